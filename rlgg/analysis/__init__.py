@@ -1,0 +1,1 @@
+"""Pure functions of numbers, with no knowledge of files or plots."""

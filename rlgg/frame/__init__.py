@@ -1,0 +1,1 @@
+"""The tidy frame: building it from memory, checking it and selecting from it."""

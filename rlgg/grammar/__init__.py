@@ -1,0 +1,1 @@
+"""plotnine layers, scales, themes and compositions for training runs."""

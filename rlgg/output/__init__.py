@@ -1,0 +1,1 @@
+"""From plots to files, reports and lists of problems."""
