@@ -1,0 +1,117 @@
+"""The spans of one panel: which series are compared, and by which test."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rlgg.analysis.divergence.fall import fall_evidence
+from rlgg.analysis.divergence.gap import gap_evidence
+from rlgg.analysis.divergence.nonfinite import broken_alone, broken_ranges
+from rlgg.analysis.divergence.seeds import seed_p
+from rlgg.analysis.divergence.spans import Span, collect_spans
+from rlgg.analysis.divergence.windows import Window, windows
+from rlgg.analysis.trace import Trace
+from rlgg.frame.errors import InputError, listed, one_of, suggest
+
+# Differences below this share of the values are the rounding of a 32-bit log.
+RESOLUTION = 1e-7
+
+
+class Divergence(NamedTuple):
+    """The spans found, and the series with too few points or runs to judge."""
+
+    spans: list[Span]
+    untested: list[str]
+
+
+def find_spans(
+    series: Mapping[str, Sequence[Trace]],
+    *,
+    baseline: str | None = None,
+    level: float = 0.95,
+    better: str = "higher",
+) -> Divergence:
+    """Find where each series of a panel departs from the baseline.
+
+    A series that is alone is held against the best level it had reached, and only then
+    does `better` matter. Where nothing differs, the chance of any span in the panel is
+    at most `1 - level`.
+    """
+    one_of("better", better, ("higher", "lower"))
+    if not 0 < level < 1:
+        raise InputError(f"level={level!r} must lie between 0 and 1, such as 0.95.")
+    baseline = _choose_baseline(list(series), baseline)
+    names = [name for name in series if name != baseline]
+    found = Divergence([], [])
+    for name in names:
+        if baseline is None:
+            spans, judged = _falls(name, series[name], 1 - level, better)
+        else:
+            spans, judged = _gaps(
+                name, series[name], series[baseline], 1 - level, len(names)
+            )
+        found.spans.extend(spans)
+        if not spans and not judged:
+            found.untested.append(name)
+    return found
+
+
+def _choose_baseline(names: list[str], baseline: str | None) -> str | None:
+    if baseline is not None and baseline not in names:
+        raise InputError(
+            f"baseline={baseline!r} is not a series here. {suggest(baseline, names)}"
+        )
+    if len(names) < 2:
+        return None
+    if baseline is None and len(names) > 2:
+        raise InputError(
+            f"There are {len(names)} series to compare. Name the one to hold the "
+            f"others against with baseline=, one of {listed(names)}."
+        )
+    return names[0] if baseline is None else baseline
+
+
+def _falls(
+    name: str, runs: Sequence[Trace], alpha: float, better: str
+) -> tuple[list[Span], bool]:
+    sign = 1 if better == "higher" else -1
+    tested = []
+    for window in windows([runs], fewest_runs=1):
+        y = sign * window.groups[0].mean(axis=0)
+        unit = _unit(window)
+        evidence = fall_evidence(y / unit, RESOLUTION)
+        tested.append((window, evidence._replace(gap=sign * unit * evidence.gap)))
+    broken = [found for run in runs for found in broken_ranges(run)]
+    return collect_spans(name, tested, broken, alpha, 1), bool(tested)
+
+
+def _gaps(
+    name: str,
+    runs: Sequence[Trace],
+    baseline: Sequence[Trace],
+    alpha: float,
+    comparisons: int,
+) -> tuple[list[Span], bool]:
+    has_seeds = len(runs) + len(baseline) > 2
+    tested, judged = [], False
+    for window in windows([runs, baseline], fewest_runs=3 if has_seeds else 2):
+        unit = _unit(window)
+        a, b = (group / unit for group in window.groups)
+        evidence = gap_evidence(a.mean(axis=0) - b.mean(axis=0), RESOLUTION)
+        if has_seeds and evidence.p_value.min() <= alpha:
+            p_value = np.maximum(evidence.p_value, seed_p(a, b, evidence.intervals))
+            evidence = evidence._replace(p_value=p_value)
+        tested.append((window, evidence._replace(gap=unit * evidence.gap)))
+        # Two seeds show so little of their spread that finding nothing means nothing.
+        judged |= len(a) + len(b) != 3
+    broken = broken_alone(runs, baseline) + broken_alone(baseline, runs)
+    return collect_spans(name, tested, broken, alpha, comparisons), judged
+
+
+def _unit(window: Window) -> float:
+    """The values' typical size, which a run that blows up does not change."""
+    sizes = np.abs(np.vstack(window.groups))
+    return float(np.quantile(sizes[sizes > 0], 0.25)) if sizes.any() else 1.0
