@@ -1,0 +1,86 @@
+"""Identifier columns: categories of strings, handled by their codes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .schema import natural_key
+
+
+def as_label(value: object) -> str:
+    """A value as an identifier's text: seed 1.0 is "1"."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value)) if abs(value) < 1e16 else str(value)
+    return str(value)
+
+
+def from_codes(codes: NDArray[Any], names: Sequence[str]) -> pd.Categorical:
+    """A categorical of strings, where the code -1 is a missing value."""
+    categories = pd.Index(list(names), dtype=str)
+    return pd.Categorical.from_codes(codes, categories, validate=False)
+
+
+def code_type(count: int) -> np.dtype[Any]:
+    """The integer type that pandas uses for the codes of so many categories."""
+    return np.min_scalar_type(-count - 2)
+
+
+def recode(
+    codes: NDArray[Any], names: Sequence[str | None], order: Sequence[str]
+) -> pd.Categorical:
+    """The categorical whose values are `names[codes]`, with categories in `order`."""
+    place: dict[str | None, int] = {name: i for i, name in enumerate(order)}
+    table = [place.get(name, -1) for name in names]
+    if table != list(range(len(table))):
+        codes = np.array([*table, -1], dtype=code_type(len(order)))[codes]
+    return from_codes(codes, order)
+
+
+def as_categorical(values: Any) -> pd.Categorical:
+    """Any column as strings, in its own category order or else in natural order."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        given = values.array if isinstance(values, pd.Series) else values
+        if all(isinstance(name, str) for name in given.categories):
+            return given
+        names = [as_label(name) for name in given.categories]
+        return recode(given.codes, names, list(dict.fromkeys(names)))
+    codes, found = pd.factorize(values)
+    names = [as_label(name) for name in found]
+    if values.dtype.kind in "iuf":
+        return recode(codes, names, [names[i] for i in np.argsort(found)])
+    return recode(codes, names, sorted(set(names), key=natural_key))
+
+
+def used_codes(column: pd.Categorical) -> NDArray[np.intp]:
+    """The codes that occur, found from where the column changes."""
+    codes = column.codes
+    seen = np.zeros(len(column.categories) + 1, dtype=bool)
+    seen[codes[:1]] = True
+    seen[codes[1:][codes[1:] != codes[:-1]]] = True
+    return np.flatnonzero(seen[:-1])
+
+
+def used_names(column: pd.Categorical) -> list[str]:
+    """The categories that occur, in their order."""
+    return list(column.categories[used_codes(column)])
+
+
+def drop_unused(column: pd.Categorical) -> pd.Categorical:
+    """Like `remove_unused_categories`, without sorting the rows."""
+    names = used_names(column)
+    if len(names) == len(column.categories):
+        return column
+    return recode(column.codes, list(column.categories), names)
+
+
+def among(column: pd.Categorical, names: Sequence[str]) -> NDArray[np.bool_]:
+    """Which rows hold one of the names."""
+    wanted = np.append(column.categories.isin(names), False)
+    if wanted.sum() == 1:
+        return column.codes == int(wanted.argmax())
+    return wanted[column.codes]

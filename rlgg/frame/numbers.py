@@ -1,0 +1,66 @@
+"""Numbers as people and programs spell them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+BLANKS = frozenset(
+    ["", "-", "--", "–", "—", "?", "n/a", "na", "<na>", "#n/a", "none", "null", "nil"]
+)
+
+_WORDS = {"true": 1.0, "false": 0.0, "∞": float("inf"), "-∞": float("-inf")}
+_PLAIN = re.compile(
+    r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?|nan|inf|infinity)"
+)
+# How numpy and PyTorch print a scalar: np.float64(0.5), tensor(0.5, device='cuda:0').
+_WRAPPED = re.compile(r"(?:np\.\w+|tensor|array)\(\[?([^,()\[\]]+)\]?(?:, ?\w+=.*)?\)")
+_GAPS = " '’\u00a0\u202f\u2009"
+
+
+def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}{_GAPS}][0-9]{{3}})+"
+    lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
+    return re.compile(
+        rf"([+-]?)(?=[{decimal}]?[0-9])({grouped}{lakhs}|[0-9]*)"
+        rf"(?:[{decimal}]([0-9]*))?(?:e([+-]?[0-9]{{1,4}}))?\s?(%?)"
+    )
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+
+
+def is_blank(text: str) -> bool:
+    """Whether a cell says that there is no value."""
+    return text.strip().casefold() in BLANKS
+
+
+def parse_number(text: str, decimal: str = ".") -> float | None:
+    """The number that text spells, or None. A percentage is a fraction."""
+    if len(text) > 400:
+        return None
+    text = text.strip().lower().replace("−", "-")
+    if _PLAIN.fullmatch(text) and (decimal == "." or "." not in text):
+        return float(text)
+    if text in _WORDS:
+        return _WORDS[text]
+    if spelled := _SPELLINGS[decimal].fullmatch(text):
+        sign, whole, fraction, exponent, percent = spelled.groups()
+        digits = re.sub("[^0-9]", "", whole)
+        power = int(exponent or 0) - 2 * bool(percent)
+        return float(f"{sign}0{digits}.{fraction or 0}e{power}")
+    if wrapped := _WRAPPED.fullmatch(text):
+        return parse_number(wrapped[1])
+    return None
+
+
+def decimal_evidence(cells: Iterable[str]) -> dict[str, list[str]]:
+    """Cells that need a decimal ".", that need a ",", and that read either way ("?")."""
+    evidence: dict[str, list[str]] = {".": [], ",": [], "?": []}
+    for cell in cells:
+        if "." in cell or "," in cell:
+            point, comma = parse_number(cell, "."), parse_number(cell, ",")
+            if point != comma and point == point:
+                kind = "," if point is None else "." if comma is None else "?"
+                evidence[kind].append(cell)
+    return evidence

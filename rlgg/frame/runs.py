@@ -1,0 +1,193 @@
+"""Runs as plain arrays, and their assembly into the tidy frame."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .categories import as_categorical, code_type, from_codes, recode
+from .schema import OPTIONAL, STEP_NAME, natural_key
+
+ROW = "row"
+
+
+@dataclass(slots=True)
+class Points:
+    """One metric of one run.
+
+    `order` is each point's place in the log, counted across all of the run's
+    metrics; it is dropped once restarts are settled. `extra` holds `wall_time`,
+    `attempt` and any identifier that changes within the run.
+    """
+
+    step: NDArray[Any]
+    value: NDArray[Any]
+    order: NDArray[Any]
+    extra: dict[str, NDArray[Any]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+    def take(self, rows: NDArray[Any] | slice) -> Points:
+        """The points at a mask, an index or a slice."""
+        order = self.order[rows] if len(self.order) else self.order
+        extra = {name: values[rows] for name, values in self.extra.items()}
+        return Points(self.step[rows], self.value[rows], order, extra)
+
+    def by_step(self) -> Points:
+        """The points sorted by step; those at one step stay in logged order."""
+        if (self.step[1:] >= self.step[:-1]).all():
+            return self
+        return self.take(np.argsort(self.step, kind="stable"))
+
+    @staticmethod
+    def join(parts: Sequence[Points]) -> Points:
+        """Several stretches of one metric, end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        names = dict.fromkeys(name for part in parts for name in part.extra)
+        return Points(
+            np.concatenate([part.step for part in parts]),
+            np.concatenate([part.value for part in parts]),
+            np.concatenate([part.order for part in parts]),
+            {name: np.concatenate([p.column(name) for p in parts]) for name in names},
+        )
+
+    def column(self, name: str) -> NDArray[Any]:
+        """An extra column, or its default where these points have none."""
+        if name in self.extra:
+            return self.extra[name]
+        return np.full(len(self), {"wall_time": np.nan, "attempt": 0}.get(name))
+
+
+@dataclass(slots=True)
+class Run:
+    """One run on its way to the frame.
+
+    `name` is empty while the run is the only one in its source. `sessions` maps each
+    place in the log where a new writer began to the step that it said it resumed
+    from, if it did. `set_aside` counts each metric's points lost to restarts.
+    """
+
+    metrics: dict[str, Points]
+    step_name: str = "step"
+    name: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    config: dict[str, Any] = field(default_factory=dict)
+    sessions: dict[int, int | None] = field(default_factory=dict)
+    set_aside: dict[str, int] = field(default_factory=dict)
+
+
+def whole_if_possible(steps: NDArray[Any]) -> NDArray[Any]:
+    """Steps as int64, unless some are fractional."""
+    if steps.dtype.kind == "f" and not (
+        (steps == np.rint(steps)).all() and (np.abs(steps) < 2.0**63).all()
+    ):
+        return steps.astype(np.float64, copy=False)
+    return steps.astype(np.int64, copy=False)
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """The names, with a number after each repeat."""
+    taken, repeats, result = set(names), Counter[str](), []
+    for name in names:
+        repeats[name] += 1
+        unique = name
+        while repeats[name] > 1 and unique in taken:
+            unique = f"{name} ({repeats[name]})"
+            repeats[name] += unique in taken
+        taken.add(unique)
+        result.append(unique)
+    return result
+
+
+def shared_step_name(names: Iterable[str]) -> str:
+    """What to call the step of runs whose logs may each have their own word."""
+    found = list(dict.fromkeys(names))
+    if len(found) == 1:
+        return found[0]
+    kinds = ("step" if "step" in name.casefold() else name for name in found)
+    return " or ".join(dict.fromkeys(kinds)) or "step"
+
+
+def ordered(names: Iterable[str], given: Iterable[str] = ()) -> list[str]:
+    """Distinct names: those that the user gave in that order, the rest naturally."""
+    found = set(names)
+    first = [name for name in dict.fromkeys(given) if name in found]
+    return first + sorted(found.difference(first), key=natural_key)
+
+
+def assemble(runs: Sequence[Run], orders: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """The tidy frame of some runs, which are emptied as they are copied.
+
+    `orders` holds the category order of any column for which the user gave one.
+    """
+    runs = [run for run in runs if any(map(len, run.metrics.values()))]
+    names = distinct_names([run.name for run in runs])
+    keys = ordered(
+        (key for run in runs for key, points in run.metrics.items() if len(points)),
+        orders.get("metric", ()),
+    )
+    place = {key: i for i, key in enumerate(keys)}
+    sizes = [sum(map(len, run.metrics.values())) for run in runs]
+    columns = _blank_columns(runs, sum(sizes), len(keys))
+
+    start = 0
+    for run in runs:
+        for key in sorted(
+            filter(place.__contains__, run.metrics), key=place.__getitem__
+        ):
+            points = run.metrics.pop(key)
+            rows = slice(start, start + len(points))
+            own = {"metric": place[key], "step": points.step, "value": points.value}
+            for name, column in columns.items():
+                if name in own:
+                    column[rows] = own[name]
+                elif name in run.labels and name not in points.extra:
+                    column[rows] = run.labels[name]
+                else:
+                    column[rows] = points.column(name)
+            start = rows.stop
+
+    def per_run(name: str, values: list[Any], given: Sequence[str]) -> pd.Categorical:
+        order = ordered((v for v in values if v is not None), orders.get(name, given))
+        codes = recode(np.arange(len(runs)), values, order).codes
+        return from_codes(np.repeat(codes.astype(code_type(len(order))), sizes), order)
+
+    data: dict[str, Any] = {"run": per_run("run", names, names), **columns}
+    data["metric"] = from_codes(columns["metric"], keys)
+    for name in dict.fromkeys(name for run in runs for name in run.labels):
+        if name not in columns:
+            data[name] = per_run(name, [run.labels.get(name) for run in runs], ())
+    for name, column in columns.items():
+        if column.dtype == object:
+            found = as_categorical(column)
+            order = ordered(found.categories, orders.get(name, ()))
+            data[name] = recode(found.codes, list(found.categories), order)
+    frame = pd.DataFrame(data, copy=False)
+    frame.attrs[STEP_NAME] = shared_step_name(run.step_name for run in runs)
+    return frame
+
+
+def _blank_columns(
+    runs: Sequence[Run], size: int, keys: int
+) -> dict[str, NDArray[Any]]:
+    every = [points for run in runs for points in run.metrics.values()]
+    fractional = any(points.step.dtype.kind == "f" for points in every)
+    types: dict[str, Any] = {
+        "metric": code_type(keys),
+        "step": np.float64 if fractional else np.int64,
+        "value": np.float64,
+    }
+    extras = dict.fromkeys(name for points in every for name in points.extra)
+    for name, kind in zip(OPTIONAL, (np.float64, np.int32), strict=True):
+        if name in extras:
+            types[name] = kind
+    types |= {name: object for name in extras if name not in OPTIONAL}
+    return {name: np.empty(size, dtype=kind) for name, kind in types.items()}

@@ -1,0 +1,178 @@
+"""Choose metrics and rows from a tidy frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .categories import among, as_categorical, as_label, drop_unused, recode, used_names
+from .errors import InputError, listed, suggest
+from .patterns import Pattern, is_pattern
+from .schema import natural_key
+
+Metrics = str | Iterable[str] | Mapping[str, str]
+
+
+class Match(NamedTuple):
+    """A logged key, the metric that it stands for, and the fields found in it."""
+
+    key: str
+    name: str
+    fields: dict[str, str]
+
+
+def metric_requests(metric: Metrics) -> list[str]:
+    """The keys and patterns in any form of the `metric` argument."""
+    several = isinstance(metric, Iterable) and not isinstance(metric, str)
+    requests = list(metric) if several else [metric]
+    if not requests or not all(isinstance(request, str) for request in requests):
+        raise InputError(
+            f"{metric!r} names no metric. Give a key, a pattern such as 'eval/*', a "
+            "list of them, or {key: label}."
+        )
+    return list(map(str, requests))
+
+
+def match_metrics(known: Sequence[str], metric: Metrics) -> list[Match]:
+    """The known keys that `metric` asks for, in the order asked, each once."""
+    matches: dict[str, Match] = {}
+    for request in metric_requests(metric):
+        found = _match(known, request)
+        if not found:
+            cause = "No metric matches" if is_pattern(request) else "There is no metric"
+            raise InputError(f"{cause} {request!r}. {suggest(request, known)}")
+        for match in found:
+            matches.setdefault(match.key, match)
+    return list(matches.values())
+
+
+def _match(known: Sequence[str], request: str) -> list[Match]:
+    if request in known:
+        return [Match(request, request, {})]
+    for deep in (False, True):
+        pattern = Pattern(request, deep=deep)
+        keys = [key for key in known if pattern.fits(key)]
+        if not pattern.fields:
+            return [Match(key, key, {}) for key in keys]
+        if keys:
+            return [_split(pattern, key) for key in keys]
+    return []
+
+
+def _split(pattern: Pattern, key: str) -> Match:
+    fields = pattern.match(key) or {}
+    name = pattern.remainder()
+    if is_pattern(name):
+        # Keys that differ under a wildcard are different metrics, and must stay so.
+        name = key
+        for field, value in fields.items():
+            name = name.replace(value, f"{{{field}}}", 1)
+        name = Pattern(name).remainder()
+    return Match(key, name or "value", fields)
+
+
+def select_metrics(frame: pd.DataFrame, metric: Metrics) -> pd.DataFrame:
+    """The rows of some metrics, with the fields of their keys as identifiers."""
+    if frame.empty:
+        raise InputError("The data has no points, so there is no metric to choose.")
+    logged = as_categorical(frame["metric"])
+    matches = match_metrics(used_names(logged), metric)
+    columns = _columns(frame, among(logged, [match.key for match in matches]))
+    keys = as_categorical(columns["metric"])
+
+    def spread(by_key: dict[str, str], order: Sequence[str]) -> pd.Categorical:
+        return recode(keys.codes, [by_key.get(key) for key in keys.categories], order)
+
+    names = {match.key: match.name for match in matches}
+    columns["metric"] = spread(names, list(dict.fromkeys(names.values())))
+    for field in dict.fromkeys(field for match in matches for field in match.fields):
+        values = {m.key: m.fields[field] for m in matches if field in m.fields}
+        found = spread(values, sorted(set(values.values()), key=natural_key))
+        if field in columns:
+            found = _reconcile(field, as_categorical(columns[field]), found)
+        columns[field] = found
+    return _rebuild(frame, columns)
+
+
+def _reconcile(field: str, old: pd.Categorical, new: pd.Categorical) -> pd.Categorical:
+    """Join a field of the keys with the column of the same name."""
+    order = list(dict.fromkeys([*old.categories, *new.categories]))
+    ours = recode(old.codes, list(old.categories), order).codes
+    theirs = recode(new.codes, list(new.categories), order).codes
+    clash = (ours != theirs) & (ours >= 0) & (theirs >= 0)
+    if clash.any():
+        row = int(clash.argmax())
+        raise InputError(
+            f"The field {{{field}}} is {new[row]!r} in a metric's key, but the column "
+            f"{field!r} says {old[row]!r} for that run. Give the field another name."
+        )
+    return recode(np.maximum(ours, theirs), order, order)
+
+
+def select_rows(frame: pd.DataFrame, where: Mapping[str, Any] | None) -> pd.DataFrame:
+    """The rows that have one of the given values in each of the given columns."""
+    if where is not None and not isinstance(where, Mapping):
+        raise InputError(f"where={where!r} must be a dict, as in {{'env': 'Hopper'}}.")
+    if not where:
+        return frame
+    keep = np.ones(len(frame), dtype=bool)
+    for name, wanted in where.items():
+        if name not in frame.columns:
+            raise InputError(
+                f"where= names {name!r}, which is not a column. "
+                f"{suggest(name, frame.columns)}"
+            )
+        several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+        keep &= _rows_with(frame[name], list(wanted) if several else [wanted])
+    if not keep.any():
+        raise InputError(f"No row has all of where={dict(where)!r}. Ask for less.")
+    return frame if keep.all() else _rebuild(frame, _columns(frame, keep))
+
+
+def _rows_with(column: pd.Series, values: list[Any]) -> NDArray[np.bool_]:
+    if column.dtype.kind in "iuf":
+        try:
+            return np.isin(column.to_numpy(), [float(value) for value in values])
+        except (TypeError, ValueError):
+            raise InputError(
+                f"where= gives {listed(values)} for {column.name!r}, which holds numbers."
+            ) from None
+    labels = as_categorical(column)
+    known, names = used_names(labels), []
+    for value in values:
+        found = [name for name in known if name == as_label(value)]
+        if not found and isinstance(value, int | float | np.number):
+            # A folder may spell 0.0003 as 3e-4, or 1 as 01.
+            numbers = pd.to_numeric(np.array(known, dtype=object), errors="coerce")
+            close = np.isclose(numbers, value, rtol=1e-14, atol=0)
+            found = [known[i] for i in np.flatnonzero(close)]
+        if not found:
+            raise InputError(
+                f"where= asks for {column.name} {as_label(value)!r}, which no row has. "
+                f"{suggest(as_label(value), known)}"
+            )
+        names += found
+    return among(labels, names)
+
+
+def _columns(frame: pd.DataFrame, keep: NDArray[np.bool_]) -> dict[str, Any]:
+    """The kept rows of each column, without categories that they do not use."""
+    columns, everything = {}, keep.all()
+    for name, column in frame.items():
+        values = (
+            column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+        )
+        values = values if everything else values[keep]
+        categorical = isinstance(values, pd.Categorical)
+        columns[name] = drop_unused(values) if categorical else values
+    return columns
+
+
+def _rebuild(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    result = pd.DataFrame(columns, copy=False)
+    result.attrs.update(frame.attrs)
+    return result

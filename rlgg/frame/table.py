@@ -1,0 +1,173 @@
+"""A table of logged cells, before anything is known about what its columns mean."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .categories import as_label
+from .numbers import is_blank, parse_number
+
+_NUMBER_TYPES = (int, float, np.number, np.bool_)
+
+
+class Cells(NamedTuple):
+    """The filled cells of a column: their rows, in rising order, and their values."""
+
+    rows: NDArray[Any]
+    values: NDArray[Any]
+
+    def dense(self, size: int) -> NDArray[Any]:
+        """One value a row, with NaN or None where the cell is empty."""
+        if len(self.rows) == size:
+            return self.values
+        full = np.full(size, None if self.values.dtype == object else np.nan)
+        full[self.rows] = self.values
+        return full
+
+    def where(self, keep: NDArray[np.bool_]) -> Cells:
+        """The cells at a mask."""
+        return self if keep.all() else Cells(self.rows[keep], self.values[keep])
+
+    @staticmethod
+    def join(parts: Sequence[Cells]) -> Cells:
+        """The cells of several parts of one column."""
+        if len(parts) == 1:
+            return parts[0]
+        rows = np.concatenate([part.rows for part in parts])
+        values = np.concatenate([part.values for part in parts])
+        if (rows[1:] > rows[:-1]).all():
+            return Cells(rows, values)
+        order = np.argsort(rows, kind="stable")
+        return Cells(rows[order], values[order])
+
+
+@dataclass
+class Table:
+    """Columns of numbers and of text. A column with both is in both dicts.
+
+    `appended` says that the rows stand in the order in which a logger wrote them,
+    unlike those of a table that someone may have sorted or stacked. `notes` collects
+    what was skipped, for the caller to warn about.
+    """
+
+    size: int = 0
+    numbers: dict[str, Cells] = field(default_factory=dict)
+    texts: dict[str, Cells] = field(default_factory=dict)
+    appended: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        """Every column's name."""
+        return list(self.numbers | self.texts)
+
+    def pop_labels(self, name: str) -> NDArray[Any]:
+        """Take a column out as one text a row, or None."""
+        labels = np.full(self.size, None)
+        if cells := self.numbers.pop(name, None):
+            codes, found = pd.factorize(cells.values)
+            labels[cells.rows] = np.array([*map(as_label, found), None])[codes]
+        if cells := self.texts.pop(name, None):
+            labels[cells.rows] = cells.values
+        return labels
+
+
+class TableBuilder:
+    """Collects a table's columns, a block of rows at a time.
+
+    Text that spells a number becomes one, except in the columns named in `verbatim`.
+    """
+
+    def __init__(self, decimal: str = ".", verbatim: Collection[str] = ()) -> None:
+        self.decimal, self.verbatim = decimal, verbatim
+        self.numbers: dict[str, list[Cells]] = defaultdict(list)
+        self.texts: dict[str, list[Cells]] = defaultdict(list)
+
+    def add(self, name: str, rows: NDArray[Any], values: Any) -> None:
+        """Add cells of any type. None is an empty cell, and NaN is a logged number."""
+        if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
+            self._store(self.numbers, name, rows, values.astype(np.float64, copy=False))
+            return
+        kinds = set(map(type, values))
+        if all(issubclass(kind, _NUMBER_TYPES) for kind in kinds):
+            self._store(self.numbers, name, rows, _floats(values))
+            return
+        if kinds != {str}:
+            values = [_scalar(value) for value in values]
+        cells = np.fromiter(values, dtype=object, count=len(rows))
+        if kinds != {str}:
+            number = np.array([type(cell) is float for cell in values], dtype=bool)
+            text = np.array([type(cell) is str for cell in values], dtype=bool)
+            self._store(self.numbers, name, rows[number], cells[number].astype(float))
+            rows, cells = rows[text], cells[text]
+        self.add_text(name, rows, *pd.factorize(cells))
+
+    def add_text(
+        self, name: str, rows: NDArray[Any], codes: NDArray[Any], found: Any
+    ) -> None:
+        """Add the cells `found[codes]`, looking at each distinct text once."""
+        words = np.array([text.strip() for text in found], dtype=object)
+        parsed = [
+            None if name in self.verbatim else parse_number(word, self.decimal)
+            for word in words
+        ]
+        number = np.array([value is not None for value in parsed], dtype=bool)[codes]
+        values = np.array(parsed, dtype=float)[codes[number]]
+        self._store(self.numbers, name, rows[number], values)
+        text = ~number & (words != "")[codes]
+        self._store(self.texts, name, rows[text], words[codes[text]])
+
+    def finish(self, size: int, *, appended: bool = False) -> Table:
+        """The table of all that was added."""
+        table = Table(size, appended=appended)
+        for name in list(self.numbers):
+            table.numbers[name] = Cells.join(self.numbers.pop(name))
+        for name in list(self.texts):
+            table.texts[name] = Cells.join(self.texts.pop(name))
+        return table
+
+    @staticmethod
+    def _store(
+        into: dict[str, list[Cells]],
+        name: str,
+        rows: NDArray[Any],
+        values: NDArray[Any],
+    ) -> None:
+        if len(rows):
+            into[name].append(Cells(rows, values))
+
+
+def words_in(cells: Cells) -> Cells:
+    """The text cells that say more than "no value"."""
+    codes, found = pd.factorize(cells.values)
+    return cells.where(np.array([not is_blank(word) for word in found])[codes])
+
+
+def _floats(values: Any) -> NDArray[np.float64]:
+    try:
+        return np.array(values, dtype=np.float64)
+    except OverflowError:
+        return np.array([str(value * 1) for value in values], dtype=np.float64)
+
+
+def _scalar(value: Any) -> float | str | None:
+    """A cell as a number or text; None if it is empty or is neither, like a list."""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, _NUMBER_TYPES):
+        return float(_floats([value])[0])
+    if isinstance(value, date):
+        return None if value is pd.NaT else value.isoformat()
+    if hasattr(value, "__float__") and not any(
+        n != 1 for n in getattr(value, "shape", ())
+    ):
+        return float(value.item() if hasattr(value, "item") else value)
+    return None

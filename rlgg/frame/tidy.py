@@ -1,0 +1,310 @@
+"""The tidy frame from data in memory."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import dataframes, names
+from .categories import as_label, recode, used_names
+from .errors import InputError, one_of, warn
+from .records import flatten, records_table
+from .reshape import column_list, table_runs
+from .restarts import RESTARTS, settle_restarts, warn_of_restarts
+from .runs import Run, assemble, distinct_names, shared_step_name
+from .schema import STEP_NAME
+from .table import Table, TableBuilder
+
+ONLY_RUN = "run"
+
+
+def tidy(
+    data: Any,
+    *,
+    metric: str | None = None,
+    step: str | Sequence[float] | None = None,
+    run: str | Sequence[str] | None = None,
+    restarts: str = "latest",
+) -> pd.DataFrame:
+    """Reshape data in memory into the tidy frame: one row a logged number.
+
+    Parameters
+    ----------
+    data
+        A wide or long DataFrame (pandas or polars), ``{metric: numbers}``, an
+        iterable of dicts, ``{run: any of those}``, or a list of frames. With
+        `metric`: a list of numbers, a (runs, steps) array, or ``{run: numbers}``.
+    metric
+        What bare numbers measure.
+    step
+        The column that holds the step, if it is not found by its name. With bare
+        numbers, their steps; by default they count from 0.
+    run
+        The column or columns that tell a table's runs apart.
+    restarts
+        Where a run went back and logged steps again, ``"latest"`` keeps the later
+        attempt and warns, and ``"keep"`` keeps them all.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns `run`, `metric`, `step` and `value`; `wall_time` and `attempt`
+        where there are any; and a categorical column for each identifier. A frame
+        that is tidy already is returned as it is.
+
+    Examples
+    --------
+    >>> rl.tidy([{"step": 1, "loss": 0.9}, {"step": 2, "loss": 0.7, "reward": 3}])
+       run  metric  step  value
+    0  run    loss     1    0.9
+    1  run    loss     2    0.7
+    2  run  reward     2    3.0
+    >>> rl.tidy({"ppo": [1, 4], "sac": [2]}, metric="reward")
+       run  metric  step  value
+    0  ppo  reward     0    1.0
+    1  ppo  reward     1    4.0
+    2  sac  reward     0    2.0
+    """
+    if metric is not None and not isinstance(metric, str):
+        raise InputError(f"metric={metric!r} must be a name for the numbers.")
+    one_of("restarts", restarts, RESTARTS)
+    shaper = _Shaper(metric, step, column_list("run", run), restarts, [])
+    frame = shaper.frame(data, "")
+    warn_of_restarts(shaper.seen)
+    return frame
+
+
+@dataclass
+class _Shaper:
+    """The options of one call, applied to each part of its data."""
+
+    metric: str | None
+    step: Any
+    run: list[str]
+    restarts: str
+    seen: list[Run]
+
+    def frame(self, data: Any, name: str) -> pd.DataFrame:
+        """The tidy frame of data, whose runs are named under `name`."""
+        if isinstance(data, str | bytes | os.PathLike):
+            raise InputError(
+                f"{data!r} is not data in memory. Open files with rl.read."
+            )
+        if isinstance(data, pd.DataFrame) or dataframes.is_polars(data):
+            return self._from_frame(data, name)
+        if isinstance(data, Mapping):
+            if self.metric is None and _holds_columns(data):
+                return self._from_table(_columns_table(flatten(data)), name)
+            return self._join(
+                [self.frame(v, _under(name, as_label(k))) for k, v in data.items()]
+            )
+        if data is None and name:
+            data = []
+        if not isinstance(data, Iterable) or getattr(data, "ndim", 1) == 0:
+            raise InputError(
+                f"Cannot make a tidy frame of {name or data!r}. Give a DataFrame, "
+                "{metric: numbers}, a list of dicts, or {run: any of those}."
+            )
+        return self._from_items(data, name)
+
+    def _from_items(self, data: Iterable[Any], name: str) -> pd.DataFrame:
+        if getattr(getattr(data, "dtype", None), "names", None):
+            return self._from_frame(pd.DataFrame(data), name)
+        items = iter(data)
+        for first in items:
+            break
+        else:
+            return assemble([], {})
+        rest = chain([first], items)
+        if isinstance(first, Mapping):
+            return self._from_table(records_table(map(_record, rest)), name)
+        if isinstance(first, pd.DataFrame) or dataframes.is_polars(first):
+            return self._from_frames(list(rest), name)
+        if _is_sequence(first):
+            rows = enumerate(rest)
+            return self._join(
+                [self.frame(row, _under(name, str(i))) for i, row in rows]
+            )
+        return self._from_numbers(
+            data if hasattr(data, "__len__") else list(rest), name
+        )
+
+    def _from_numbers(self, numbers: Any, name: str) -> pd.DataFrame:
+        metric = self.metric or getattr(numbers, "name", None)
+        if not metric:
+            raise InputError("Bare numbers need a name, as in metric='reward'.")
+        steps, step_name = np.arange(len(numbers)), "row"
+        if self.step is not None and not isinstance(self.step, str):
+            steps, step_name = np.asarray(self.step), "step"
+            if steps.shape != (len(numbers),):
+                raise InputError(
+                    f"step= has {steps.size} steps for {len(numbers)} numbers. "
+                    "Give one for each."
+                )
+        elif isinstance(numbers, pd.Series) and numbers.index.dtype.kind in "iuf":
+            steps, step_name = numbers.index.to_numpy(), numbers.index.name or "row"
+        table = _columns_table({"step": steps, "y": numbers})
+        if "y" not in table.numbers and "y" in table.texts:
+            word = table.texts["y"].values[0]
+            raise InputError(f"{metric!r} holds text such as {word!r}, not numbers.")
+        runs = table_runs(table, step="step")
+        for run in runs:
+            run.step_name, run.metrics = str(step_name), {str(metric): run.metrics["y"]}
+        return self._finish(runs, name, table.notes, {})
+
+    def _from_frame(self, frame: Any, name: str) -> pd.DataFrame:
+        if dataframes.is_tidy(frame) and self.step in (None, "step") and not self.run:
+            return _renamed(dataframes.conform(frame), name)
+        orders = dataframes.category_orders(frame)
+        if dataframes.is_polars(frame):
+            return self._from_table(dataframes.polars_table(frame), name, orders)
+        result = self._from_table(dataframes.pandas_table(frame), name, orders)
+        if result.attrs[STEP_NAME] == "step":
+            result.attrs.update(frame.attrs)
+        return result
+
+    def _from_frames(self, frames: list[Any], name: str) -> pd.DataFrame:
+        """A list of frames. Runs that share a name stay apart unless they are parts."""
+        parts = [self.frame(frame, name) for frame in frames]
+        seen: set[tuple[str, str]] = set()
+        for part in parts:
+            pairs = set(part.groupby(["run", "metric"], observed=True).groups)
+            if pairs & seen:
+                return self._join(_kept_apart(parts))
+            seen |= pairs
+        return self._join(parts)
+
+    def _from_table(
+        self, table: Table, name: str, orders: dict[str, list[str]] | None = None
+    ) -> pd.DataFrame:
+        if self.step is not None and not isinstance(self.step, str):
+            raise InputError("For a table, step= is the name of one of its columns.")
+        orders, filled = orders or {}, bool(table.names and table.size)
+        key = names.first_named(orders, names.METRIC_KEYS)
+        orders["metric"] = orders[key] if key else list(table.numbers)
+        runs = table_runs(table, step=self.step, run=self.run)
+        if filled and not runs and not name:
+            raise InputError("The data has no column of numbers to use as a metric.")
+        if self.metric and {key for run in runs for key in run.metrics} == {"value"}:
+            for run in runs:
+                run.metrics = {self.metric: run.metrics["value"]}
+        ranks = {c: {v: i for i, v in enumerate(order)} for c, order in orders.items()}
+        runs.sort(key=lambda r: [ranks[c].get(r.labels.get(c, ""), 0) for c in ranks])
+        return self._finish(runs, name, table.notes, orders)
+
+    def _finish(
+        self, runs: list[Run], name: str, notes: list[str], orders: dict[str, list[str]]
+    ) -> pd.DataFrame:
+        for note in notes:
+            warn(f"{name}: {note}" if name else note)
+        for run in runs:
+            settle_restarts(run, self.restarts)
+            run.name = name if name and len(runs) == 1 else _under(name, run.name)
+            run.name = run.name or ONLY_RUN
+        self.seen += runs
+        return assemble(runs, orders)
+
+    @staticmethod
+    def _join(frames: list[pd.DataFrame]) -> pd.DataFrame:
+        frames = [frame for frame in frames if len(frame)]
+        if len(frames) < 2:
+            return frames[0] if frames else assemble([], {})
+        step_name = shared_step_name(f.attrs.get(STEP_NAME, "step") for f in frames)
+        return dataframes.concat_tidy(frames, step_name)
+
+
+def _under(parent: str, name: str) -> str:
+    return "/".join(filter(None, (parent, name)))
+
+
+def _with_run_names(frame: pd.DataFrame, new: Mapping[str, str]) -> pd.DataFrame:
+    runs, result = frame["run"].array, frame.copy(deep=False)
+    labels = [new.get(old) for old in runs.categories]
+    result["run"] = recode(runs.codes, labels, list(new.values()))
+    return result
+
+
+def _renamed(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    if not name:
+        return frame
+    old = used_names(frame["run"].array)
+    new = {run: name if len(old) == 1 else _under(name, run) for run in old}
+    return _with_run_names(frame, new)
+
+
+def _kept_apart(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    olds = [used_names(frame["run"].array) for frame in frames]
+    news = iter(distinct_names([name for old in olds for name in old]))
+    return [
+        _with_run_names(frame, {name: next(news) for name in old})
+        for frame, old in zip(frames, olds, strict=True)
+    ]
+
+
+def _record(item: Any) -> Mapping[Any, Any]:
+    if not isinstance(item, Mapping):
+        raise InputError(
+            f"A list of dicts also holds {item!r:.40}. Make every row a dict."
+        )
+    return item
+
+
+def _is_sequence(value: Any) -> bool:
+    return (
+        isinstance(value, Iterable)
+        and not isinstance(value, str | bytes | Mapping)
+        and getattr(value, "ndim", 1) > 0
+    )
+
+
+def _is_flat(value: Any) -> bool:
+    """Whether a value is one column's cells, or one cell, and not a whole run."""
+    if isinstance(value, Mapping | pd.DataFrame) or dataframes.is_polars(value):
+        return False
+    if not _is_sequence(value):
+        return True
+    return hasattr(value, "__len__") and not isinstance(
+        next(iter(value), None), Mapping
+    )
+
+
+def _holds_columns(data: Mapping[Any, Any]) -> bool:
+    """Whether a dict is {metric: numbers} and not {run: data}."""
+    flat = [value for value in data.values() if _is_flat(value) and value is not None]
+    return any(not _is_sequence(value) or len(value) for value in flat)
+
+
+def _columns_table(columns: Mapping[str, Any]) -> Table:
+    """The table of columns that may differ in length. One word fills its column."""
+    lengths = {n: len(v) for n, v in columns.items() if _is_sequence(v) and _is_flat(v)}
+    size, builder = max(lengths.values(), default=1), TableBuilder()
+    for name, values in columns.items():
+        if not _is_flat(values):
+            raise InputError(
+                f"{name!r} holds a table, while the dict's other keys hold numbers. "
+                "Give either {metric: numbers} or {run: table}."
+            )
+        if name not in lengths:
+            values = [values] * size
+        elif _is_sequence(next(iter(values), None)):
+            # An evaluation's episodes are one point.
+            values = [
+                np.mean(episodes) if len(episodes) else None for episodes in values
+            ]
+        elif isinstance(values, pd.Series):
+            values = values.to_numpy()
+        builder.add(name, np.arange(len(values)), values)
+    table = builder.finish(size)
+    step = names.first_named(lengths, ("step", *names.TRAINER_STEPS))
+    if step and (odd := [n for n, k in lengths.items() if k not in (0, lengths[step])]):
+        raise InputError(
+            f"{odd[0]!r} has {lengths[odd[0]]} values for {lengths[step]} steps. "
+            "Put None where it was not logged."
+        )
+    return table
