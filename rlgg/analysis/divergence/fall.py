@@ -4,39 +4,41 @@ from __future__ import annotations
 
 import numpy as np
 
-from rlgg.analysis.divergence.noise import CLIP, measure_noise
+from rlgg.analysis.divergence.noise import measure_noise
 from rlgg.analysis.divergence.scan import Evidence, Intervals, searched_p
 from rlgg.analysis.trace import Floats
 
 # Set by simulation: see benchmarks/divergence_study.py.
-TRIES = 6.0
+TRIES = 1.0
 
 # A level counts as reached by its mean less this many standard errors, so that a long
 # plateau outranks a lucky moment.
-DOUBT = 3.5
+DOUBT = 2.5
 
 
 def fall_evidence(y: Floats, resolution: float) -> Evidence:
     """Test each interval against the best level that was held before it began."""
     noise = measure_noise(y, resolution)
-    calm = np.clip(y, noise.trend - CLIP * noise.sd, noise.trend + CLIP * noise.sd)
+    calm = noise.calm(y)
     intervals = Intervals.over(len(y))
     means = intervals.means(calm)
-    variances = intervals.means(noise.sd**2) * noise.inflation / intervals.length
+    variances = intervals.means(noise.sd**2) / noise.worth(intervals.length)
     variances = np.maximum(variances, resolution**2)
 
     # For each point, the interval with the best claim among those that ended before it.
     by_end = np.argsort(intervals.stop, kind="stable")
-    claims = (means - DOUBT * np.sqrt(variances))[by_end]
+    luck = np.sqrt(2 * np.log(len(y) / intervals.length))
+    claims = (means - (DOUBT + luck) * np.sqrt(variances))[by_end]
     leads = claims == np.maximum.accumulate(claims)
     leaders = by_end[leads]
     latest = np.searchsorted(intervals.stop[leaders], np.arange(len(y)), "right") - 1
     best, has_past = leaders[np.maximum(latest, 0)], latest >= 0
 
     gap = np.where(has_past, y - means[best], 0)
-    signal = np.clip(gap / noise.sd, -CLIP, CLIP)
+    signal = np.where(has_past, calm - means[best], 0) / noise.sd
     reference = best[intervals.start]
     score = (means - means[reference]) / np.sqrt(variances + variances[reference])
     score[~has_past[intervals.start]] = 0
-    p_value = searched_p(-score, intervals, noise.df, TRIES)
+    tries = TRIES * len(y) / intervals.length[reference]
+    p_value = searched_p(-score, intervals, noise.df, tries)
     return Evidence(gap, signal, noise.inflation, intervals, score, p_value)

@@ -1,52 +1,81 @@
-"""A curve's step-to-step noise, measured so that trends and gaps hardly enter."""
+"""A curve's step-to-step noise, measured so that trends and gaps hardly enter.
+
+The constants were set by simulation: see benchmarks/divergence_study.py.
+"""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.ndimage import median_filter
 
 from rlgg.analysis.trace import Floats
 
-# No point counts for more than this many standard deviations, so that a spike cannot
-# make a span by itself.
-CLIP = 3.5
-MOST_CORRELATION = 0.95
-BIAS = (1.0, 3.0)
-DF = 5
+# An excursion shorter than half this width is a spike, and is cut at CLIP standard
+# deviations so that it cannot make a span by itself.
+SPIKE_WIDTH = 15
+CLIP = 3.0
+
+# Assuming a little correlation makes up for the variance that clipping hides.
+LEAST_CORRELATION = 0.1
 
 
 class Noise(NamedTuple):
-    """First-order autoregressive noise, of a size that varies, around a trend."""
+    """Noise of a size that varies along the curve.
 
-    trend: Floats
+    `inflation` correlated points are worth one independent point, and `df` says how
+    well all this is known, as the degrees of freedom of Student's t.
+    """
+
     sd: Floats
-    correlation: float
+    inflation: float
     df: float
 
-    @property
-    def inflation(self) -> float:
-        """How many correlated points are worth one independent point."""
-        return (1 + self.correlation) / (1 - self.correlation)
+    def worth(self, points: ArrayLike) -> Floats:
+        """How many independent points a run of consecutive points amounts to."""
+        return np.maximum(np.divide(points, self.inflation), 1)
+
+    def calm(self, y: Floats) -> Floats:
+        """The curve with its spikes cut short."""
+        middle = median_filter(y, min(_trend_width(len(y)), SPIKE_WIDTH), mode="mirror")
+        return np.clip(y, middle - CLIP * self.sd, middle + CLIP * self.sd)
 
 
 def measure_noise(y: Floats, resolution: float) -> Noise:
     """Measure the noise of `y`, in which changes below `resolution` are rounding."""
-    width = int(np.clip(len(y) // 5, 9, 100)) | 1
-    trend = median_filter(y, width, mode="mirror")
-    jumps = np.diff(y)
-    jumps = np.abs(jumps - median_filter(jumps, 2 * width + 1, mode="mirror"))
-    scale = np.maximum(_local_mean(jumps, max(width, 25)), resolution)
+    width = _trend_width(len(y))
+    changes = np.diff(y)
+    jumps = np.abs(changes - median_filter(changes, 2 * width + 1, mode="mirror"))
 
     # Stretches that stand still, as before a first reward, say nothing about noise.
     moving = _local_mean(jumps, 10)[1:] > resolution
     if not moving.any():
-        return Noise(trend, scale, 0.0, len(y))
-    jump_sd = _clipped_rms((jumps / scale[1:])[moving])
-    correlation = _correlation((y - trend) / scale, width)
-    sd = scale * jump_sd / np.sqrt(2 * (1 - correlation))
-    return Noise(trend, np.maximum(sd, resolution), correlation, 2 + moving.sum() / DF)
+        return Noise(np.full(len(y), resolution), 1.0, len(y))
+
+    reach = max(width, 25)
+    usual = np.minimum(jumps, 3 * _local_mean(jumps, reach)[1:])
+    scale = np.maximum(_local_mean(usual, reach), resolution)
+    relative = np.minimum(jumps / scale[1:], 4)[moving]
+    jump_sd = scale * np.sqrt(np.mean(relative**2))
+    if np.mean(relative == 0) > 0.5:
+        # In a log of successes and failures the rare jumps are the noise itself.
+        jump_sd = np.maximum(jump_sd, np.sqrt(_local_mean(jumps**2, reach)))
+
+    correlation, inflation = _memory((y - _trend(y, width)) / scale, width)
+    sd = np.maximum(jump_sd / np.sqrt(2 * (1 - correlation)), resolution)
+    return Noise(sd, inflation, 7 + moving.sum() / 10)
+
+
+def _trend_width(n: int) -> int:
+    return int(np.clip(n // 5, 9, 100)) | 1
+
+
+def _trend(y: Floats, width: int) -> Floats:
+    """A running median, which follows a sudden gap and, padded so, a steep start."""
+    ends = np.median(y[:3]), np.median(y[-3:])
+    return median_filter(np.pad(y, width, constant_values=ends), width)[width:-width]
 
 
 def _local_mean(jumps: Floats, width: int) -> Floats:
@@ -61,14 +90,20 @@ def _local_mean(jumps: Floats, width: int) -> Floats:
     return np.maximum(before, after)
 
 
-def _clipped_rms(sizes: Floats) -> float:
-    return float(np.sqrt(np.mean(np.minimum(sizes, 3.0) ** 2)))
+def _memory(residuals: Floats, width: int) -> tuple[float, float]:
+    """The lag-one correlation of the noise, and how far it inflates a mean's variance."""
+    residuals = np.clip(residuals, -2.5, 2.5)
+    lags = range(1, width // 12 + 2)
+    seen = np.array([residuals[lag:] @ residuals[:-lag] for lag in lags])
+    seen /= residuals @ residuals or 1
 
+    # The trend takes some correlation with it. Even a random walk shows only `ceiling`,
+    # so a curve near that, such as a logged moving average, is taken to be near one.
+    first, ceiling = max(seen[0], 0), width / (width + 12)
+    correlation = seen[0] + (1 + 3 * first) / width
+    correlation += (1 - correlation) * min(first / ceiling, 1) ** 40
+    correlation = float(np.clip(correlation, LEAST_CORRELATION, 1 - 1 / width))
 
-def _correlation(residuals: Floats, width: int) -> float:
-    """The lag-one correlation, raised by what removing the trend takes out of it."""
-    residuals = np.clip(residuals, -3.0, 3.0)
-    power = residuals @ residuals
-    seen = residuals[1:] @ residuals[:-1] / power if power else 0.0
-    raised = seen + (BIAS[0] + BIAS[1] * max(seen, 0)) / width
-    return float(np.clip(raised, 0, MOST_CORRELATION))
+    # Slow noise under fast noise shows at the later lags, not at the first.
+    summed = (1 + 2 * seen.sum()) / (1 - (2 * len(lags) + 1) / width)
+    return correlation, max((1 + correlation) / (1 - correlation), float(summed))

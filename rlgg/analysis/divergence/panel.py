@@ -102,8 +102,8 @@ def _gaps(
         a, b = (group / unit for group in window.groups)
         evidence = gap_evidence(a.mean(axis=0) - b.mean(axis=0), RESOLUTION)
         if has_seeds and evidence.p_value.min() <= alpha:
-            p_value = np.maximum(evidence.p_value, seed_p(a, b, evidence.intervals))
-            evidence = evidence._replace(p_value=p_value)
+            by_seeds = seed_p(a, b, evidence.intervals, alpha / comparisons)
+            evidence = evidence._replace(p_value=np.maximum(evidence.p_value, by_seeds))
         tested.append((window, evidence._replace(gap=unit * evidence.gap)))
         # Two seeds show so little of their spread that finding nothing means nothing.
         judged |= len(a) + len(b) != 3

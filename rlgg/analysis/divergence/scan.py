@@ -24,8 +24,10 @@ class Intervals(NamedTuple):
     @classmethod
     def over(cls, n: int) -> Intervals:
         """Enough intervals of `n` points that any other is close to one of them."""
-        count = int(2.5 * np.log2(n / SHORTEST)) + 2
-        lengths = np.unique(np.geomspace(SHORTEST, n, count).round().astype(np.intp))
+        # The more points there are, the longer the runs of outliers that luck makes.
+        shortest = max(SHORTEST, int(np.log2(n)) - 2)
+        count = int(2.5 * np.log2(n / shortest)) + 2
+        lengths = np.unique(np.geomspace(shortest, n, count).round().astype(np.intp))
         starts = [np.r_[0 : n - k : max(1, k // 5), n - k] for k in lengths]
         stops = [start + k for start, k in zip(starts, lengths, strict=True)]
         return cls(np.concatenate(starts), np.concatenate(stops))
@@ -44,7 +46,7 @@ class Evidence(NamedTuple):
     """What one comparison shows.
 
     `gap` is the difference at each point in data units, and `signal` is the same in
-    standard deviations, clipped. The mean of k points of `signal` has the standard
+    standard deviations, without spikes. The mean of k points of `signal` has the standard
     error `sqrt(inflation / k)`. Each interval has a signed `score` and a `p_value`
     that allows for the search.
     """
@@ -66,7 +68,9 @@ class Stretch(NamedTuple):
     p_value: float
 
 
-def searched_p(score: Floats, intervals: Intervals, df: float, tries: float) -> Floats:
+def searched_p(
+    score: Floats, intervals: Intervals, df: float, tries: Floats | float
+) -> Floats:
     """Student's tail beyond each score, times the number of places searched.
 
     Each doubling of length gets an equal share of the error rate, so the many short
@@ -105,8 +109,9 @@ def _edges(signal: Floats, start: int, stop: int, inflation: float) -> tuple[int
     """
     outside = np.r_[signal[:start], signal[stop:]]
     background = max(float(np.median(outside)), 0) if len(outside) else 0
-    clear_of_noise = background + EDGE * np.sqrt(inflation / (stop - start))
-    line = min(signal[start:stop].mean() / 2, clear_of_noise)
+    clear_of_noise = background + 4 * np.sqrt(inflation / (stop - start))
+    height = max(signal[start:stop].mean(), 0)
+    line = np.clip(clear_of_noise, height / 4, height / 2)
     above = np.r_[0, np.cumsum(signal - line)]
     inside = above[start : stop + 1]
     last = start + int(np.argmax(inside - np.minimum.accumulate(inside)))
@@ -114,14 +119,11 @@ def _edges(signal: Floats, start: int, stop: int, inflation: float) -> tuple[int
     if first == last:
         return int(start), int(stop)
     # An edge moves outward only until it has lost a part of what the core stands on.
-    slack = (above[last] - above[first]) / 4
+    slack = min((above[last] - above[first]) / 4, 4 * inflation)
     return (
-        first - _climb(-above[first::-1], min(slack, 4 * inflation)),
-        last + _climb(above[last:], min(slack, 4 * inflation)),
+        first - _climb(-above[first::-1], slack),
+        last + _climb(above[last:], slack),
     )
-
-
-EDGE = 4
 
 
 def _climb(path: Floats, slack: float) -> int:

@@ -8,14 +8,15 @@ from scipy.special import stdtr
 from rlgg.analysis.divergence.scan import Intervals
 from rlgg.analysis.trace import Floats
 
-ROTATIONS = 2000
+FEWEST_ROTATIONS, MOST_ROTATIONS = 1000, 100_000
 
 # An exact test would spend the whole error rate, and real seeds are not quite normal.
 MARGIN = 1.5
-FLOOR = 1.0
 
 
-def seed_p(runs: Floats, baseline: Floats, intervals: Intervals) -> Floats:
+def seed_p(
+    runs: Floats, baseline: Floats, intervals: Intervals, alpha: float
+) -> Floats:
     """A p-value for each interval, given two (runs, points) arrays.
 
     The groups must stand apart on the interval by a t test of the runs' means. To allow
@@ -28,19 +29,27 @@ def seed_p(runs: Floats, baseline: Floats, intervals: Intervals) -> Floats:
         np.full(len(runs), 1 / len(runs)), np.full(len(baseline), -1 / len(baseline))
     ]
     means = intervals.means(values)
+    # Step-to-step noise is added to the seeds' spread, so that a short interval on
+    # which the seeds happen to agree does not outrank a large gap.
     jitter = intervals.means(np.mean(np.gradient(values, axis=1) ** 2, axis=0))
-    floor = FLOOR * len(values) * jitter / np.sqrt(intervals.length)
+    floor = len(values) * jitter / np.sqrt(intervals.length)
     overall = values.mean(axis=1, keepdims=True)
 
-    apart = _rotation_p(means, floor, contrast, intervals)
-    grown = _rotation_p(means - overall, floor, contrast, intervals)
-    grown[np.abs(contrast @ means) <= np.abs(contrast @ overall)] = 1
+    # Very short intervals are many, and say little about seeds.
+    kept = intervals.length >= values.shape[1] / 32
+    rotations = int(np.clip(50 / alpha, FEWEST_ROTATIONS, MOST_ROTATIONS))
+    apart, grown = np.ones((2, len(kept)))
+    for p_value, tested in (apart, means), (grown, means - overall):
+        p_value[kept] = _rotation_p(tested[:, kept], floor[kept], contrast, rotations)
+    # Growth in one place is shrinkage in all others, which must not count.
+    distance = np.abs(contrast @ means)
+    grown[distance < distance[grown == grown.min()].max() / 2] = 1
     searched = np.minimum(2 * MARGIN * np.minimum(apart, grown), 1)
     return np.maximum(searched, _t_test(means[: len(runs)], means[len(runs) :]))
 
 
 def _rotation_p(
-    means: Floats, floor: Floats, contrast: Floats, intervals: Intervals
+    means: Floats, floor: Floats, contrast: Floats, rotations: int
 ) -> Floats:
     """How often a random contrast of the runs fits some interval as well as the groups'.
 
@@ -50,16 +59,14 @@ def _rotation_p(
     """
     size = np.sqrt(np.sum(means**2, axis=0) + floor)
     shapes = np.divide(means, size, out=np.zeros_like(means), where=size > 0)
-    # Very short intervals are many, and say little about seeds.
-    kept = intervals.length >= intervals.stop.max() / 64
-    directions = np.random.default_rng(0).normal(size=(ROTATIONS, len(means)))
+    directions = np.random.default_rng(0).normal(size=(rotations, len(means)))
     directions -= directions.mean(axis=1, keepdims=True)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    fits = directions.astype(np.float32) @ shapes[:, kept].astype(np.float32)
-    by_chance = np.sort(np.maximum(fits.max(axis=1), -fits.min(axis=1)))
+    batches = np.array_split(directions, rotations // 100)
+    by_chance = np.sort(np.hstack([np.abs(d @ shapes).max(axis=1) for d in batches]))
     seen = np.abs(contrast @ shapes) / np.linalg.norm(contrast)
-    as_good = ROTATIONS - np.searchsorted(by_chance, seen)
-    return np.where(kept, (as_good + 1) / (ROTATIONS + 1), 1)
+    as_good = rotations - np.searchsorted(by_chance, seen)
+    return (as_good + 1) / (rotations + 1)
 
 
 def _t_test(a: Floats, b: Floats) -> Floats:

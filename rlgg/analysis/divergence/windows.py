@@ -81,14 +81,11 @@ def _condense(trace: Trace, start: float, end: float) -> Trace:
 
 
 def _shared_steps(traces: list[Trace]) -> Floats:
-    """Steps so far apart that every run logs something new between each two."""
-    steps = np.unique(np.concatenate([trace.x for trace in traces]))
+    """The sparsest run's steps, less those where another run has long been silent."""
     start, end = max(t.x[0] for t in traces), min(t.x[-1] for t in traces)
-    steps = steps[(steps >= start) & (steps <= end)]
-    news = [np.r_[t.x, np.inf][np.searchsorted(t.x, steps, "right")] for t in traces]
-    following = np.searchsorted(steps, np.max(news, axis=0)).tolist()
-    chosen, at = [], 0
-    while at < len(steps):
-        chosen.append(at)
-        at = following[at]
-    return steps[chosen]
+    steps = min((t.x[(t.x >= start) & (t.x <= end)] for t in traces), key=len)
+    fresh = np.ones(len(steps), dtype=bool)
+    for trace in traces:
+        logged = np.searchsorted(trace.x, steps, "right")
+        fresh[2:] &= logged[2:] > logged[:-2]
+    return steps[fresh]
