@@ -1,0 +1,145 @@
+"""A summary of a dump of rollouts, one JSON object a line."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from ..frame.errors import InputError, listed, warn
+
+FILE_NAME = "rollout_samples.jsonl"
+FIELDS = ("is_validation", "group_id", "status", "turns", "reward", "advantage")
+NOTE = (
+    "By default the trainer records only the best and the worst rollout of each "
+    "group, so these are not all the rollouts, and their share with a nonzero "
+    "advantage is an upper bound on the batch's."
+)
+
+
+def summarize_rollouts(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Count what is in a torchtitan rollout dump, reading it a line at a time.
+
+    Parameters
+    ----------
+    path
+        A JSON lines file, or a run folder that holds a `rollout_samples.jsonl`.
+
+    Returns
+    -------
+    dict
+        `recorded_train_rollouts` and `validation_rollouts` count the lines. The rest
+        describes training rollouts only: the number of `groups`; the count of each
+        of the `statuses` and of each number of `turns`; the number of
+        `distinct_rewards`, to six decimals; how many have a `nonzero_advantage`,
+        above 1e-9 in size; and how many are `unscored`, with a null or non-finite
+        reward. `note` says why these are not all the rollouts.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> line = '{"group_id": 0, "status": "completed", "turns": [{}], "reward": null}'
+    >>> _ = Path("rollout_samples.jsonl").write_text(line)
+    >>> summary = rl.summarize_rollouts("rollout_samples.jsonl")
+    >>> summary["statuses"], summary["unscored"]
+    ({'completed': 1}, 1)
+    """
+    validation = unscored = advantaged = 0
+    groups, rewards = set(), set()
+    statuses: Counter[str] = Counter()
+    turns: Counter[int] = Counter()
+    for rollout in _rollouts(_only_dump(Path(path).expanduser())):
+        if rollout.get("is_validation"):
+            validation += 1
+            continue
+        if rollout.get("group_id") is not None:
+            groups.add(repr(rollout["group_id"]))
+        statuses[str(rollout.get("status") or "unknown")] += 1
+        turns[len(rollout.get("turns") or ())] += 1
+        reward = rollout.get("reward")
+        if reward is None or not math.isfinite(reward):
+            unscored += 1
+        else:
+            rewards.add(round(reward, 6))
+        advantaged += abs(rollout.get("advantage") or 0) > 1e-9
+    return {
+        "recorded_train_rollouts": statuses.total(),
+        "validation_rollouts": validation,
+        "groups": len(groups),
+        "statuses": dict(statuses.most_common()),
+        "turns": dict(sorted(turns.items())),
+        "distinct_rewards": len(rewards),
+        "nonzero_advantage": advantaged,
+        "unscored": unscored,
+        "note": NOTE,
+    }
+
+
+def find_dumps(folder: str | os.PathLike[str]) -> list[Path]:
+    """The rollout dumps in or under a folder; none if it is not a local folder."""
+    path = Path(folder).expanduser()
+    return sorted(path.rglob(FILE_NAME)) if os.path.isdir(path) else []  # noqa: PTH112
+
+
+def _only_dump(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    dumps = [path / FILE_NAME] if (path / FILE_NAME).is_file() else find_dumps(path)
+    if not dumps:
+        raise InputError(f"There is no {FILE_NAME} under {path}. Name the dump itself.")
+    if len(dumps) > 1:
+        raise InputError(f"{path} holds several dumps: {listed(dumps)}. Name one.")
+    return dumps[0]
+
+
+def _rollouts(path: Path) -> Iterator[dict[str, Any]]:
+    read = skipped = first_skipped = 0
+    try:
+        with path.open("rb") as lines:
+            for number, line in enumerate(lines, start=1):
+                if not line.strip():
+                    continue
+                if _is_rollout(record := _parsed(line)):
+                    read += 1
+                    yield record
+                else:
+                    skipped, first_skipped = skipped + 1, first_skipped or number
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if skipped and not read:
+        raise InputError(
+            f"{path} holds no rollouts. Each line should be a JSON object with "
+            f"{listed(FIELDS)}."
+        )
+    if skipped:
+        warn(
+            f"{path}: skipped {skipped} line(s) that are not whole rollouts, the "
+            f"first at line {first_skipped}."
+        )
+
+
+def _parsed(line: bytes) -> Any:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError:
+        pass
+    try:  # Python writes NaN and lone surrogates, which strict JSON refuses.
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_rollout(record: Any) -> bool:
+    return (
+        isinstance(record, dict)
+        and any(field in record for field in FIELDS[:4])
+        and isinstance(record.get("turns"), list | None)
+        and isinstance(record.get("reward"), int | float | None)
+        and isinstance(record.get("advantage"), int | float | None)
+    )
