@@ -1,0 +1,49 @@
+"""What went wrong in a run, in numbers. The dashboard shades the same findings."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import pandas as pd
+
+from ..analysis.health.checkup import Diagnosis, check_runs
+from ..frame.vocabulary import load
+from ..logs.load import as_tidy
+
+
+def diagnose(
+    data: Any, *, vocabulary: str | os.PathLike[str] | None = None
+) -> pd.DataFrame:
+    """Check each run for the usual ways in which training fails.
+
+    The findings are "non-finite values", "reward collapse", "entropy collapse",
+    "KL blow-up", "untrainable groups", "rising truncation", "pinned at ceiling" and
+    "never moves". But for the first, a check needs a key whose meaning rlgg knows.
+
+    Parameters
+    ----------
+    data
+        Anything that `read` or `tidy` takes.
+    vocabulary
+        A TOML file that says what your own keys mean, as in docs/health.md.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row a finding, or none: the `run`, the `finding`, the logged key as
+        `metric`, the steps `start` and `end`, and a `message` with the numbers
+        behind it. A fault that is still there ends at the key's last step.
+
+    Examples
+    --------
+    >>> rl.diagnose(rl.datasets.single_run()).empty
+    True
+    >>> findings = rl.diagnose({"reward": [0.8] * 60 + [0.1] * 40})
+    >>> print(*findings["message"])
+    reward falls from about 0.8 to 0.1, beginning at step 60, and does not recover.
+    """
+    words, frame = load(vocabulary), as_tidy(data)
+    rows = [(c.run, *found) for c in check_runs(frame, words) for found in c.findings]
+    table = pd.DataFrame(rows, columns=["run", *Diagnosis._fields])
+    return table.astype(dict.fromkeys(["start", "end"], frame["step"].dtype))

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rlgg.analysis.health.batches import rising_truncation, untrainable_groups
+from rlgg.analysis.health.finite import non_finite
+from rlgg.analysis.health.policy import entropy_collapse, kl_blow_up
+from rlgg.analysis.health.reward import ceiling, never_moves, reward_collapse
+from rlgg.analysis.trace import Trace
+
+CHECKS = [
+    *(reward_collapse, ceiling, never_moves, entropy_collapse, kl_blow_up),
+    *(untrainable_groups, rising_truncation),
+]
+T = np.arange(200)
+LEARNT = 1 - np.exp(-T / 30)
+NOISE = np.random.RandomState(0).normal(size=200)
+NAN = np.nan
+
+
+def trace(y):
+    return Trace(10.0 * np.arange(len(y)), np.asarray(y, dtype=float))
+
+
+def spans(findings):
+    return [(finding.start, finding.end) for finding in findings]
+
+
+@pytest.mark.parametrize(
+    ("check", "healthy", "faulty"),
+    [
+        (reward_collapse, 0.2 + 0.6 * LEARNT + 0.03 * NOISE, 0.1 + 0.03 * NOISE),
+        (reward_collapse, 100 + 10 * LEARNT + 0.3 * NOISE, 100 + 0.3 * NOISE),
+        (ceiling, 0.2 + 0.6 * LEARNT + 0.03 * NOISE, 1.0),
+        (ceiling, 400 * LEARNT + 20 * NOISE, 500.0),
+        (entropy_collapse, 1 - 0.7 * LEARNT + 0.01 * NOISE, 0.01),
+        (kl_blow_up, 0.05 * LEARNT * np.exp(0.2 * NOISE), 0.8),
+        (untrainable_groups, 0.3 + 0.05 * NOISE, 1.0),
+        (rising_truncation, 0.05 + 0.01 * NOISE, 0.6),
+        (rising_truncation, 5 + NOISE, 60),
+    ],
+)
+def test_a_fault_is_found_with_its_steps(check, healthy, faulty):
+    assert check(trace(healthy)) == []
+    assert spans(check(trace(np.where(T < 120, healthy, faulty)))) == [(1200, 1990)]
+    passing = np.where((T < 120) | (T >= 150), healthy, faulty)
+    assert spans(check(trace(passing))) == [(1200, 1490)]
+
+
+@pytest.mark.parametrize(
+    ("check", "y"),
+    [
+        (reward_collapse, np.interp(T, [0, 10, 25, 40, 80], [0, 0, -100, -100, 300])),
+        (reward_collapse, np.where(T == 100, -5, LEARNT)),
+        (reward_collapse, 1.0 * (NOISE > 1.6)),
+        (ceiling, 1.0 * (NOISE > -1.3)),
+        (ceiling, np.minimum(T / 100, 0.8)),
+        (entropy_collapse, 1.4 - T / 100),
+        (kl_blow_up, np.where(T == 150, 5, 0.02)),
+        (kl_blow_up, 10 * (T / 200) ** 2),
+        (untrainable_groups, np.where((T > 50) & (T < 55), 1, 0.3)),
+        (rising_truncation, 0.6 - 0.5 * LEARNT),
+        (never_moves, np.where(T == 7, 0.001, 0)),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_look_alikes_are_not_faults(check, y):
+    assert check(trace(y)) == []
+
+
+def test_the_sentence_gives_the_numbers():
+    (finding,) = reward_collapse(trace(np.where(T < 120, 0.8, 0.1)))
+    assert finding.account == (
+        "falls from about 0.8 to 0.1, beginning at step 1,200, and does not recover."
+    )
+
+
+@pytest.mark.parametrize(
+    ("y", "strict", "lenient"),
+    [
+        ([1, 2, NAN, 4], [(20, 20)], [(20, 20)]),
+        ([NAN, NAN, 3, 4], [(0, 10)], []),
+        ([NAN, 1, np.inf, 4], [(0, 20)], [(20, 20)]),
+        ([1, NAN] * 5, [(10, 90)], []),
+        ([1, NAN] * 5 + [NAN] * 4, [(10, 130)], [(90, 130)]),
+    ],
+)
+def test_nan_may_only_mean_that_no_episode_ended(y, strict, lenient):
+    assert spans(non_finite(trace(y), may_be_empty=False)) == strict
+    assert spans(non_finite(trace(y), may_be_empty=True)) == lenient
+
+
+levels = st.sampled_from([0, 1, 0.5, 1e-9, -3, 100, 1e30]) | st.floats(-2, 2)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("check", CHECKS)
+@given(st.lists(st.tuples(levels, st.integers(1, 40)), max_size=8))
+def test_any_curve_gives_spans_of_its_own_steps(check, pieces):
+    curve = trace([level for level, count in pieces for _ in range(count)])
+    for finding in check(curve):
+        assert finding.start <= finding.end
+        assert {finding.start, finding.end} <= set(curve.x)
+        assert "nan" not in finding.account
