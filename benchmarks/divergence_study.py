@@ -154,6 +154,8 @@ VARIATIONS = {
     ),
     "one series of 5 runs": replace(SEEDS, runs=(5,)),
 }
+# Lengths and correlations outside the promise.
+BEYOND = {15: [0.0], 30: [0.0, 0.3, 0.6], 60: [0.6], 150: [0.8, 0.95], 2000: [0.95]}
 
 
 def print_table(heads: list[str], rows: dict[str, list[Case]], trials: int) -> bool:
@@ -199,10 +201,9 @@ def beyond(trials: int) -> None:
             replace(case, points=points, correlation=correlation, place=(0.5, 0.85))
             for case in DESIGNS.values()
         ]
-        for points, correlation in (
-            (15, 0.0), (30, 0.0), (30, 0.3), (30, 0.6), (60, 0.6), (150, 0.9), (2000, 0.9),
-        )
-    }  # fmt: skip
+        for points, correlations in BEYOND.items()
+        for correlation in correlations
+    }
     print_table(list(DESIGNS), rows, trials)
 
 

@@ -3,7 +3,7 @@
 `docs/divergence.md` gives the method, its measured error rates and its limits.
 """
 
-from rlgg.analysis.divergence.panel import Divergence, find_spans
-from rlgg.analysis.divergence.spans import Span
+from .panel import Divergence, find_spans
+from .spans import Span
 
 __all__ = ["Divergence", "Span", "find_spans"]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from rlgg.analysis.divergence.noise import measure_noise
-from rlgg.analysis.divergence.scan import Evidence, Intervals, searched_p
-from rlgg.analysis.trace import Floats
+from ..trace import Floats
+from .noise import compress, measure_noise
+from .scan import Evidence, Intervals, searched_p
 
 # Set by simulation: see benchmarks/divergence_study.py.
 TRIES = 1.0
@@ -16,8 +16,10 @@ TRIES = 1.0
 DOUBT = 2.5
 
 
-def fall_evidence(y: Floats, resolution: float) -> Evidence:
+def fall_evidence(values: Floats, resolution: float) -> Evidence:
     """Test each interval against the best level that was held before it began."""
+    middle = np.median(values)
+    y, knee = compress(values - middle, resolution)
     noise = measure_noise(y, resolution)
     calm = noise.calm(y)
     intervals = Intervals.over(len(y))
@@ -34,7 +36,8 @@ def fall_evidence(y: Floats, resolution: float) -> Evidence:
     latest = np.searchsorted(intervals.stop[leaders], np.arange(len(y)), "right") - 1
     best, has_past = leaders[np.maximum(latest, 0)], latest >= 0
 
-    gap = np.where(has_past, y - means[best], 0)
+    reached = middle + knee * np.sinh(means[best] / knee)
+    gap = np.where(has_past, values - reached, 0)
     signal = np.where(has_past, calm - means[best], 0) / noise.sd
     reference = best[intervals.start]
     score = (means - means[reference]) / np.sqrt(variances + variances[reference])

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import median_filter
 
-from rlgg.analysis.trace import Floats
+from ..trace import Floats
 
-# An excursion shorter than half this width is a spike, and is cut at CLIP standard
-# deviations so that it cannot make a span by itself.
+# An excursion shorter than half this width (less in a short run) is a spike, and is
+# cut at CLIP standard deviations so that it cannot make a span by itself.
 SPIKE_WIDTH = 15
 CLIP = 3.0
 
@@ -39,22 +39,33 @@ class Noise(NamedTuple):
 
     def calm(self, y: Floats) -> Floats:
         """The curve with its spikes cut short."""
-        middle = median_filter(y, min(_trend_width(len(y)), SPIKE_WIDTH), mode="mirror")
+        width = int(np.clip(len(y) // 8, 5, SPIKE_WIDTH)) | 1
+        middle = median_filter(y, width, mode="mirror")
         return np.clip(y, middle - CLIP * self.sd, middle + CLIP * self.sd)
+
+
+def compress(y: Floats, resolution: float) -> tuple[Floats, float]:
+    """Values on a scale that turns logarithmic far from 0, and where it turns.
+
+    Otherwise the last points of a run that blows up would dwarf the way there.
+    """
+    knee = 20 * float(np.median(np.abs(y)))
+    if knee <= 20 * resolution:
+        knee = max(float(np.abs(y).max()), resolution)
+    return knee * np.arcsinh(y / knee), knee
 
 
 def measure_noise(y: Floats, resolution: float) -> Noise:
     """Measure the noise of `y`, in which changes below `resolution` are rounding."""
     width = _trend_width(len(y))
-    changes = np.diff(y)
-    jumps = np.abs(changes - median_filter(changes, 2 * width + 1, mode="mirror"))
+    reach = max(width, 25)
+    jumps = _jumps(y, width, reach)
 
     # Stretches that stand still, as before a first reward, say nothing about noise.
     moving = _local_mean(jumps, 10)[1:] > resolution
     if not moving.any():
         return Noise(np.full(len(y), resolution), 1.0, len(y))
 
-    reach = max(width, 25)
     usual = np.minimum(jumps, 3 * _local_mean(jumps, reach)[1:])
     scale = np.maximum(_local_mean(usual, reach), resolution)
     relative = np.minimum(jumps / scale[1:], 4)[moving]
@@ -78,6 +89,18 @@ def _trend(y: Floats, width: int) -> Floats:
     return median_filter(np.pad(y, width, constant_values=ends), width)[width:-width]
 
 
+def _jumps(y: Floats, width: int, reach: int) -> Floats:
+    """The size of each step's change, without the part that is the curve's slope."""
+    changes = np.diff(y)
+    jumps = np.abs(changes - median_filter(changes, 2 * width + 1, mode="mirror"))
+    # Noise turns at least as much as it moves. What moves more is a smooth swing.
+    turns = np.abs(np.diff(changes, prepend=changes[1]))
+    moved, turned = _local_mean(jumps, reach)[1:], _local_mean(turns, reach)[1:] / 1.2
+    return jumps * np.divide(
+        turned, moved, out=np.ones_like(moved), where=moved > turned
+    )
+
+
 def _local_mean(jumps: Floats, width: int) -> Floats:
     """The mean jump before each point or after it, whichever is larger.
 
@@ -91,8 +114,10 @@ def _local_mean(jumps: Floats, width: int) -> Floats:
 
 
 def _memory(residuals: Floats, width: int) -> tuple[float, float]:
-    """The lag-one correlation of the noise, and how far it inflates a mean's variance."""
-    residuals = np.clip(residuals, -2.5, 2.5)
+    """The lag-one correlation of the noise, and its effect on a mean's variance."""
+    # In a short curve, the few points at the tip of a gap would outweigh all the rest.
+    most = min(2.5, float(np.median(np.abs(residuals))) * width / 5) or 2.5
+    residuals = np.clip(residuals, -most, most)
     lags = range(1, width // 12 + 2)
     seen = np.array([residuals[lag:] @ residuals[:-lag] for lag in lags])
     seen /= residuals @ residuals or 1

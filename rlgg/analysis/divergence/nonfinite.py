@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rlgg.analysis.trace import Trace
+from ..trace import Trace
 
 Range = tuple[float, float]
 

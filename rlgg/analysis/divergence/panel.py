@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlgg.analysis.divergence.fall import fall_evidence
-from rlgg.analysis.divergence.gap import gap_evidence
-from rlgg.analysis.divergence.nonfinite import broken_alone, broken_ranges
-from rlgg.analysis.divergence.seeds import seed_p
-from rlgg.analysis.divergence.spans import Span, collect_spans
-from rlgg.analysis.divergence.windows import Window, windows
-from rlgg.analysis.trace import Trace
-from rlgg.frame.errors import InputError, listed, one_of, suggest
+from ...frame.errors import InputError, listed, one_of, suggest
+from ..intervals import check_level
+from ..trace import Trace
+from .fall import fall_evidence
+from .gap import gap_evidence
+from .nonfinite import broken_alone, broken_ranges
+from .seeds import seed_p
+from .spans import Span, collect_spans
+from .windows import Window, windows
 
 # Differences below this share of the values are the rounding of a 32-bit log.
 RESOLUTION = 1e-7
@@ -41,17 +42,16 @@ def find_spans(
     at most `1 - level`.
     """
     one_of("better", better, ("higher", "lower"))
-    if not 0 < level < 1:
-        raise InputError(f"level={level!r} must lie between 0 and 1, such as 0.95.")
+    alpha = 1 - check_level(level)
     baseline = _choose_baseline(list(series), baseline)
     names = [name for name in series if name != baseline]
     found = Divergence([], [])
     for name in names:
         if baseline is None:
-            spans, judged = _falls(name, series[name], 1 - level, better)
+            spans, judged = _falls(name, series[name], alpha, better)
         else:
             spans, judged = _gaps(
-                name, series[name], series[baseline], 1 - level, len(names)
+                name, series[name], series[baseline], alpha, len(names)
             )
         found.spans.extend(spans)
         if not spans and not judged:

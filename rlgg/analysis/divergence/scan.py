@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
-from rlgg.analysis.trace import Floats
+from ..trace import Floats
 
 Indices = NDArray[np.intp]
 
@@ -46,9 +46,9 @@ class Evidence(NamedTuple):
     """What one comparison shows.
 
     `gap` is the difference at each point in data units, and `signal` is the same in
-    standard deviations, without spikes. The mean of k points of `signal` has the standard
-    error `sqrt(inflation / k)`. Each interval has a signed `score` and a `p_value`
-    that allows for the search.
+    standard deviations, without spikes. The mean of k points of `signal` has the
+    standard error `sqrt(inflation / k)`. Each interval has a signed `score` and a
+    `p_value` that allows for the search.
     """
 
     gap: Floats

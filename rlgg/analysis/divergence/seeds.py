@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import stdtr
 
-from rlgg.analysis.divergence.scan import Intervals
-from rlgg.analysis.trace import Floats
+from ..trace import Floats
+from .scan import Intervals
 
 FEWEST_ROTATIONS, MOST_ROTATIONS = 1000, 100_000
 
@@ -51,7 +51,7 @@ def seed_p(
 def _rotation_p(
     means: Floats, floor: Floats, contrast: Floats, rotations: int
 ) -> Floats:
-    """How often a random contrast of the runs fits some interval as well as the groups'.
+    """How often a random contrast of the runs fits some interval as well as ours.
 
     This is a permutation test with random directions in place of relabellings, of which
     three seeds against three have only ten. It is exact for runs that are alike and

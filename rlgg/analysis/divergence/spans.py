@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlgg.analysis.divergence.nonfinite import Range
-from rlgg.analysis.divergence.scan import Evidence, locate
-from rlgg.analysis.divergence.windows import Window
+from .nonfinite import Range
+from .scan import Evidence, locate
+from .windows import Window
 
 Tested = Sequence[tuple[Window, Evidence]]
 

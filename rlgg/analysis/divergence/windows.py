@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlgg.analysis.trace import Floats, Trace
+from ..trace import Floats, Trace
 
 FEWEST_POINTS = 12
 MOST_POINTS = 2048
