@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from . import names
-from .categories import as_categorical, as_label, recode
+from .categories import as_categorical, as_label
 from .errors import InputError, listed
 from .records import flatten
 from .runs import whole_if_possible
-from .schema import OPTIONAL, REQUIRED, STEP_NAME, identifiers
+from .schema import REQUIRED, identifiers
 from .table import Cells, Table, TableBuilder
 
 
@@ -54,39 +53,6 @@ def conform(frame: pd.DataFrame) -> pd.DataFrame:
     result = frame.copy(deep=False)
     for name, values in changed.items():
         result[name] = values
-    return result
-
-
-def concat_tidy(frames: Sequence[pd.DataFrame], step_name: str) -> pd.DataFrame:
-    """Tidy frames end to end, with their categories joined in order."""
-    present = dict.fromkeys(name for frame in frames for name in frame.columns)
-    data: dict[str, Any] = {}
-    for name in dict.fromkeys(
-        [*(n for n in REQUIRED + OPTIONAL if n in present), *present]
-    ):
-        parts = [frame[name] if name in frame else None for frame in frames]
-        given = [part for part in parts if part is not None]
-        if all(isinstance(part.dtype, pd.CategoricalDtype) for part in given):
-            order = list(
-                dict.fromkeys(n for part in given for n in part.cat.categories)
-            )
-            codes = [
-                np.full(len(frame), -1, dtype=np.int8)
-                if part is None
-                else recode(part.array.codes, list(part.cat.categories), order).codes
-                for frame, part in zip(frames, parts, strict=True)
-            ]
-            data[name] = recode(np.concatenate(codes), order, order)
-        else:
-            blank = np.int32(0) if name == "attempt" else np.nan
-            data[name] = np.concatenate(
-                [
-                    np.full(len(frame), blank) if part is None else part.to_numpy()
-                    for frame, part in zip(frames, parts, strict=True)
-                ]
-            )
-    result = pd.DataFrame(data, copy=False)
-    result.attrs[STEP_NAME] = step_name
     return result
 
 

@@ -156,7 +156,7 @@ def _series(
     seen = set()
     for name, (rows, _) in table.numbers.items():
         mark = (len(rows), int(rows.sum()))
-        if mark not in seen and not names.may_shape_table(name) or name == "value":
+        if (mark not in seen and not names.may_shape_table(name)) or name == "value":
             seen.add(mark)
             rows = rows[np.argsort(series[rows], kind="stable")]
             yield rows, series[rows]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -21,11 +21,10 @@ _PLAIN_NUMBERS = {int, float, bool}
 def records_table(
     records: Iterable[Mapping[Any, Any]],
     *,
-    verbatim: Collection[str] = (),
     after_block: Callable[[TableBuilder], None] | None = None,
 ) -> Table:
     """The table of some records, with nested keys joined by "/"."""
-    builder, size, records = TableBuilder(verbatim=verbatim), 0, iter(records)
+    builder, size, records = TableBuilder(), 0, iter(records)
     count = 100
     while block := list(islice(records, count)):
         cells = _add_block(builder, np.arange(size, size + len(block)), block, "", 0)

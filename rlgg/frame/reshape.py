@@ -54,7 +54,7 @@ def table_runs(
     if (attempts := _pop_attempts(table)) is not None:
         per_row["attempt"] = attempts
     for name, column in found.columns.items():
-        if names.folded(name) == "run" and name in found.splitting or name == "run":
+        if (names.folded(name) == "run" and name in found.splitting) or name == "run":
             continue
         name = f"{name}_" if name in REQUIRED + OPTIONAL else name or "label"
         if (column.codes[first_rows][groups] != column.codes).any():

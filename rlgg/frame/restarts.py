@@ -53,7 +53,7 @@ def settle_restarts(run: Run, restarts: str) -> None:
     """Number a run's attempts, set aside what they replaced, and sort by step."""
     proposals = {place for place, step in run.sessions.items() if step}
     for points in run.metrics.values():
-        proposals.update(_proposals(points, run.sessions))
+        proposals.update(_proposals(points, run))
     starts: list[int] = []
     if proposals:
         kept = {key: np.ones(len(points), bool) for key, points in run.metrics.items()}
@@ -82,15 +82,17 @@ def warn_of_restarts(runs: Iterable[Run]) -> None:
         )
 
 
-def _proposals(points: Points, sessions: dict[int, int | None]) -> list[int]:
+def _proposals(points: Points, run: Run) -> list[int]:
     """The places in the log where this metric seems to start over."""
     step, order = points.step, points.order
-    places, edges = [], set()
-    for place in sessions:
+    places = []
+    edges = {int(np.searchsorted(order, place)) for place in run.simultaneous}
+    for place in run.sessions:
         i = int(np.searchsorted(order, place))
         edges.add(i)
         if 0 < i < len(step) and step[i] <= step[i - 1]:
-            places.append(max(p for p in sessions if p <= order[i]))
+            began = max(p for p in (*run.sessions, *run.simultaneous) if p <= order[i])
+            places += [began] * (began in run.sessions)
     fallen = step[1:] < step[:-1]
     if not fallen.any():
         return places

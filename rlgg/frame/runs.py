@@ -72,7 +72,9 @@ class Run:
 
     `name` is empty while the run is the only one in its source. `sessions` maps each
     place in the log where a new writer began to the step that it said it resumed
-    from, if it did. `set_aside` counts each metric's points lost to restarts.
+    from, if it did. A writer that worked beside the one before is `simultaneous`
+    instead. `started` is when the log was opened, and `set_aside` counts each
+    metric's points lost to restarts.
     """
 
     metrics: dict[str, Points]
@@ -81,6 +83,8 @@ class Run:
     labels: dict[str, str] = field(default_factory=dict)
     config: dict[str, Any] = field(default_factory=dict)
     sessions: dict[int, int | None] = field(default_factory=dict)
+    simultaneous: set[int] = field(default_factory=set)
+    started: float = 0.0
     set_aside: dict[str, int] = field(default_factory=dict)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .categories import as_label
+from .names import names_runs
 from .numbers import is_blank, parse_number
 
 _NUMBER_TYPES = (int, float, np.number, np.bool_)
@@ -83,11 +84,11 @@ class Table:
 class TableBuilder:
     """Collects a table's columns, a block of rows at a time.
 
-    Text that spells a number becomes one, except in the columns named in `verbatim`.
+    Text that spells a number becomes one.
     """
 
-    def __init__(self, decimal: str = ".", verbatim: Collection[str] = ()) -> None:
-        self.decimal, self.verbatim = decimal, verbatim
+    def __init__(self, decimal: str = ".") -> None:
+        self.decimal = decimal
         self.numbers: dict[str, list[Cells]] = defaultdict(list)
         self.texts: dict[str, list[Cells]] = defaultdict(list)
 
@@ -114,16 +115,24 @@ class TableBuilder:
         self, name: str, rows: NDArray[Any], codes: NDArray[Any], found: Any
     ) -> None:
         """Add the cells `found[codes]`, looking at each distinct text once."""
+        if _are_names(name, found):
+            words = np.array([text.strip() for text in found], dtype=object)[codes]
+            self._store(self.texts, name, rows[words != ""], words[words != ""])
+            return
+        if self.decimal == "." and (numbers := _plain_numbers(found)) is not None:
+            self._store(self.numbers, name, rows, numbers[codes])
+            return
         words = np.array([text.strip() for text in found], dtype=object)
-        parsed = [
-            None if name in self.verbatim else parse_number(word, self.decimal)
-            for word in words
-        ]
+        parsed = [parse_number(word, self.decimal) for word in words]
         number = np.array([value is not None for value in parsed], dtype=bool)[codes]
         values = np.array(parsed, dtype=float)[codes[number]]
         self._store(self.numbers, name, rows[number], values)
         text = ~number & (words != "")[codes]
         self._store(self.texts, name, rows[text], words[codes[text]])
+
+    def looks_like_setting(self, name: str) -> bool:
+        """Whether a column of numbers has hardly changed in its latest block."""
+        return len(pd.unique(self.numbers[name][-1].values[::100])) <= 3
 
     def finish(self, size: int, *, appended: bool = False) -> Table:
         """The table of all that was added."""
@@ -149,6 +158,23 @@ def words_in(cells: Cells) -> Cells:
     """The text cells that say more than "no value"."""
     codes, found = pd.factorize(cells.values)
     return cells.where(np.array([not is_blank(word) for word in found])[codes])
+
+
+def _are_names(column: str, texts: Any) -> bool:
+    """Whether texts that look like numbers are names among others: run "12e34"."""
+    if not names_runs(column) or not len(texts):
+        return False
+    words = [t for t in texts[:1000] if parse_number(t) is None and not is_blank(t)]
+    return 2 * len(words) >= min(len(texts), 1000) and not parse_number(words[0], ",")
+
+
+def _plain_numbers(texts: Any) -> NDArray[np.float64] | None:
+    """The numbers, if every text is one as Python spells it."""
+    try:
+        numbers = np.fromiter(map(float, texts), dtype=np.float64, count=len(texts))
+    except ValueError:
+        return None
+    return None if "_" in "".join(texts) else numbers
 
 
 def _floats(values: Any) -> NDArray[np.float64]:

@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import dataframes, names
-from .categories import as_label, recode, used_names
+from . import dataframes, names, stacking
+from .categories import as_label
+from .columns import columns_table, holds_columns, is_sequence
 from .errors import InputError, one_of, warn
 from .records import flatten, records_table
 from .reshape import column_list, table_runs
 from .restarts import RESTARTS, settle_restarts, warn_of_restarts
-from .runs import Run, assemble, distinct_names, shared_step_name
+from .runs import Run, assemble
 from .schema import STEP_NAME
-from .table import Table, TableBuilder
+from .table import Table
 
 ONLY_RUN = "run"
 
@@ -99,9 +100,9 @@ class _Shaper:
         if isinstance(data, pd.DataFrame) or dataframes.is_polars(data):
             return self._from_frame(data, name)
         if isinstance(data, Mapping):
-            if self.metric is None and _holds_columns(data):
-                return self._from_table(_columns_table(flatten(data)), name)
-            return self._join(
+            if self.metric is None and holds_columns(data):
+                return self._from_table(columns_table(flatten(data)), name)
+            return stacking.stack(
                 [self.frame(v, _under(name, as_label(k))) for k, v in data.items()]
             )
         if data is None and name:
@@ -126,9 +127,9 @@ class _Shaper:
             return self._from_table(records_table(map(_record, rest)), name)
         if isinstance(first, pd.DataFrame) or dataframes.is_polars(first):
             return self._from_frames(list(rest), name)
-        if _is_sequence(first):
+        if is_sequence(first):
             rows = enumerate(rest)
-            return self._join(
+            return stacking.stack(
                 [self.frame(row, _under(name, str(i))) for i, row in rows]
             )
         return self._from_numbers(
@@ -149,7 +150,7 @@ class _Shaper:
                 )
         elif isinstance(numbers, pd.Series) and numbers.index.dtype.kind in "iuf":
             steps, step_name = numbers.index.to_numpy(), numbers.index.name or "row"
-        table = _columns_table({"step": steps, "y": numbers})
+        table = columns_table({"step": steps, "y": numbers})
         if "y" not in table.numbers and "y" in table.texts:
             word = table.texts["y"].values[0]
             raise InputError(f"{metric!r} holds text such as {word!r}, not numbers.")
@@ -160,7 +161,7 @@ class _Shaper:
 
     def _from_frame(self, frame: Any, name: str) -> pd.DataFrame:
         if dataframes.is_tidy(frame) and self.step in (None, "step") and not self.run:
-            return _renamed(dataframes.conform(frame), name)
+            return stacking.renamed(dataframes.conform(frame), name)
         orders = dataframes.category_orders(frame)
         if dataframes.is_polars(frame):
             return self._from_table(dataframes.polars_table(frame), name, orders)
@@ -176,9 +177,9 @@ class _Shaper:
         for part in parts:
             pairs = set(part.groupby(["run", "metric"], observed=True).groups)
             if pairs & seen:
-                return self._join(_kept_apart(parts))
+                return stacking.stack(stacking.kept_apart(parts))
             seen |= pairs
-        return self._join(parts)
+        return stacking.stack(parts)
 
     def _from_table(
         self, table: Table, name: str, orders: dict[str, list[str]] | None = None
@@ -210,41 +211,9 @@ class _Shaper:
         self.seen += runs
         return assemble(runs, orders)
 
-    @staticmethod
-    def _join(frames: list[pd.DataFrame]) -> pd.DataFrame:
-        frames = [frame for frame in frames if len(frame)]
-        if len(frames) < 2:
-            return frames[0] if frames else assemble([], {})
-        step_name = shared_step_name(f.attrs.get(STEP_NAME, "step") for f in frames)
-        return dataframes.concat_tidy(frames, step_name)
-
 
 def _under(parent: str, name: str) -> str:
     return "/".join(filter(None, (parent, name)))
-
-
-def _with_run_names(frame: pd.DataFrame, new: Mapping[str, str]) -> pd.DataFrame:
-    runs, result = frame["run"].array, frame.copy(deep=False)
-    labels = [new.get(old) for old in runs.categories]
-    result["run"] = recode(runs.codes, labels, list(new.values()))
-    return result
-
-
-def _renamed(frame: pd.DataFrame, name: str) -> pd.DataFrame:
-    if not name:
-        return frame
-    old = used_names(frame["run"].array)
-    new = {run: name if len(old) == 1 else _under(name, run) for run in old}
-    return _with_run_names(frame, new)
-
-
-def _kept_apart(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
-    olds = [used_names(frame["run"].array) for frame in frames]
-    news = iter(distinct_names([name for old in olds for name in old]))
-    return [
-        _with_run_names(frame, {name: next(news) for name in old})
-        for frame, old in zip(frames, olds, strict=True)
-    ]
 
 
 def _record(item: Any) -> Mapping[Any, Any]:
@@ -253,58 +222,3 @@ def _record(item: Any) -> Mapping[Any, Any]:
             f"A list of dicts also holds {item!r:.40}. Make every row a dict."
         )
     return item
-
-
-def _is_sequence(value: Any) -> bool:
-    return (
-        isinstance(value, Iterable)
-        and not isinstance(value, str | bytes | Mapping)
-        and getattr(value, "ndim", 1) > 0
-    )
-
-
-def _is_flat(value: Any) -> bool:
-    """Whether a value is one column's cells, or one cell, and not a whole run."""
-    if isinstance(value, Mapping | pd.DataFrame) or dataframes.is_polars(value):
-        return False
-    if not _is_sequence(value):
-        return True
-    return hasattr(value, "__len__") and not isinstance(
-        next(iter(value), None), Mapping
-    )
-
-
-def _holds_columns(data: Mapping[Any, Any]) -> bool:
-    """Whether a dict is {metric: numbers} and not {run: data}."""
-    flat = [value for value in data.values() if _is_flat(value) and value is not None]
-    return any(not _is_sequence(value) or len(value) for value in flat)
-
-
-def _columns_table(columns: Mapping[str, Any]) -> Table:
-    """The table of columns that may differ in length. One word fills its column."""
-    lengths = {n: len(v) for n, v in columns.items() if _is_sequence(v) and _is_flat(v)}
-    size, builder = max(lengths.values(), default=1), TableBuilder()
-    for name, values in columns.items():
-        if not _is_flat(values):
-            raise InputError(
-                f"{name!r} holds a table, while the dict's other keys hold numbers. "
-                "Give either {metric: numbers} or {run: table}."
-            )
-        if name not in lengths:
-            values = [values] * size
-        elif _is_sequence(next(iter(values), None)):
-            # An evaluation's episodes are one point.
-            values = [
-                np.mean(episodes) if len(episodes) else None for episodes in values
-            ]
-        elif isinstance(values, pd.Series):
-            values = values.to_numpy()
-        builder.add(name, np.arange(len(values)), values)
-    table = builder.finish(size)
-    step = names.first_named(lengths, ("step", *names.TRAINER_STEPS))
-    if step and (odd := [n for n, k in lengths.items() if k not in (0, lengths[step])]):
-        raise InputError(
-            f"{odd[0]!r} has {lengths[odd[0]]} values for {lengths[step]} steps. "
-            "Put None where it was not logged."
-        )
-    return table

@@ -1,0 +1,258 @@
+"""Read a delimited text table, a block at a time."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from ..frame.dataframes import add_column
+from ..frame.errors import InputError
+from ..frame.records import MAX_COLUMNS
+from ..frame.runs import distinct_names
+from ..frame.table import Table, TableBuilder
+from . import text
+from .dialect import SPACES, Dialect, find_decimal, is_number, sniff, split_line
+from .files import HEAD, LogFile
+from .request import Request
+
+_QUOTED = re.compile(rb'"[^"]*"')
+# pandas parses floats exactly from 3.1 on, and until then only when asked to.
+EXACT_FLOATS = (
+    {"float_precision": "round_trip"}
+    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+    else {}
+)
+# pandas does some work for each column of each block, so wide tables get big blocks.
+_BLOCK_BYTES_A_COLUMN = 80_000
+_LONGEST_BLOCK = 16 << 20
+
+
+def dialect_of(log: LogFile) -> Dialect | None:
+    """How a file's table is written, if it starts with one."""
+    if "dialect" not in log.cache:
+        start = text.head_text(log)
+        if start and len(log.head) == HEAD:
+            start = next(_merged(text.blocks(log), 1, lines=3), b"")[
+                : 64 * HEAD
+            ].decode(errors="replace")
+        log.cache["dialect"] = sniff(start) if start else None
+    return log.cache["dialect"]
+
+
+def read_table(log: LogFile, dialect: Dialect, request: Request) -> Table:
+    """A file's table. Damaged lines are skipped and noted."""
+    if len(dialect.header) > MAX_COLUMNS:
+        raise InputError(
+            f"It has more than {MAX_COLUMNS:,} columns, which is the limit."
+        )
+    reader, sift = _Reader(log, dialect, request.decimal), request.sifter()
+    size = min(_BLOCK_BYTES_A_COLUMN * len(dialect.header), _LONGEST_BLOCK)
+    for block in _merged(text.blocks(log), size):
+        reader.add(block)
+        sift(reader.builder)
+    if reader.damaged and not reader.size:
+        raise InputError(
+            f"Line {reader.damaged[0]} and the others do not have the header's "
+            f"{len(reader.header)} cells. Put cells that hold the separator in quotes."
+        )
+    text.note_skipped(log, "row", reader.damaged, "line")
+    return reader.builder.finish(reader.size)
+
+
+def _merged(blocks: Iterator[bytes], size: int, lines: int = 0) -> Iterator[bytes]:
+    """Blocks of at least some size that do not end within quotes."""
+    pending: list[bytes] = []
+    quotes = 0
+    for block in blocks:
+        if not block.endswith(b"\n") and pending and quotes % 2 == 0 and not lines:
+            yield b"".join(pending)
+            pending.clear()
+        pending.append(block)
+        quotes += block.count(b'"') if b'"' in block else 0
+        held = sum(map(len, pending))
+        enough = not lines or sum(part.count(b"\n") for part in pending) >= lines
+        if (
+            held >= size
+            and enough
+            and (quotes % 2 == 0 or held > size + _LONGEST_BLOCK)
+        ):
+            yield b"".join(pending)
+            pending, quotes = [], 0
+    if pending:
+        yield b"".join(pending)
+
+
+class _Reader:
+    """Parses clean blocks with pandas, and any other line by line."""
+
+    def __init__(self, log: LogFile, dialect: Dialect, decimal: str | None) -> None:
+        self.log, self.separator, self.decimal = log, dialect.separator, decimal
+        self.header = distinct_names(dialect.header)
+        self.builder = TableBuilder()
+        self.to_skip = dialect.line + 1
+        self.size = self.line = 0
+        self.damaged: list[int] = []
+        self.last_cells: list[str] = []
+
+    def add(self, block: bytes) -> None:
+        """Add a block's rows to the table."""
+        if self.to_skip:
+            *above, block = block.split(b"\n", self.to_skip)
+            self.to_skip -= len(above)
+            self.line += len(above)
+        if self.to_skip or not block:
+            return
+        separator = self.separator.encode()
+        if self.decimal is None and (separator != b"," or b'"' in block):
+            sample = islice(
+                self._rows(block[: 4 * HEAD]), 1 + 20_000 // len(self.header)
+            )
+            rows = [row for _, row in sample]
+            self.decimal = find_decimal(rows, self.header, self.separator)
+        elif self.decimal is None and b"." in block:
+            self.decimal = "."
+        self.builder.decimal = self.decimal or "."
+        lines = block.count(b"\n")
+        if not self._add_clean(block, lines):
+            self._add_by_line(block)
+        if block.endswith(b"\n"):
+            tail = block[-2000:].decode(errors="replace").split("\n")[1:-1]
+            self.last_cells = [line.rpartition(self.separator)[2] for line in tail]
+        self.line += lines
+
+    def _add_clean(self, block: bytes, lines: int) -> bool:
+        width, separator = len(self.header), self.separator.encode()
+        bare = _QUOTED.sub(b"", block) if b'"' in block else block
+        if bare is not block:
+            lines = bare.count(b"\n")
+        if (
+            self.builder.decimal != "."
+            or self.separator == SPACES
+            or not block.endswith(b"\n")
+            or bare.count(separator) != lines * (width - 1)
+            or bare.count(separator, 0, bare.find(b"\n")) != width - 1
+            or any(mark in bare for mark in (b"\0", b'"', b"#"))
+        ):
+            return False
+        try:
+            frame = pd.read_csv(
+                io.BytesIO(block),
+                sep=self.separator,
+                header=None,
+                keep_default_na=False,
+                na_values=[""],
+                low_memory=False,
+                **EXACT_FLOATS,
+            )
+        except (ValueError, OverflowError):
+            return False
+        if frame.shape != (lines, width) or self._has_header(frame):
+            return False
+        rows = np.arange(self.size, self.size + lines)
+        for name, (_, column) in zip(self.header, frame.items(), strict=True):
+            add_column(self.builder, name, column, rows)
+        self.size += lines
+        return True
+
+    def _has_header(self, frame: pd.DataFrame) -> bool:
+        """Whether a header may stand among the rows: it turns every column to text."""
+        return not any(dtype.kind in "iuf" for dtype in frame.dtypes)
+
+    def _rows(self, block: bytes) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line number and cells. A quoted cell may span lines."""
+        lines = block.decode(errors="replace").removesuffix("\n").split("\n")
+        i = 0
+        while i < len(lines):
+            end = i + 1
+            if lines[i].count('"') % 2:
+                closing = (
+                    k
+                    for k in range(end, min(len(lines), i + 1000))
+                    if lines[k].count('"') % 2
+                )
+                end = next(closing, i) + 1
+                cells = split_line("\n".join(lines[i:end]), self.separator)
+                if len(cells) != len(self.header) or self._swallows_rows(
+                    lines[i + 1 : end - 1]
+                ):
+                    end = i + 1
+            line = "\n".join(lines[i:end])
+            open_quote = line.count('"') % 2 and re.search(
+                f'(^|[{self.separator}])"[^"]*$', line
+            )
+            yield (
+                self.line + i + 1,
+                ["\0"] if open_quote else split_line(line, self.separator),
+            )
+            i = end
+
+    def _swallows_rows(self, lines: list[str]) -> bool:
+        rows = [line.split(self.separator) for line in lines]
+        return any(
+            len(row) == len(self.header) and any(map(is_number, row)) for row in rows
+        )
+
+    def _add_by_line(self, block: bytes) -> None:
+        rows: list[tuple[int, list[str]]] = []
+        for number, cells in self._rows(block):
+            if not "".join(cells).strip():
+                continue
+            if cells[0].startswith("#") and (
+                len(cells) < len(self.header) or cells[0][1:2] in " {"
+            ):
+                continue
+            known = sum(cell.strip() in self.header for cell in cells if cell)
+            if 2 * known > len(cells) and not any(map(is_number, cells)):
+                # A writer that was started again may order its columns anew.
+                self._add_rows(rows)
+                self.header, rows = distinct_names([cell.strip() for cell in cells]), []
+            else:
+                rows.append((number, cells))
+        if rows and not block.endswith(b"\n") and self._is_cut(rows[-1]):
+            rows.pop()
+        self._add_rows(rows)
+
+    def _is_cut(self, last: tuple[int, list[str]]) -> bool:
+        """Whether a last line with no newline was cut off, and not just typed so."""
+        number, cells = last
+        if len(cells) < len(self.header):
+            return True
+        usual = min(map(len, self.last_cells), default=0)
+        if usual < 8 or len(self.last_cells) < 3 or len(cells[-1]) > usual - 3:
+            return False
+        self.log.notes.append(
+            f"Skipped line {number}, the last, which seems cut off at {cells[-1]!r}. "
+            "If it is whole, end it with a newline."
+        )
+        return True
+
+    def _add_rows(self, rows: list[tuple[int, list[str]]]) -> None:
+        width = len(self.header)
+        short = sum(1 < len(cells) < width for _, cells in rows)
+        # Some writers leave out the empty cells at a row's end.
+        ragged = self.separator != SPACES and (
+            (short > 1 and 10 * short >= len(rows))
+            or any(len(cells) == width and not cells[-1] for _, cells in rows)
+        )
+        kept = []
+        for number, cells in rows:
+            fits = len(cells) >= width or (ragged and len(cells) > 1)
+            if (
+                fits
+                and not "".join(cells[width:]).strip()
+                and "\0" not in "".join(cells)
+            ):
+                kept.append(cells[:width] + [""] * (width - len(cells)))
+            else:
+                self.damaged.append(number)
+        at = np.arange(self.size, self.size + len(kept))
+        for name, column in zip(self.header, zip(*kept, strict=True), strict=False):
+            cells = np.array(column, dtype=object)
+            filled = cells != ""
+            self.builder.add_text(name, at[filled], *pd.factorize(cells[filled]))
+        self.size += len(kept)

@@ -1,0 +1,146 @@
+"""A log file, local or remote, plain or gzipped, as a stream of bytes."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from ..frame.errors import InputError
+
+CHUNK = 1 << 20
+HEAD = 1 << 17
+# A gzipped file may unpack to this size, or to so many times its own if that is more.
+UNPACKED_FLOOR = 256 << 20
+UNPACKED_RATIO = 200
+
+
+@dataclass
+class LogFile:
+    """A path with "/" between its parts, on an fsspec file system or else on disk.
+
+    Readers add to `notes` whatever they skip, and `read` gives the warnings. That
+    way they also come back from another process.
+    """
+
+    path: str
+    fs: Any = None
+    named: bool = False  # Whether the user named this file, or it was found.
+    notes: list[str] = field(default_factory=list)
+    cache: dict[str, Any] = field(default_factory=dict)  # What formats share.
+    cut_short: bool = False  # Set once a gzip stream is found to have no end.
+
+    def __str__(self) -> str:
+        return self.path if self.fs is None else self.fs.unstrip_protocol(self.path)
+
+    @property
+    def name(self) -> str:
+        """The file's name, without ".gz"."""
+        return self.path.rpartition("/")[2].removesuffix(".gz")
+
+    @property
+    def stem(self) -> str:
+        """The name without its suffix."""
+        return self.name[: len(self.name) - len(self.suffix)]
+
+    @property
+    def suffix(self) -> str:
+        """The name's ending in lower case, as in ".csv"."""
+        stem, _, ending = self.name.rpartition(".")
+        return f".{ending.lower()}" if stem and ending.isalpha() else ""
+
+    def beside(self, relative: str) -> LogFile:
+        """Another file, by its path from this one's folder."""
+        folder, slash, _ = self.path.rpartition("/")
+        return LogFile(folder + slash + relative, self.fs)
+
+    def open(self) -> BinaryIO:
+        """The bytes as they are stored."""
+        return self.fs.open(self.path, "rb") if self.fs else Path(self.path).open("rb")
+
+    def small_text(self) -> str:
+        """A small file of settings as text, which is empty if the file is not there."""
+        try:
+            with self.open() as file:
+                return file.read(CHUNK).decode(errors="replace")
+        except OSError:
+            return ""
+
+    def seekable(self) -> BinaryIO:
+        """The unpacked bytes, for a reader that jumps about."""
+        return io.BytesIO(self.read()) if self.gzipped else self.open()
+
+    @cached_property
+    def _start(self) -> bytes:
+        with self.open() as file:
+            return file.read(HEAD)
+
+    @property
+    def gzipped(self) -> bool:
+        """Whether the content is a gzip stream, whatever the name says."""
+        return self._start.startswith(b"\x1f\x8b\x08")
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes, from which the format is told."""
+        if not self.gzipped:
+            return self._start
+        # A bomb is refused, and a bad checksum found, before anything is parsed.
+        head = b""
+        for chunk in self._unpacked():
+            head += chunk[: HEAD - len(head)]
+        return head
+
+    def chunks(self) -> Iterator[bytes]:
+        """The unpacked content, a piece at a time."""
+        if len(self.head) < HEAD:
+            yield self.head
+        elif self.gzipped:
+            yield from self._unpacked()
+        else:
+            with self.open() as file:
+                while chunk := file.read(CHUNK):
+                    yield chunk
+
+    def read(self) -> bytes:
+        """The whole unpacked content."""
+        return b"".join(self.chunks())
+
+    def _unpacked(self) -> Iterator[bytes]:
+        with self.open() as file:
+            packed = file.seek(0, io.SEEK_END)
+            limit = max(UNPACKED_FLOOR, UNPACKED_RATIO * packed)
+            file.seek(0)
+            stream, size, pending = gzip.GzipFile(fileobj=file), 0, bytearray()
+            try:
+                while piece := stream.read1(CHUNK):
+                    size += len(piece)
+                    if size > limit:
+                        raise InputError(
+                            f"It unpacks to more than {limit >> 20:,} MB, the limit for "
+                            "a gzipped file of its size. If it is a log, unpack it first."
+                        )
+                    pending += piece
+                    if len(pending) >= CHUNK:
+                        yield bytes(pending)
+                        pending.clear()
+            except (gzip.BadGzipFile, zlib.error) as error:
+                raise _damaged(error) from None
+            except EOFError as error:
+                # A whole stream ends with its size. If that is there, this one was
+                # not cut short but garbled, and what came out cannot be trusted.
+                file.seek(max(0, packed - 4))
+                stated = int.from_bytes(file.read(4), "little")
+                if stated and abs(stated - size % 2**32) < 2**16 + size // 100:
+                    raise _damaged(error) from None
+                self.cut_short = True
+            yield bytes(pending)
+
+
+def _damaged(error: Exception) -> InputError:
+    return InputError(f"Its gzip data is damaged ({error}). Copy the file again.")

@@ -1,0 +1,48 @@
+"""One JSON value: a list of records, or an object of columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from ...frame.errors import InputError
+from ...frame.runs import Run
+from .. import json_text
+from ..files import LogFile
+from ..json_records import object_runs, records_runs
+from ..request import Request
+from ..text import head_text
+
+RANK = 44
+
+_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+
+
+def claims(log: LogFile) -> bool:
+    """An object or a list of objects; among a console's lines, only if named so."""
+    return _START.match(head_text(log, 2000)) is not None and log.suffix not in (
+        ".log",
+        ".out",
+    )
+
+
+def read(log: LogFile, request: Request) -> list[Run]:
+    """The runs in the value, or in the whole records of one that is cut off."""
+    source = json_text.document(log)
+    content: Iterable[Any]
+    try:
+        content = json_text.loads(source)
+    except InputError:
+        raise
+    except ValueError as error:
+        listed = source.lstrip().startswith("[")
+        content = list(
+            json_text.items(log, source, source.index("[") + 1 if listed else 0)
+        )
+        if not content:
+            raise InputError(f"It is not valid JSON: {error}.") from None
+    if isinstance(content, dict):
+        return object_runs(content, log, request)
+    records = (item for item in content if isinstance(item, dict))
+    return records_runs(records, log, request, appended=False)

@@ -1,0 +1,80 @@
+"""The `evaluations.npz` of Stable-Baselines3's EvalCallback."""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+
+import numpy as np
+
+from ...frame.errors import InputError
+from ...frame.runs import Points, Run, whole_if_possible
+from ..files import UNPACKED_FLOOR, LogFile
+from ..request import Request
+
+RANK = 30
+
+# The keys under which the callback logs the same means to its other outputs.
+_KEYS = {
+    "results": "eval/mean_reward",
+    "ep_lengths": "eval/mean_ep_length",
+    "successes": "eval/success_rate",
+}
+
+
+def claims(log: LogFile) -> bool:
+    """A zip archive that has the array of timesteps."""
+    return log.head.startswith(b"PK\x03\x04") and b"timesteps.npy" in log.head
+
+
+def read(log: LogFile, request: Request) -> list[Run]:
+    """One point an evaluation: the mean of its episodes."""
+    request.refuse_columns()
+    arrays = _arrays(log)
+    steps = arrays.pop("timesteps", np.zeros(0)).ravel()
+    if not np.isfinite(steps).all():
+        raise InputError("Its timesteps are not all numbers.")
+    metrics = {}
+    for name, array in arrays.items():
+        if array.shape[:1] != steps.shape or not array.size:
+            log.notes.append(f"Skipped {name!r}, which is not one row an evaluation.")
+            continue
+        with np.errstate(invalid="ignore"):
+            means = array.reshape(len(steps), -1).mean(axis=1, dtype=np.float64)
+        order = np.arange(len(steps))
+        metrics[_KEYS.get(name, name)] = Points(whole_if_possible(steps), means, order)
+    return [Run(metrics, "timesteps")]
+
+
+def _arrays(log: LogFile) -> dict[str, np.ndarray]:
+    arrays = {}
+    try:
+        with log.seekable() as file, zipfile.ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > UNPACKED_FLOOR:
+                raise InputError(
+                    f"It unpacks to more than {UNPACKED_FLOOR >> 20} MB, the limit."
+                )
+            if archive.testzip():
+                raise zipfile.BadZipFile("a checksum is wrong")
+            for name in archive.namelist():
+                try:
+                    array = np.lib.format.read_array(
+                        archive.open(name), allow_pickle=False
+                    )
+                    arrays[name.removesuffix(".npy")] = array.astype(np.float64)
+                except (ValueError, TypeError, MemoryError):
+                    log.notes.append(
+                        f"Skipped {name!r}, which is not an array of plain numbers. "
+                        "Pickled arrays are never loaded."
+                    )
+    except InputError:
+        raise
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        ValueError,
+    ) as error:
+        raise InputError(f"The archive is damaged or cut off ({error}).") from None
+    return arrays

@@ -1,0 +1,51 @@
+"""The CSV in which `rlgg tidy` stores a frame."""
+
+from __future__ import annotations
+
+import io
+
+import pandas as pd
+
+from ...frame.csv_text import unescape
+from ...frame.errors import InputError
+from .. import text
+from ..delimited import EXACT_FLOATS
+from ..files import LogFile
+from ..request import Request
+from ..store import CSV_COLUMN, NUMBER_COLUMNS, restore
+
+RANK = 34
+
+
+def claims(log: LogFile) -> bool:
+    """A header that starts as a tidy frame's and ends with the format's column."""
+    header = text.head_text(log, 20_000).partition("\n")[0].replace('"', "")
+    return header.startswith("run,metric,") and header.endswith(f",{CSV_COLUMN}")
+
+
+def read(log: LogFile, request: Request) -> pd.DataFrame:
+    """The frame as it was stored."""
+    data = text.as_utf8(b"".join(text.chunks(log)))
+    data = data[: data.rfind(b"\n") + 1]  # Every stored row has its newline.
+    try:
+        header = pd.read_csv(io.BytesIO(data), nrows=0).columns
+        numbers = header.intersection(NUMBER_COLUMNS)
+        frame = pd.read_csv(
+            io.BytesIO(data),
+            dtype=dict.fromkeys(header.difference(numbers), "category"),
+            keep_default_na=False,
+            na_values={
+                name: ["", "nan"] if name in numbers else [""] for name in header
+            },
+            index_col=False,
+            low_memory=False,
+            **EXACT_FLOATS,
+        )
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"The stored frame is damaged ({error}).") from None
+    about = frame.pop(CSV_COLUMN).dropna()
+    for name in frame.columns.difference(numbers):
+        frame[name] = frame[name].cat.rename_categories(unescape)
+    return restore(
+        frame.rename(columns=unescape), about.iloc[0] if len(about) else None
+    )

@@ -1,0 +1,56 @@
+"""CSV, TSV and their kin: wide, sparse or long."""
+
+from __future__ import annotations
+
+from ...frame.errors import InputError
+from ...frame.runs import Run
+from ..delimited import dialect_of, read_table
+from ..dialect import SPACES, is_number
+from ..files import LogFile
+from ..json_records import RAY_BOOKKEEPING
+from ..request import Request
+from ..text import TABLE_SUFFIXES, head_text
+
+RANK = 90
+
+_WANDB_RUNS_TABLE = {"Name", "State", "Created", "Runtime"}
+
+
+def claims(log: LogFile) -> bool:
+    """Any text with a table's suffix; otherwise a header over rows that fit it."""
+    if log.suffix in TABLE_SUFFIXES:
+        return bool(head_text(log, 2000).strip())
+    dialect = dialect_of(log)
+    if dialect is None:
+        return False
+    if dialect.separator == SPACES or len(dialect.header) == 1:
+        return dialect.fit >= 0.9 and (log.named or _is_all_numbers(log, dialect.line))
+    return dialect.fit > 0.5
+
+
+def _is_all_numbers(log: LogFile, header_line: int) -> bool:
+    row = head_text(log, 20_000).split("\n")[header_line + 1 :][:1]
+    return all(map(is_number, "".join(row).split()))
+
+
+def read(log: LogFile, request: Request) -> list[Run]:
+    """The table's runs."""
+    dialect = dialect_of(log)
+    if dialect is None:
+        if not log.named:
+            return []
+        raise InputError("It has no header. Add a first line that names the columns.")
+    header = set(dialect.header)
+    if "Name" in header and len(header & _WANDB_RUNS_TABLE) >= 3 and not request.run:
+        if not log.named:
+            return []
+        raise InputError(
+            "It is W&B's table of runs, which has final values but no curves. Export "
+            "a chart or a run's history, or read the final values with run='Name'."
+        )
+    table = read_table(log, dialect, request)
+    if "training_iteration" in header:
+        for name in RAY_BOOKKEEPING:
+            table.texts.pop(name, None)
+            table.numbers.pop(name, None)
+    return request.runs_of_table(table, log)

@@ -1,0 +1,51 @@
+"""One scalar chart downloaded from TensorBoard, as CSV or as JSON."""
+
+from __future__ import annotations
+
+import re
+
+from ...frame import names
+from ...frame.runs import Run
+from .. import json_text
+from ..delimited import dialect_of, read_table
+from ..files import LogFile
+from ..layout import DOWNLOAD
+from ..request import Request
+from ..text import head_text
+
+RANK = 52
+
+_COLUMNS = ["Wall time", "Step", "Value"]
+_JSON = re.compile(r"\s*\[\s*\[\s*[0-9.e+]+\s*,\s*-?[0-9]+\s*,[^,\[\]]+\]")
+
+
+def claims(log: LogFile) -> bool:
+    """The three columns of a download, or a list of such triples."""
+    if _JSON.match(head_text(log, 400)):
+        return True
+    dialect = dialect_of(log)
+    found = [names.folded(name) for name in dialect.header[:4]] if dialect else []
+    return found == ["walltime", "step", "value"]
+
+
+def read(log: LogFile, request: Request) -> list[Run]:
+    """The points, under the run and tag that the file's name gives, if it does."""
+    if _JSON.match(head_text(log, 400)):
+        source = json_text.document(log)
+        rows = json_text.items(log, source, source.index("[") + 1)
+        records = (
+            dict(zip(_COLUMNS, row, strict=True))
+            for row in rows
+            if isinstance(row, list) and len(row) == len(_COLUMNS)
+        )
+        runs = request.runs_of_records(records, log)
+    else:
+        dialect = dialect_of(log)
+        assert dialect is not None
+        table = read_table(log, dialect, request)
+        table.appended = True
+        runs = request.runs_of_table(table, log)
+    if named := DOWNLOAD.fullmatch(log.stem):
+        for run in runs:
+            run.metrics = {named["tag"]: points for points in run.metrics.values()}
+    return runs

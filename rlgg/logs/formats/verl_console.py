@@ -1,0 +1,60 @@
+"""verl's console lines: `step:1 - key:value - key:value`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ...frame.numbers import parse_number
+from ...frame.runs import Run
+from ..files import LogFile
+from ..request import Request
+from ..text import console_has, console_lines, note_skipped
+
+RANK = 70
+
+_MARK = b"step:"
+_LINE = re.compile(r"(?<![^\s)\]])step:([0-9]{1,18}) - (?=[^:]{1,500}:\S)")
+# What Ray and a progress bar may print after the last value.
+_TRAILER = re.compile(r"\s*\[repeated \d+x.*|\s*Training Progress.*|\s*\(\w+ pid=.*")
+
+
+def claims(log: LogFile) -> bool:
+    """A line with a step and a pair after it."""
+    return console_has(log, _MARK, _LINE)
+
+
+def read(log: LogFile, request: Request) -> list[Run]:
+    """The lines' pairs."""
+    return request.runs_of_records(_records(log), log)
+
+
+def _records(log: LogFile) -> Iterator[dict[str, float]]:
+    damaged: list[int] = []
+    shown: dict[str, str] = {}
+    for number, line in console_lines(log, _MARK):
+        found = _LINE.search(line)
+        if not found:
+            continue
+        if shown.get("step") != found[1]:
+            shown = {"step": found[1]}
+        pairs = _TRAILER.sub("", line[found.end() :].rstrip()).split(" - ")
+        if not line.endswith("\n"):
+            pairs.pop()  # Its number may have been cut short.
+        record = {"step": float(found[1])}
+        for pair in pairs:
+            key, value = _split(pair)
+            if value is None:
+                damaged += [number] * (damaged[-1:] != [number])
+            elif shown.get(key) != pair:  # Ray may print a line twice.
+                shown[key], record[key] = pair, value
+        yield record
+    note_skipped(log, "value", damaged, "line")
+
+
+def _split(pair: str) -> tuple[str, float | None]:
+    """Both a key and a printed tensor may hold a colon."""
+    for colon in re.finditer(":", pair[:1000]):
+        if (value := parse_number(pair[colon.end() :])) is not None:
+            return pair[: colon.start()].strip(), value
+    return pair, None

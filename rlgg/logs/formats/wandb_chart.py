@@ -1,0 +1,59 @@
+"""The CSV that W&B exports from a chart, with a column for each "run - metric"."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from ...frame.reshape import table_runs
+from ...frame.runs import Run
+from ...frame.table import Table
+from ..delimited import dialect_of, read_table
+from ..files import LogFile
+from ..request import Request
+
+RANK = 54
+
+_JOINT = " - "
+_TWINS = ("__MIN", "__MAX")
+
+
+def claims(log: LogFile) -> bool:
+    """An x column, and then only "run - metric" columns."""
+    dialect = dialect_of(log)
+    x, *rest = filter(None, dialect.header) if dialect and any(dialect.header) else [""]
+    return (
+        bool(rest)
+        and all(_JOINT in name for name in rest)
+        and (x == "Step" or any(name.endswith(_TWINS) for name in rest))
+    )
+
+
+def read(log: LogFile, request: Request) -> list[Run]:
+    """One run a name. The range of a group of runs is kept where it is not a copy."""
+    dialect = dialect_of(log)
+    assert dialect is not None
+    table = read_table(log, dialect, replace(request, metrics=None))
+    x = next(filter(None, dialect.header))
+    if x not in table.numbers:
+        return []
+    tables: dict[str, Table] = defaultdict(
+        lambda: Table(table.size, {x: table.numbers[x]})
+    )
+    for name, cells in table.numbers.items():
+        run, joint, metric = name.rpartition(_JOINT)
+        twin = table.numbers.get(name[:-5]) if name.endswith(_TWINS) else None
+        copy = twin and np.array_equal(twin.values, cells.values, equal_nan=True)
+        if joint and name != x and not copy and not metric.startswith("_step__"):
+            tables[run].numbers[metric if metric != x else f"{metric} (logged)"] = cells
+            if name in table.texts:
+                tables[run].texts[metric] = table.texts[name]
+    runs = []
+    for name, own in tables.items():
+        for found in table_runs(own, step=request.step or x):
+            found.name = name
+            runs.append(found)
+        log.notes += own.notes
+    return runs

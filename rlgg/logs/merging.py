@@ -1,0 +1,99 @@
+"""Make one run of what several files say about it, with no point counted twice."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..frame.runs import Points, Run, distinct_names
+
+# Consoles round to three digits.
+_ROUNDING = 0.01
+
+
+class Part(NamedTuple):
+    """A run as one file, or one set of files, has it."""
+
+    run: Run
+    phase: str
+    stem: str
+
+
+def merge_parts(parts: Sequence[Part]) -> Run:
+    """One run from its parts, which come most trusted first."""
+    if len(parts) == 1:
+        return parts[0].run
+    merged = Run({}, parts[0].run.step_name)
+    holders: dict[str, list[Part]] = {}
+    for part in parts:
+        for key in part.run.metrics:
+            holders.setdefault(key, []).append(part)
+    for part in reversed(parts):
+        merged.name = part.run.name or merged.name
+        merged.labels |= part.run.labels
+        merged.config |= part.run.config
+
+    for key, found in holders.items():
+        phases = {part.phase for part in found}
+        kept: list[tuple[str, Part, Points]] = []
+        for part in found:
+            points = part.run.metrics[key]
+            for i, (name, first, known) in enumerate(kept):
+                if first.phase == part.phase and _is_copy(points, part, known, first):
+                    if _same_axis(part, first):
+                        kept[i] = name, first, _extended(known, points)
+                    break
+            else:
+                prefix = part.phase if len(phases) > 1 else ""
+                if any(first.phase == part.phase for _, first, _ in kept):
+                    prefix = part.stem
+                kept.append((f"{prefix}/{key}" if prefix else key, part, points))
+        for name, part, points in kept:
+            if name in merged.metrics:
+                name = distinct_names([*merged.metrics, name])[-1]
+            merged.metrics[name] = points
+            if key in part.run.set_aside:
+                merged.set_aside[name] = part.run.set_aside[key]
+    return merged
+
+
+def _same_axis(one: Part, other: Part) -> bool:
+    names = one.run.step_name.casefold(), other.run.step_name.casefold()
+    return names[0] == names[1] or all("step" in name for name in names)
+
+
+def _is_copy(points: Points, part: Part, known: Points, first: Part) -> bool:
+    """Whether two files hold the same metric, and not two under one name."""
+    if not _same_axis(part, first) or _same_values(points, known):
+        return True
+    _, ours, theirs = np.intersect1d(points.step, known.step, return_indices=True)
+    close = _close(points.value[ours], known.value[theirs])
+    return bool(2 * close.sum() >= len(close))
+
+
+def _close(one: NDArray[Any], other: NDArray[Any]) -> NDArray[np.bool_]:
+    with np.errstate(all="ignore"):
+        return np.isclose(one, other, rtol=_ROUNDING, atol=5e-4, equal_nan=True)
+
+
+def _same_values(one: Points, other: Points) -> bool:
+    """Two loggers may count the same points' steps differently."""
+    return len(one) == len(other) and bool(_close(one.value, other.value).all())
+
+
+def _extended(known: Points, other: Points) -> Points:
+    """The known points, and those of a copy that they lack."""
+    if len(known) and _same_values(known, other):
+        return known
+    lacking = ~np.isin(other.step, known.step)
+    if len(known) and lacking.all():
+        lacking = (other.step < known.step[0]) | (other.step > known.step[-1])
+    elif len(known) and "attempt" in known.extra:
+        # The copy may still hold what a restart replaced.
+        lacking &= other.step < known.step[0]
+    return (
+        Points.join([known, other.take(lacking)]).by_step() if lacking.any() else known
+    )

@@ -1,0 +1,117 @@
+"""What the user asked of `read`, as each format's reader needs it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..frame import names
+from ..frame.errors import InputError
+from ..frame.patterns import Pattern
+from ..frame.records import records_table
+from ..frame.reshape import table_runs
+from ..frame.runs import Run
+from ..frame.table import Table, TableBuilder
+from .files import LogFile
+
+# Up to this many points of a file are all held, wanted or not.
+SIFT_AFTER = 200_000
+
+
+@dataclass
+class Request:
+    """The options of `read`, and the state of choosing one run's metrics.
+
+    A restart may show only in a metric that nobody asked for. So beside the wanted
+    ones, a `witness` is held until restarts are settled: the densest of the rest.
+    """
+
+    metrics: Sequence[str] | None = None
+    step: str | None = None
+    run: Sequence[str] = ()
+    config: Sequence[str] = ()
+    decimal: str | None = None
+    restarts: str = "latest"
+    seen: set[str] = field(default_factory=set)
+    witnesses: set[str] = field(default_factory=set)
+
+    @cached_property
+    def _patterns(self) -> list[Pattern]:
+        return [Pattern(text, deep=True) for text in self.metrics or ()]
+
+    def wants(self, key: str) -> bool:
+        """Whether a metric was asked for."""
+        return (
+            self.metrics is None
+            or key in self.metrics
+            or any(pattern.fits(key) for pattern in self._patterns)
+        )
+
+    def unwanted(self, counts: Mapping[str, int]) -> list[str]:
+        """Of the metrics in a stretch of log, with their counts, those to let go."""
+        self.seen.update(counts)
+        rest = [
+            key for key in counts if key not in self.witnesses and not self.wants(key)
+        ]
+        if rest:
+            densest = max(rest, key=counts.__getitem__)
+            held = max((counts[key] for key in counts.keys() - rest), default=0)
+            if 2 * held < counts[densest]:
+                self.witnesses.add(densest)
+                rest.remove(densest)
+        return rest
+
+    def sifter(self) -> Callable[[TableBuilder], None]:
+        """A step to run after each block of a table, which drops unwanted metrics."""
+        named = {names.folded(n) for n in (self.step or "", *self.run, *self.config)}
+        dropped: set[str] = set()
+
+        def sift(builder: TableBuilder) -> None:
+            if self.metrics is None:
+                return
+            for name in dropped:
+                builder.texts.pop(name, None)
+                builder.numbers.pop(name, None)
+            counts = {
+                name: sum(len(part.rows) for part in parts)
+                for name, parts in builder.numbers.items()
+                if not names.may_shape_table(name) and names.folded(name) not in named
+                if not names.names_runs(name)
+            }
+            if dropped or sum(counts.values()) > SIFT_AFTER:
+                # A constant may be the setting that tells stacked runs apart.
+                steady = [n for n in counts if builder.looks_like_setting(n)][:3]
+                for name in self.unwanted(counts):
+                    if name not in steady:
+                        dropped.add(name)
+                        builder.texts.pop(name, None)
+                        del builder.numbers[name]
+
+        return sift
+
+    def refuse_columns(self) -> None:
+        """Stop a format that has no columns from ignoring an option that names one."""
+        if self.run:
+            raise InputError("It is not a table, so it has no column for run= to name.")
+        if self.step is not None and "step" not in self.step.casefold():
+            raise InputError(
+                f"Its format fixes the step, so step={self.step!r} cannot apply. To "
+                "plot against a metric, give that to the chart as x=."
+            )
+
+    def runs_of_table(self, table: Table, log: LogFile) -> list[Run]:
+        """The runs in a file's table."""
+        settings = [name for name in self.config if name in table.names]
+        runs = table_runs(table, step=self.step, run=self.run, settings=settings)
+        log.notes += table.notes
+        return runs
+
+    def runs_of_records(
+        self, records: Iterable[Mapping[str, Any]], log: LogFile, appended: bool = True
+    ) -> list[Run]:
+        """The runs in a file's records."""
+        table = records_table(records, after_block=self.sifter())
+        table.appended = appended
+        return self.runs_of_table(table, log)

@@ -1,0 +1,207 @@
+"""List the files that a source names: a file, a folder, a pattern or a URL."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..frame.errors import InputError, listed, suggest
+from ..frame.patterns import Pattern, is_pattern
+from .files import LogFile
+
+Parts = tuple[str, ...]
+
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(://|::)")
+# Folders that hold code or tools, and never a run.
+_NOT_ENTERED = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
+
+
+class Found(NamedTuple):
+    """A file, its path from the source's root, and how much of that the source named."""
+
+    file: LogFile
+    parts: Parts
+    matched: int
+    fields: dict[str, str]
+
+
+class Listing(NamedTuple):
+    """The files of a source, and the absolute folder from which their parts lead."""
+
+    root: Parts
+    files: list[Found]
+    literal_tail: int = 0  # How many last parts of the pattern are the same for all.
+
+
+def list_source(source: str, options: Mapping[str, Any], notes: list[str]) -> Listing:
+    """The files under a source. Folders that cannot be listed are added to `notes`."""
+    if not source:
+        raise InputError("The source is empty. Give a file, a folder or a pattern.")
+    try:
+        tree = _Remote(source, options) if _URL.match(source) else _Local(source, notes)
+        listing = _list(tree)
+    except InputError:
+        raise
+    except Exception as error:  # Each remote file system has errors of its own.
+        raise InputError(f"Cannot list {source!r}: {error}") from error
+    if not listing.files:
+        raise InputError(f"No file matches {source!r}. {_hint(tree)}".strip())
+    return listing
+
+
+def _list(tree: _Local | _Remote) -> Listing:
+    path = tree.path
+    if tree.is_file(path):
+        *root, name = tree.absolute(path)
+        file = LogFile(path, tree.fs, named=True)
+        return Listing(tuple(root), [Found(file, (name,), 1, {})])
+    fixed, pieces = _split_pattern(tree)
+    whole = Pattern("/".join(pieces), path=True)
+    deep = any("**" in piece for piece in pieces)
+    steps = [Pattern(p, path=True) for p in pieces[: _first_deep(pieces)]]
+    found = []
+    for parts in tree.walk(fixed, steps):
+        depths = range(1, len(parts) + 1) if deep else [len(pieces)]
+        for depth in depths:
+            fields = whole.match("/".join(parts[:depth])) if pieces else {}
+            if fields is not None:
+                file = LogFile(_joined(fixed, parts), tree.fs)
+
+                found.append(Found(file, parts, depth, fields))
+                break
+    tail = next((i for i, piece in enumerate(pieces[::-1]) if is_pattern(piece)), 0)
+    return Listing(tree.absolute(fixed), found, tail)
+
+
+def _split_pattern(tree: _Local | _Remote) -> tuple[str, list[str]]:
+    """The folder before a path's first pattern, and the parts from there on."""
+    pieces = tree.path.split("/")
+    for i, piece in enumerate(pieces):
+        # A folder that is really called "lr[0.1]" is no pattern.
+        if is_pattern(piece) and not tree.is_literal("/".join(pieces[: i + 1])):
+            fixed = "/".join(pieces[:i]) or "/" * tree.path.startswith("/")
+            return fixed, [piece for piece in pieces[i:] if piece]
+    return tree.path, []
+
+
+def _first_deep(pieces: list[str]) -> int:
+    return next((i for i, piece in enumerate(pieces) if "**" in piece), len(pieces))
+
+
+def _joined(folder: str, parts: Parts) -> str:
+    return "/".join((folder.rstrip("/"), *parts) if folder else parts)
+
+
+def _allows(steps: list[Pattern], depth: int, name: str) -> bool:
+    """Whether a walk takes in a name. Hidden ones must be asked for."""
+    if depth < len(steps):
+        visible = not name.startswith(".") or steps[depth].text.startswith(".")
+        return visible and steps[depth].fits(name)
+    return not name.startswith(".") and name not in _NOT_ENTERED
+
+
+def _hint(tree: _Local | _Remote) -> str:
+    """What is there, at the first part of a local path that matches nothing."""
+    if tree.fs is not None:
+        return ""
+    folders = [Path("/" if tree.path.startswith("/") else "")]
+    for piece in filter(None, tree.path.split("/")):
+        inside = [
+            p
+            for f in folders[:50]
+            if os.access(f, os.R_OK) and f.is_dir()
+            for p in f.iterdir()
+        ]
+        pattern = Pattern(piece, path=True)
+        matching = [f / piece for f in folders if (f / piece).exists()]
+        matching = matching or [p for p in inside if pattern.fits(p.name)]
+        if not matching:
+            names = sorted({p.name for p in inside if not p.name.startswith(".")})
+            where = f"There is no {piece!r} in {str(folders[0])!r}."
+            if is_pattern(piece) and names:
+                return f"{where} It holds {listed(names, most=5)}."
+            return f"{where} {suggest(piece, names)}" if names else where
+        folders = matching
+    return "The folder is empty."
+
+
+class _Local:
+    """The folders on disk."""
+
+    fs = None
+
+    def __init__(self, source: str, notes: list[str]) -> None:
+        self.path = Path(os.path.expanduser(source)).as_posix()  # noqa: PTH111
+        self.notes = notes
+
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(path)  # noqa: PTH113
+
+    def is_literal(self, path: str) -> bool:
+        return os.path.exists(path)  # noqa: PTH110
+
+    def absolute(self, path: str) -> Parts:
+        return Path(os.path.abspath(path)).parts[1:]  # noqa: PTH100
+
+    def walk(self, root: str, steps: list[Pattern]) -> Iterator[Parts]:
+        """Each file once. Links come last, so that a run keeps its true name."""
+        queue: deque[Parts] = deque([()] if os.path.isdir(root or ".") else [])  # noqa: PTH112
+        seen: set[tuple[int, int]] = set()
+        while queue:
+            parts = queue.popleft()
+            path = _joined(root, parts) or root or "."
+            try:
+                status = os.stat(path)  # noqa: PTH116
+                if status.st_ino and (status.st_dev, status.st_ino) in seen:
+                    continue
+                seen.add((status.st_dev, status.st_ino))
+                if self.is_file(path):
+                    yield from [parts] * (len(parts) >= len(steps))
+                    continue
+                with os.scandir(path) as entries:
+                    for entry in entries:
+                        if _allows(steps, len(parts), entry.name) and (
+                            entry.is_dir() or entry.is_file()
+                        ):
+                            add = (
+                                queue.append if entry.is_symlink() else queue.appendleft
+                            )
+                            add((*parts, entry.name))
+            except OSError as error:
+                self.notes.append(f"Skipped {path!r}: {error.strerror}.")
+
+
+class _Remote:
+    """The objects on an fsspec file system."""
+
+    def __init__(self, url: str, options: Mapping[str, Any]) -> None:
+        try:
+            import fsspec
+        except ImportError:
+            raise InputError("URLs need fsspec: pip install 'rlgg[remote]'.") from None
+        self.fs, self.path = fsspec.core.url_to_fs(url, **options)
+        self.fs.invalidate_cache()  # A sweep may have grown since the last read.
+
+    def is_file(self, path: str) -> bool:
+        # In a web address, "?" starts a query.
+        plain = path.startswith("http") or not is_pattern(path)
+        return bool(plain and self.fs.isfile(path))
+
+    def is_literal(self, path: str) -> bool:
+        return "*" not in path and "{" not in path and self.fs.exists(path)
+
+    def absolute(self, path: str) -> Parts:
+        return tuple(filter(None, path.split("/")))
+
+    def walk(self, root: str, steps: list[Pattern]) -> Iterator[Parts]:
+        """One listing of all under the root is faster than one for each folder."""
+        depth = len(self.absolute(root))
+        for path in self.fs.find(root):
+            parts = self.absolute(path)[depth:]
+            allowed = all(_allows(steps, i, name) for i, name in enumerate(parts))
+            if allowed and len(parts) >= max(1, len(steps)) and not path.endswith("/"):
+                yield parts
