@@ -67,6 +67,7 @@ class Meaning:
     name: str = ""
     dataset: str = ""
     transform: str | None = None
+    trainer: str = ""
 
     @property
     def formula(self) -> str:
@@ -86,6 +87,7 @@ class Meaning:
 class Entry:
     """One line of a vocabulary file."""
 
+    trainer: str
     role: str
     key: str
     label: str | None = None
@@ -124,10 +126,12 @@ class Vocabulary:
                     found[key] = _meaning(key, entry, fields)
         return list(found.values())
 
-    def keys_for(self, *roles: str) -> list[str]:
-        """The keys and patterns that stand for some roles, the plain names first."""
-        keys = dict.fromkeys(e.key for e in self.entries if e.role in roles)
-        return sorted(keys, key=lambda key: "/" in key)
+    def keys_for(self, roles: Sequence[str], seen: Iterable[Meaning]) -> list[str]:
+        """The keys that stand for some roles, first those of the trainers `seen`."""
+        uses = Counter(meaning.trainer for meaning in seen)
+        entries = [entry for entry in self.entries if entry.role in roles]
+        entries.sort(key=lambda e: (-uses[e.trainer], e.trainer != "plain"))
+        return list(dict.fromkeys(entry.key for entry in entries))
 
     @cached_property
     def _prefix(self) -> re.Pattern[str]:
@@ -207,11 +211,11 @@ def _parse(path: Path, base: Vocabulary) -> Vocabulary:
         ):
             raise InputError("Put the roles under a heading such as [trainers.mine].")
         entries = []
-        for roles in trainers.values():
+        for trainer, roles in trainers.items():
             _check_names(roles, ROLES, "a role")
             for role, items in roles.items():
-                listed_items = items if isinstance(items, list) else [items]
-                entries += [_entry(role, item, ignore) for item in listed_items]
+                for item in items if isinstance(items, list) else [items]:
+                    entries.append(_entry(trainer, role, item, ignore))
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise InputError(f"Cannot use the vocabulary {path}: {cause}") from error
@@ -221,7 +225,7 @@ def _parse(path: Path, base: Vocabulary) -> Vocabulary:
     return Vocabulary(tuple(entries), (*prefixes, *base.prefixes))
 
 
-def _entry(role: str, item: Any, ignore: Sequence[str]) -> Entry:
+def _entry(trainer: str, role: str, item: Any, ignore: Sequence[str]) -> Entry:
     fields = dict(item) if isinstance(item, dict) else {"key": item}
     _check_names(fields, ("key", "label", "transform", "needs"), "a field of a key")
     needs = _strings(fields.pop("needs", []), "needs")
@@ -232,7 +236,7 @@ def _entry(role: str, item: Any, ignore: Sequence[str]) -> Entry:
     if "transform" in fields:
         _check_names([fields["transform"]], TRANSFORMS, "a transform")
     _regex(fields["key"])
-    return Entry(role, needs=needs, ignore=ignore, **fields)
+    return Entry(trainer, role, needs=needs, ignore=ignore, **fields)
 
 
 def _check_names(names: Iterable[str], known: Iterable[str], what: str) -> None:
@@ -252,9 +256,9 @@ def _meaning(key: str, entry: Entry, fields: dict[str, str]) -> Meaning:
     if entry.role in COMPONENTS:
         name = fields.get("name") or key.removesuffix("/mean").rpartition("/")[2]
         label = readable(name)
-    dataset = fields.get("dataset", "")
+    label, dataset = entry.label or label, fields.get("dataset", "")
     return Meaning(
-        key, entry.role, entry.label or label, name, dataset, entry.transform
+        key, entry.role, label, name, dataset, entry.transform, entry.trainer
     )
 
 

@@ -98,6 +98,8 @@ def test_a_users_vocabulary_brings_a_key_under_the_checks(tmp_path):
         ("jsonl/dreamer-metrics", set()),
         ("jsonl/dreamer-scores-tree", set()),
         ("sb3_monitor/acrobot", set()),
+        ("console/baselines-box", set()),
+        ("sb3_monitor/cartpole-vec", {"pinned at ceiling"}),
         ("trainer_state/kto-trl", set()),
         ("trainer_state/grpo-unsloth", {"never moves"}),
         (

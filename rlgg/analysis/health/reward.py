@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..trace import Trace
+from ..trace import Floats, Trace
 from .finding import Finding, number, step, steps
 from .shapes import Fall, falls, onset, plateaus
 
@@ -65,7 +65,7 @@ def ceiling(trace: Trace, *, percent: bool = False) -> list[Finding]:
     spans = [
         (first, last)
         for first, last in plateaus(y, high=high, leave=leave, window=window)
-        if known or (margin > 0 and np.mean(y[first : last + 1] == top) >= 0.4)
+        if known or (margin > 0 and _hits_a_limit(y[first : last + 1], top, window))
     ]
     if not spans:
         return []
@@ -75,6 +75,11 @@ def ceiling(trace: Trace, *, percent: bool = False) -> list[Finding]:
         f"{steps(x[first], x[last])}: the task is solved, or the verifier is broken."
     )
     return [Finding(CEILING, x[first], x[last], account)]
+
+
+def _hits_a_limit(y: Floats, top: float, least: int) -> bool:
+    """A real limit is hit exactly, and more often than rounding would repeat a peak."""
+    return bool((y == top).sum() >= max(least, 0.4 * len(y)))
 
 
 def never_moves(trace: Trace) -> list[Finding]:
