@@ -1,0 +1,1 @@
+"""Benchmark scores: one for each run, and their statistics across tasks."""

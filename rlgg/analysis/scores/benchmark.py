@@ -1,0 +1,157 @@
+"""A table of scores, checked and arranged by method and task."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...frame.categories import as_categorical, as_label, drop_unused, from_codes
+from ...frame.dataframes import is_polars
+from ...frame.errors import InputError, listed, suggest, warn
+from ..trace import Floats
+from .references import References, normalized
+
+ScoreData: TypeAlias = pd.DataFrame | Mapping[Any, Mapping[Any, Any]]
+
+
+class Scores(NamedTuple):
+    """One method's scores, task after task and rising within each, `runs` to a task."""
+
+    values: Floats
+    runs: NDArray[np.intp]
+
+    @property
+    def starts(self) -> NDArray[np.intp]:
+        """Where each task's scores begin."""
+        return np.cumsum(self.runs) - self.runs
+
+    @property
+    def weights(self) -> Floats:
+        """Weights that average 1 and give every task the same total."""
+        return np.repeat(self.runs.mean() / self.runs, self.runs)
+
+    def by_task(self) -> list[Floats]:
+        return np.split(self.values, self.starts[1:])
+
+
+Benchmark: TypeAlias = dict[str, Scores]
+
+
+def as_benchmark(
+    scores: ScoreData, by: str, task: str, normalize: References | None = None
+) -> Benchmark:
+    """Each method's scores, on the same tasks, whatever the order of the rows."""
+    if by == task:
+        raise InputError(f"by= and task= are both {by!r}. Name two different columns.")
+    frame = _as_frame(scores, by, task)
+    methods, tasks = _labels(frame, "by", by), _labels(frame, "task", task)
+    _check_one_score_a_run(frame, by, task)
+    values = _values(frame, by, task)
+    if normalize is not None:
+        values = normalized(values, frame[task], normalize)
+
+    tasks = tasks.reorder_categories(sorted(tasks.categories))
+    runs = np.zeros((len(methods.categories), len(tasks.categories)), dtype=np.intp)
+    np.add.at(runs, (methods.codes, tasks.codes), 1)
+    _check_runs(pd.DataFrame(runs, methods.categories, tasks.categories))
+    values = values[np.lexsort((values, tasks.codes, methods.codes))]
+    parts = np.split(values, np.cumsum(runs.sum(axis=1))[:-1])
+    return dict(zip(methods.categories, map(Scores, parts, runs), strict=True))
+
+
+def _as_frame(scores: Any, by: str, task: str) -> pd.DataFrame:
+    if is_polars(scores):
+        scores = pd.DataFrame(scores.to_dict(as_series=False))
+    if isinstance(scores, Mapping):
+        scores = _from_mapping(scores, by, task)
+    if not isinstance(scores, pd.DataFrame):
+        raise InputError(
+            "scores must be a DataFrame with one row a run, as final_scores returns, "
+            f"or {{method: {{task: scores}}}}, not {type(scores).__name__}."
+        )
+    if scores.empty:
+        raise InputError("There are no scores to compare.")
+    return scores
+
+
+def _from_mapping(scores: Mapping[Any, Any], by: str, task: str) -> pd.DataFrame:
+    rows = []
+    for code, (method, tasks) in enumerate(scores.items()):
+        if not isinstance(tasks, Mapping):
+            raise InputError(
+                f"{method!r} holds no tasks. Give {{method: {{task: scores}}}}. For "
+                "one method, put its name around the tasks: {'ours': scores}."
+            )
+        found = [(name, v) for name, values in tasks.items() for v in np.ravel(values)]
+        if not found:
+            raise InputError(f"{method!r} has no scores. Add some, or leave it out.")
+        rows += [(code, *row) for row in found]
+    frame = pd.DataFrame(rows, columns=[by, task, "value"])
+    frame[by] = from_codes(frame[by].to_numpy(int), list(map(as_label, scores)))
+    return frame
+
+
+def _labels(frame: pd.DataFrame, argument: str, column: str) -> pd.Categorical:
+    if not isinstance(column, str) or column not in frame.columns:
+        raise InputError(
+            f"{argument}={column!r} is not a column of the scores. "
+            f"{suggest(column, frame.columns)}"
+        )
+    if blank := frame[column].isna().sum():
+        raise InputError(
+            f"{column!r} is empty for {blank} of the scores. Fill it in, or leave "
+            "those rows out."
+        )
+    return drop_unused(as_categorical(frame[column]))
+
+
+def _check_one_score_a_run(frame: pd.DataFrame, by: str, task: str) -> None:
+    """Whole curves would pass for many runs, and give intervals far too narrow."""
+    keys = [name for name in ("run", "seed") if name in frame.columns]
+    curves = "step" in frame.columns and frame["step"].nunique() > 1
+    if ("run" in keys or (keys and curves)) and frame.duplicated(
+        [by, task, *keys]
+    ).any():
+        raise InputError(
+            "The scores have several rows for one run on one task. Reduce each run to "
+            "one score first, with rl.final_scores(runs, metric)."
+        )
+
+
+def _values(frame: pd.DataFrame, by: str, task: str) -> Floats:
+    if "value" not in frame.columns:
+        raise InputError(
+            f"The scores need a column 'value', but have {listed(frame.columns)}. "
+            "Rename the one that holds the scores."
+        )
+    numbers = pd.to_numeric(frame["value"], errors="coerce")
+    values = numbers.to_numpy(dtype=float, na_value=np.nan)
+    if (bad := ~np.isfinite(values)).any():
+        where = (f"{m} on {t}" for m, t in frame.loc[bad, [by, task]].to_numpy())
+        raise InputError(
+            f"'value' is not a finite number for {listed(dict.fromkeys(where))}. "
+            "Leaving out failed runs flatters a method, so decide what they score "
+            "(scores.fillna({'value': 0})) or drop them yourself (scores.dropna())."
+        )
+    return values
+
+
+def _check_runs(runs: pd.DataFrame) -> None:
+    def named(cells: pd.DataFrame) -> str:
+        rows = cells[cells.any(axis=1)].iterrows()
+        return "; ".join(f"{m!r} on {listed(row.index[row])}" for m, row in rows)
+
+    if (runs == 0).any(axis=None):
+        raise InputError(
+            f"There is no score for {named(runs == 0)}. Methods are compared only on "
+            "the same tasks: add the runs, or leave out those tasks or methods."
+        )
+    if (runs == 1).any(axis=None):
+        warn(
+            f"There is only one run of {named(runs == 1)}. One run shows no spread, so "
+            "intervals are too narrow, and a method with no repeats at all has none."
+        )

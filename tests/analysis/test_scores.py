@@ -1,0 +1,252 @@
+import json
+import re
+from math import lcm
+
+import numpy as np
+import pandas as pd
+import polars
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import rlgg as rl
+from rlgg.analysis.scores.benchmark import as_benchmark
+from rlgg.analysis.scores.bootstrap import Bootstrap
+from rlgg.analysis.scores.statistics import profiles
+
+NAMES = {"by": "algo", "task": "env"}
+
+
+def aggregate(scores, reps=10, **options):
+    return rl.aggregate_scores(scores, **NAMES, reps=reps, **options)
+
+
+def estimates(tasks, **options):
+    found = aggregate({"a": dict(enumerate(tasks))}, **options)
+    return dict(zip(found["statistic"], found["estimate"], strict=True))
+
+
+def plain_aggregates(tasks):
+    """The definitions, with runs repeated until every task has as many."""
+    n, copies = sum(map(len, tasks)), lcm(*map(len, tasks))
+    pooled = np.concatenate([np.repeat(t, n * copies // len(t)) for t in tasks])
+    cut = n // 4 * len(pooled) // n
+    means = [np.mean(task) for task in tasks]
+    return {
+        "iqm": np.sort(pooled)[cut : len(pooled) - cut].mean(),
+        "median": np.median(means),
+        "mean": np.mean(means),
+        "optimality_gap": 1 - np.minimum(pooled, 1).mean(),
+    }
+
+
+def plain_improvement(ours, theirs):
+    pairs = zip(ours, theirs, strict=True)
+    return np.mean(
+        [np.sign(np.subtract.outer(x, y)).mean() / 2 + 0.5 for x, y in pairs]
+    )
+
+
+def frame(tasks=("hop", "run"), seeds=3):
+    index = pd.MultiIndex.from_product(
+        [["PPO", "SAC"], tasks, range(seeds)], names=["algo", "env", "seed"]
+    )
+    values = np.random.default_rng(0).random(len(index))
+    return pd.DataFrame({"value": values}, index).reset_index()
+
+
+task_scores = st.lists(st.integers(-8, 16).map(lambda v: v / 4), min_size=2, max_size=5)
+tasks = st.lists(task_scores, min_size=1, max_size=5)
+
+
+@pytest.mark.parametrize(
+    ("values", "iqm"),
+    [([1, 2, 3, 4, 100], 3), ([0, 0, 9], 3), ([1, 2, 3, 4, 5, 6, 100], 4)],
+)
+def test_known_iqms(values, iqm):
+    assert estimates([values])["iqm"] == pytest.approx(iqm)
+
+
+@given(tasks)
+def test_aggregates_follow_their_definitions(tasks):
+    assert estimates(tasks) == pytest.approx(plain_aggregates(tasks), abs=1e-12)
+
+
+def test_iqm_of_equal_tasks_is_the_trimmed_mean():
+    values = np.random.default_rng(0).lognormal(size=(7, 5))
+    values[0, 0] = 1e30
+    expected = stats.trim_mean(values, 0.25, axis=None)
+    assert estimates(values)["iqm"] == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_task_with_many_runs_weighs_no_more():
+    assert estimates([[0.0] * 2, [1.0] * 50]) == pytest.approx(
+        dict.fromkeys(["iqm", "median", "mean", "optimality_gap"], 0.5)
+    )
+
+
+@given(st.lists(st.tuples(task_scores, task_scores), min_size=1, max_size=5))
+def test_improvement_counts_wins_and_half_the_ties(pairs):
+    ours, theirs = zip(*pairs, strict=True)
+    scores = {"ours": dict(enumerate(ours)), "theirs": dict(enumerate(theirs))}
+    found = rl.probability_of_improvement(scores, **NAMES, baseline="theirs", reps=10)
+    assert found["algo"].tolist() == ["ours"]
+    assert found["estimate"][0] == pytest.approx(plain_improvement(ours, theirs))
+
+
+@given(tasks)
+def test_a_profile_is_the_share_strictly_above(tasks):
+    benchmark = as_benchmark({"a": dict(enumerate(tasks))}, "algo", "env")
+    found = profiles(benchmark, "algo", Bootstrap(0.95, 10, 0))
+    assert set(found["threshold"]) > set(np.concatenate(tasks))
+    expected = [
+        np.mean([np.mean(np.array(task) > threshold) for task in tasks])
+        for threshold in found["threshold"]
+    ]
+    assert found["estimate"].tolist() == pytest.approx(expected)
+
+
+def test_intervals_match_a_plain_stratified_bootstrap():
+    rng = np.random.default_rng(0)
+    ours = [rng.normal(i / 3, 0.3, runs) for i, runs in enumerate([4, 8, 4, 8, 8])]
+    theirs = [rng.normal(i / 3, 0.3, 6) for i in range(5)]
+
+    def resampled():
+        a, b = ([rng.choice(t, len(t)) for t in side] for side in (ours, theirs))
+        return [*plain_aggregates(a).values(), plain_improvement(a, b)]
+
+    expected = np.quantile([resampled() for _ in range(2000)], [0.1, 0.9], axis=0).T
+    scores = {"ours": dict(enumerate(ours)), "theirs": dict(enumerate(theirs))}
+    options = {"level": 0.8, "reps": 20_000}
+    found = pd.concat(
+        [
+            aggregate(scores, **options)[:4],
+            rl.probability_of_improvement(
+                scores, **NAMES, baseline="theirs", **options
+            ),
+        ]
+    )
+    error = np.abs(found[["low", "high"]].to_numpy() - expected)
+    assert (error < 0.06 * np.diff(expected)).all()
+
+
+def test_tasks_are_not_resampled():
+    found = aggregate({"a": {"hop": [0, 0], "run": [1, 1, 1]}}, reps=200)
+    assert found[["estimate", "low", "high"]].to_numpy() == pytest.approx(0.5)
+
+
+def test_only_the_seed_changes_an_interval():
+    scores = frame(seeds=6)
+    found = aggregate(scores, reps=200)
+    shuffled = scores.sample(frac=1, random_state=0)
+    pd.testing.assert_frame_equal(aggregate(shuffled, reps=200), found)
+    alone = aggregate(scores[scores["algo"] == "SAC"], reps=200)
+    assert alone["low"].tolist() == found["low"][4:].tolist()
+    assert aggregate(scores, reps=200, seed=1)["low"].tolist() != found["low"].tolist()
+
+
+def test_methods_keep_their_order_and_unused_categories_do_not_count():
+    scores = frame()
+    scores["algo"] = pd.Categorical(scores["algo"], ["SAC", "gone", "PPO"])
+    scores["env"] = pd.Categorical(scores["env"], ["run", "gone", "hop"])
+    found = aggregate(scores)
+    assert list(found) == ["algo", "statistic", "estimate", "low", "high"]
+    assert found["algo"].unique().tolist() == ["SAC", "PPO"]
+
+
+def test_polars():
+    scores = polars.DataFrame(frame().to_dict("list"))
+    pd.testing.assert_frame_equal(aggregate(scores), aggregate(frame()))
+
+
+def test_a_method_that_lacks_a_task_is_named():
+    scores = frame().query("algo == 'PPO' or env == 'hop'")
+    with pytest.raises(rl.InputError, match="no score for 'SAC' on 'run'"):
+        aggregate(scores)
+    with pytest.raises(rl.InputError, match="no score for 'SAC' on 'run'"):
+        rl.probability_of_improvement(scores, **NAMES, baseline="PPO")
+
+
+def test_single_runs_get_a_warning_and_no_interval():
+    with pytest.warns(rl.DataWarning, match="only one run of 'PPO' on 'hop', 'run'"):
+        found = aggregate(frame(seeds=1))
+    assert found["estimate"].notna().all()
+    assert found[["low", "high"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("scores", "options", "message"),
+    [
+        (frame().drop(columns="env"), {}, "task='env' is not a column"),
+        (frame().drop(columns="value"), {}, "need a column 'value'"),
+        (frame().assign(env=None), {}, "'env' is empty for 12"),
+        (frame()[:0], {}, "no scores"),
+        (frame().assign(value=[np.nan] + [1] * 11), {}, "number for 'PPO on hop'\\."),
+        (frame().assign(value="high"), {}, "not a finite number"),
+        (rl.datasets.benchmark(), {}, "final_scores"),
+        ({"hop": [1, 2]}, {}, "'hop' holds no tasks"),
+        ({"a": {}}, {}, "'a' has no scores"),
+        ([1, 2], {}, "not list"),
+        (frame(), {"level": 95}, "level=95"),
+        (frame(), {"reps": 0}, "reps=0"),
+        (frame(), {"seed": None}, "seed=None"),
+    ],
+)
+def test_bad_scores(scores, options, message):
+    with pytest.raises(rl.InputError, match=message):
+        aggregate(scores, **options)
+
+
+def test_bad_baselines():
+    with pytest.raises(rl.InputError, match="Did you mean 'PPO'"):
+        rl.probability_of_improvement(frame(), **NAMES, baseline="ppo")
+    with pytest.raises(rl.InputError, match="only method"):
+        rl.probability_of_improvement(frame()[:6], **NAMES, baseline="PPO")
+
+
+@pytest.mark.parametrize(
+    "references",
+    [
+        {"hop": (10, 20), "cost": [8, 4], "unused": None},
+        pd.DataFrame({"high": [20, 4], "low": [10, 8], "env": ["hop", "cost"]}),
+        pd.DataFrame({"Human": [20, 4], "Random": [10, 8]}, index=["hop", "cost"]),
+    ],
+)
+def test_references(references):
+    found = aggregate({"a": {"hop": [15, 25], "cost": [7, 7]}}, normalize=references)
+    assert found["estimate"][2] == pytest.approx((1 + 0.25) / 2)
+
+
+@pytest.mark.parametrize(
+    ("references", "message"),
+    [
+        ({"dmc_hop": (0, 1)}, "task 'hop'. Did you mean 'dmc_hop'.*for 'run'"),
+        ({"hop": (1, 1), "run": (0, 1)}, "task 'hop'.*two different"),
+        ({"hop": (0, 1), "run": 5}, "task 'run'.*two different"),
+        (pd.DataFrame({"a": [0], "b": [1]}), "'low' and 'high'"),
+        (pd.DataFrame({"low": [0], "high": [1]}), "column 'env'"),
+        (pd.DataFrame({"low": 0, "high": 1}, ["hop", "hop"]), "several rows for 'hop'"),
+        (True, "not bool"),
+    ],
+)
+def test_bad_references(references, message):
+    with pytest.raises(rl.InputError, match=message):
+        aggregate(frame(), normalize=references)
+
+
+def test_diamond_on_atari_100k(real_logs):
+    folder = real_logs / "benchmark"
+    games = json.loads((folder / "diamond-atari100k/DIAMOND.json").read_text())
+    gamer = (folder / "atari-baselines/baselines.yaml").read_text().split("\n\n")[0]
+    references = {
+        name.replace("_", ""): json.loads(pair)
+        for name, pair in re.findall(r"atari_(\w+): (\[.*\])", gamer)
+    }
+    scores = {"DIAMOND": {game.lower(): seeds for game, seeds in games.items()}}
+    assert aggregate(scores, normalize=references)[
+        "estimate"
+    ].tolist() == pytest.approx(
+        [0.6407874597037998, 0.3734144796647372, 1.459023657572432, 0.4801955365276838],
+        abs=1e-12,
+    )

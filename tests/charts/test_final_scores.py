@@ -1,0 +1,125 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import rlgg as rl
+
+
+def curve(values, steps=(0, 10, 20, 60)):
+    return rl.tidy(list(values), metric="reward", step=list(steps))
+
+
+def score(data, **options):
+    return rl.final_scores(data, "reward", **options)["value"].item()
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, 4),
+        ({"last": 3}, 14 / 3),
+        ({"at": 10}, 2),
+        ({"at": 30}, 7),
+        ({"at": 30, "last": 2}, 5),
+        ({"summary": "best"}, 8),
+        ({"summary": "best", "at": 15}, 2),
+        ({"summary": "best", "better": "lower"}, 1),
+        ({"summary": "auc"}, (15 + 50 + 240) / 60),
+        ({"summary": "auc", "at": 30}, (15 + 50 + 75) / 30),
+        ({"summary": "auc", "at": 0}, 1),
+    ],
+)
+def test_summaries(options, expected):
+    assert score(curve([1, 2, 8, 4]), **options) == pytest.approx(expected)
+
+
+def test_points_at_one_step_count_once():
+    assert score(curve([0, 1, 2, 6], steps=[0, 1, 2, 2]), last=2) == 2.5
+
+
+def test_one_row_a_run_with_its_identifiers():
+    runs = rl.datasets.benchmark()
+    references = dict.fromkeys(runs["env"].unique(), (0.1, 2.1))
+    scores = rl.final_scores(
+        runs.sample(frac=1, random_state=0),
+        "score",
+        last=3,
+        task="env",
+        normalize=references,
+        where={"algo": "SAC"},
+    )
+    assert list(scores) == ["run", "algo", "env", "seed", "value"]
+    late = runs.query("algo == 'SAC' and step >= 800_000")
+    expected = (late.groupby("run", observed=True)["value"].mean() - 0.1) / 2
+    assert scores.set_index("run")["value"].to_dict() == pytest.approx(dict(expected))
+
+
+def test_tasks_may_be_a_field_of_the_key():
+    runs = {"a": {"reward_hop": [1, 2], "reward_run": [3, 4]}}
+    scores = rl.final_scores(runs, "reward_{env}")
+    assert scores.to_numpy().tolist() == [["a", "hop", 2], ["a", "run", 4]]
+    with pytest.raises(rl.InputError, match="several metrics"):
+        rl.final_scores(runs, "reward_*")
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "expected", "message"),
+    [
+        ([1, 2, 3, np.nan], {}, np.nan, "end on a value that is not finite"),
+        ([1, 2, 3, np.inf], {"summary": "best"}, 3, "left out"),
+        ([1, 2, np.nan, 4], {"last": 2}, 3, "left out"),
+        ([1, 2, 3, 4], {"at": 1_000_000}, np.nan, "do not cover step 1,000,000"),
+        ([1, 2, 3, 4], {"last": 9}, 2.5, "fewer than 9 points"),
+    ],
+)
+def test_doubtful_runs_are_named(values, options, expected, message):
+    with pytest.warns(rl.DataWarning, match=f"{message}.*'run'") as caught:
+        assert score(curve(values), **options) == pytest.approx(expected, nan_ok=True)
+    assert len(caught) == 1
+
+
+def test_a_run_without_the_metric_is_named():
+    runs = {"a": {"reward": [1]}, "b": {"loss": [1]}}
+    with pytest.warns(rl.DataWarning, match="lack the metric.*'b'"):
+        assert score(runs) == 1
+    assert score(runs, where={"run": "a"}) == 1
+
+
+def test_a_seed_that_stopped_early_is_named_but_a_shorter_task_is_not():
+    table = pd.DataFrame(
+        {
+            "env": list("aabb"),
+            "seed": [0, 1, 0, 1],
+            "step": [100, 99, 10, 5],
+            "reward": 1,
+        }
+    )
+    with pytest.warns(rl.DataWarning, match=r"other seeds: '[^']*b[^']*1'\.$"):
+        rl.final_scores(table, "reward")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"summary": "max"}, "summary='max'"),
+        ({"last": 0}, "last=0"),
+        ({"last": 2, "summary": "auc"}, "last= has no meaning"),
+        ({"at": "end"}, "at='end'"),
+        ({"normalize": {"a": (0, 1)}}, "needs task="),
+        ({"task": "env"}, "task='env' is not a column"),
+        ({"task": "run", "normalize": {"runs": (0, 1)}}, "'run'. Did you mean 'runs'"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(rl.InputError, match=message):
+        score(curve([1, 2, 3, 4]), **options)
+
+
+def test_real_results_from_a_folder(real_logs):
+    folder = real_logs / "benchmark/tdmpc2-dmc/results"
+    runs = rl.read(f"{folder}/{{algo}}/{{env}}.csv")
+    scores = rl.final_scores(runs, "reward", at=3_000_000)
+    logged = pd.read_csv(folder / "sac/hopper-hop.csv").query("step == 3_000_000")
+    assert len(scores) == 36
+    own = scores.query("algo == 'sac' and env == 'hopper-hop'")
+    assert own["value"].tolist() == logged.sort_values("seed")["reward"].tolist()
