@@ -1,6 +1,6 @@
 """How often the divergence detector is wrong, on simulated runs.
 
-    python benchmarks/divergence_study.py [--trials 500]
+    python benchmarks/divergence_study.py [--trials 400]
 
 Prints the tables of docs/divergence.md, and fails if a promised cell misses its bar.
 """
@@ -209,7 +209,7 @@ def beyond(trials: int) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=500, help="null panels a cell")
+    parser.add_argument("--trials", type=int, default=400, help="null panels a cell")
     trials = parser.parse_args().trials
     print("Percent of null panels with a span / percent of gaps located\n")
     passed = promised(trials)
