@@ -135,8 +135,8 @@ def compare(peer_python: str) -> bool:
         print(
             f"{case}, {reps:,} resamples: rlgg {ours[case]['seconds']:.3f}, "
             f"rliable {theirs[case]['seconds']:.1f}, {speedup:,.0f} times faster\n"
-            f"  estimates differ by {estimates:.0e}; interval ends by {ends.max():.4f}, "
-            f"at most {noise:.1f} sd of rlgg's own over {SEEDS} seeds"
+            f"  estimates differ by {estimates:.0e}; interval ends by "
+            f"{ends.max():.4f}, at most {noise:.1f} sd over {SEEDS} seeds"
         )
         passed &= speedup >= LEAST_SPEEDUP[case]
         passed &= estimates <= MOST_DIFFERENCE and noise <= MOST_NOISE
