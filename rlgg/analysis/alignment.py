@@ -1,0 +1,56 @@
+"""Putting runs that were logged at different steps on one grid."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .trace import Floats, Trace
+
+# Past this many interpolated values, more steps add time and no information.
+_MOST_CELLS = 20_000_000
+
+
+def common_grid(traces: Sequence[Trace]) -> tuple[Floats, bool]:
+    """Every position of any run, and whether that had to be cut to a subset.
+
+    The subset is spread evenly over the logged positions, is no shorter than the
+    longest run, and keeps each run's ends, extremes and non-finite points.
+    """
+    first = traces[0].x
+    if all(t.x is first or np.array_equal(t.x, first) for t in traces[1:]):
+        return first, False
+    longest = max((t.x for t in traces), key=len)
+    if all(np.array_equal(t.x, longest[: len(t.x)]) for t in traces):
+        return longest, False
+    grid = np.unique(np.concatenate([t.x for t in traces]))
+    most = max(len(longest), _MOST_CELLS // len(traces))
+    if len(grid) <= most:
+        return grid, False
+    spread = grid[np.linspace(0, len(grid) - 1, most).astype(np.intp)]
+    return np.unique(np.concatenate([spread, *map(_landmarks, traces)])), True
+
+
+def values_at(trace: Trace, grid: Floats) -> Floats:
+    """Interpolate linearly. NaN outside the run, and next to a non-finite value."""
+    if not len(trace.x) or not len(grid):
+        return np.full(len(grid), np.nan)
+    start, stop = np.searchsorted(trace.x, grid[[0, -1]])
+    near = slice(max(start - 1, 0), stop + 1)
+    x, y = trace.x[near], trace.y[near]
+    y = np.where(np.isfinite(y), y, np.nan)
+    if np.array_equal(x, grid):
+        return y
+    return np.interp(grid, x, y, left=np.nan, right=np.nan)
+
+
+def align(traces: Sequence[Trace], grid: Floats) -> Floats:
+    """A (runs, steps) matrix, with NaN where a run has no value."""
+    return np.array([values_at(trace, grid) for trace in traces])
+
+
+def _landmarks(trace: Trace) -> Floats:
+    x, y = trace.finite()
+    extremes = x[[0, -1, y.argmin(), y.argmax()]] if len(x) else x
+    return np.r_[extremes, trace.x[~np.isfinite(trace.y)]]

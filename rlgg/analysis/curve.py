@@ -1,0 +1,123 @@
+"""From the runs of one series to its line and band."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .alignment import align, common_grid
+from .centers import Center, center_of
+from .intervals import RESAMPLES, Interval, bootstrap_band, draw_resamples, formula_band
+from .trace import Floats, Trace
+
+# Steps are taken in chunks of about this many values, which stay in the cache.
+_CHUNK_CELLS = 500_000
+# A bootstrap is evaluated at as many steps as this much work allows.
+_BOOTSTRAP_CELLS = 120_000_000
+_BOOTSTRAP_STEPS = (200, 4000)
+
+
+class Band(NamedTuple):
+    """Edges at some of a curve's positions. NaN breaks the band."""
+
+    x: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A line that is NaN where it breaks, over `n` runs at each position."""
+
+    x: Floats
+    y: Floats
+    n: NDArray[np.integer]
+    band: Band | None = None
+    # Whether unaligned runs were too many to be compared at every logged position.
+    regridded: bool = False
+
+
+def summarize(
+    traces: Sequence[Trace],
+    *,
+    center: Center = "mean",
+    interval: Interval | None = None,
+    level: float = 0.95,
+    fewest_runs: int = 2,
+    tasks: NDArray | None = None,
+) -> Curve:
+    """Align runs and aggregate them. The band needs `fewest_runs` at a position."""
+    if len(traces) == 1:
+        x, y = traces[0]
+        finite = np.isfinite(y)
+        y = y if finite.all() else np.where(finite, y, np.nan)
+        return Curve(x, y, finite.view(np.int8))
+
+    grid, regridded = common_grid(traces)
+    by_formula = interval in ("t", "se", "sd", "range")
+
+    def aggregate(values: Floats) -> tuple[NDArray, ...]:
+        runs = (~np.isnan(values)).sum(axis=0, dtype=np.int32)
+        line = center_of(values, center, tasks)
+        if interval is None or not by_formula:
+            return runs, line
+        return runs, line, *formula_band(values, interval, level, tasks)
+
+    n, y, *edges = _in_chunks(aggregate, traces, grid, len(traces))
+    supported = (n >= fewest_runs) & ~np.isnan(y)
+    at: slice | NDArray = slice(None)
+    if interval == "bootstrap":
+        at = _bootstrap_steps(supported, len(traces), center)
+        counts = draw_resamples(len(traces), tasks)
+        edges = _in_chunks(
+            lambda values: bootstrap_band(values, counts, center, level, tasks),
+            traces,
+            grid[at],
+            RESAMPLES * (1 if center == "mean" else len(traces)),
+        )
+    if not edges or not supported.any():
+        return Curve(grid, y, n, None, regridded)
+    for edge in edges:
+        edge[~supported[at]] = np.nan
+    return Curve(grid, y, n, Band(grid[at], *edges), regridded)
+
+
+def spread_band(curve: Curve, spreads: Sequence[Trace]) -> Band | None:
+    """A band of the logged spread around a curve, where both have a value."""
+    spreads = [spread for spread in spreads if len(spread.x)]
+    if not spreads:
+        return None
+    spread = summarize(spreads)
+    x, on_curve, on_spread = np.intersect1d(curve.x, spread.x, True, True)
+    y, half = curve.y[on_curve], np.abs(spread.y[on_spread])
+    return Band(x, y - half, y + half) if len(x) else None
+
+
+def _in_chunks(
+    compute: Callable[[Floats], tuple[NDArray, ...]],
+    traces: Sequence[Trace],
+    grid: Floats,
+    cells_per_step: int,
+) -> list[NDArray]:
+    size = max(1, _CHUNK_CELLS // cells_per_step)
+    # Aligning costs a Python call for each run, so it takes more steps at a time.
+    stride = max(size, _CHUNK_CELLS // len(traces))
+    results = []
+    for start in range(0, len(grid), stride):
+        values = align(traces, grid[start : start + stride])
+        for offset in range(0, values.shape[1], size):
+            results.append(compute(values[:, offset : offset + size]))
+    return [np.concatenate(column) for column in zip(*results, strict=True)]
+
+
+def _bootstrap_steps(supported: NDArray, runs: int, center: Center) -> NDArray:
+    """Evenly spread positions, and those at which the band starts or stops."""
+    work = RESAMPLES * (1 if center == "mean" else runs)
+    most = int(np.clip(_BOOTSTRAP_CELLS // work, *_BOOTSTRAP_STEPS))
+    spread = np.linspace(0, len(supported) - 1, min(most, len(supported)))
+    changes = np.flatnonzero(supported[1:] != supported[:-1])
+    return np.unique(np.r_[spread.round().astype(np.intp), changes, changes + 1])

@@ -1,0 +1,113 @@
+"""Bands around the centre of several runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..frame.errors import InputError
+from .centers import Center, center_of, resampled_centers
+from .trace import Floats
+
+Interval: TypeAlias = Literal["auto", "t", "bootstrap", "se", "sd", "range", "runs"]
+INTERVALS = ("auto", "t", "bootstrap", "se", "sd", "range", "runs", None)
+
+RESAMPLES = 2000
+# With fewer runs a bootstrap covers too little, and a t interval dwarfs the data.
+RUNS_FOR_CONFIDENCE = 5
+
+
+def check_level(level: object) -> float:
+    """Read the `level=` argument."""
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise InputError(f"level={level!r} is not between 0 and 1. For 95%, give 0.95.")
+    return float(level)
+
+
+def choose_interval(
+    run_counts: Iterable[int], center: Center, by_task: bool
+) -> tuple[Interval, int]:
+    """What "auto" means for a figure, and the fewest runs that its band rests on."""
+    if by_task:
+        return "bootstrap", 2
+    if any(1 < runs < RUNS_FOR_CONFIDENCE for runs in run_counts):
+        return "range", 2
+    return ("t" if center == "mean" else "bootstrap"), RUNS_FOR_CONFIDENCE
+
+
+def formula_band(
+    values: Floats, interval: Interval, level: float, tasks: NDArray | None = None
+) -> tuple[Floats, Floats]:
+    """The range, sd, se or t band of each column of a (runs, steps) matrix."""
+    if interval == "range":
+        return np.fmin.reduce(values), np.fmax.reduce(values)
+    mean = center_of(values, "mean", tasks)
+    if interval == "sd":
+        half = np.sqrt(_variance(values)[0])
+    else:
+        strata = [values] if tasks is None else [values[tasks == t] for t in set(tasks)]
+        variance, runs = np.array([_variance(s) for s in strata]).swapaxes(0, 1)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            parts = variance / runs
+            half = np.sqrt(parts.sum(axis=0)) / len(strata)
+            if interval == "t":
+                half *= _t_quantile((1 + level) / 2, _freedom(parts, runs))
+    return mean - half, mean + half
+
+
+def draw_resamples(runs: int, tasks: NDArray | None) -> Floats:
+    """How often each run is drawn in each seeded resample, within its own task."""
+    rng = np.random.default_rng(0)
+    tasks = np.zeros(runs, int) if tasks is None else tasks
+    counts = np.empty((RESAMPLES, runs))
+    for task in np.unique(tasks):
+        size = int((tasks == task).sum())
+        counts[:, tasks == task] = rng.multinomial(size, [1 / size] * size, RESAMPLES)
+    return counts
+
+
+def bootstrap_band(
+    values: Floats, counts: Floats, center: Center, level: float, tasks: NDArray | None
+) -> tuple[Floats, Floats]:
+    """The percentile interval of the centre over resamples of whole runs."""
+    centers = np.ascontiguousarray(resampled_centers(values, counts, center, tasks).T)
+    # Resamples that drew only ended runs are NaN, and sort last.
+    centers.sort(axis=1)
+    last = np.maximum((~np.isnan(centers)).sum(axis=1) - 1, 0)
+    steps = np.arange(len(centers))
+
+    def percentile(share: float) -> Floats:
+        position = share * last
+        below = centers[steps, np.floor(position).astype(int)]
+        above = centers[steps, np.ceil(position).astype(int)]
+        return below + (above - below) * (position % 1)
+
+    return percentile((1 - level) / 2), percentile((1 + level) / 2)
+
+
+def _variance(values: Floats) -> tuple[Floats, Floats]:
+    """Each column's sample variance and count, with NaN below two values."""
+    runs = (~np.isnan(values)).sum(axis=0).astype(float)
+    squares = np.nansum((values - center_of(values, "mean")) ** 2, axis=0)
+    return squares / np.where(runs > 1, runs - 1, np.nan), runs
+
+
+def _freedom(parts: Floats, runs: Floats) -> Floats:
+    """Welch's degrees of freedom, which for one stratum are n - 1."""
+    if len(parts) == 1:
+        return runs[0] - 1
+    welch = parts.sum(axis=0) ** 2 / (parts**2 / (runs - 1)).sum(axis=0)
+    return np.nan_to_num(welch, nan=1.0)
+
+
+def _t_quantile(share: float, freedom: Floats) -> Floats:
+    from scipy.special import stdtrit
+
+    if freedom.min() == freedom.max():
+        return stdtrit(freedom[:1], share)
+    distinct, index = np.unique(freedom, return_inverse=True)
+    return stdtrit(distinct, share)[index]

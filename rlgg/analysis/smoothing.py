@@ -1,0 +1,242 @@
+"""Smoothers. Each keeps a run's positions, and leaves non-finite values in place."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral, Real
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ..frame.errors import InputError, one_of
+from .trace import Floats, Trace
+
+# A Gaussian weight this many sigmas out is below 2e-8.
+_GAUSSIAN_REACH = 6
+_BINS_PER_SIGMA = 64
+_EXACT_GAUSSIAN_PRODUCTS = 30_000_000
+
+_SPARSE_POINTS = 40
+# "auto" aims to leave noise of this share of the run's range.
+_QUIET_NOISE = 0.02
+
+
+class Smoother(ABC):
+    """A way to smooth one run."""
+
+    def __call__(self, trace: Trace) -> Trace:
+        finite = np.isfinite(trace.y)
+        if finite.sum() < 2:
+            return trace
+        if finite.all():
+            return Trace(trace.x, self._smooth(*trace))
+        y = trace.y.copy()
+        y[finite] = self._smooth(trace.x[finite], trace.y[finite])
+        return Trace(trace.x, y)
+
+    @abstractmethod
+    def _smooth(self, x: Floats, y: Floats) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class ema(Smoother):
+    """A debiased exponential moving average, for `smooth=`.
+
+    Parameters
+    ----------
+    weight
+        TensorBoard's slider, between 0 and 1. `smooth=0.9` is short for `ema(0.9)`.
+    half_life
+        The distance in x over which a point loses half its weight. Unlike `weight`,
+        it smooths runs alike however often they were logged.
+
+    Examples
+    --------
+    >>> smooth = rl.ema(half_life=20)
+    >>> rl.describe(rl.learning_curve(rl.datasets.single_run(), "kl", smooth=smooth))
+    'EMA with half-life 20.'
+    """
+
+    weight: float | None = None
+    _: KW_ONLY
+    half_life: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.weight is None) == (self.half_life is None):
+            raise InputError("ema() takes either a weight or half_life=. Give one.")
+        if self.half_life is not None:
+            _require_positive("half_life", self.half_life)
+        elif not (isinstance(self.weight, Real) and 0 < self.weight < 1):
+            raise InputError(
+                f"The EMA weight {self.weight!r} is not between 0 and 1. Try 0.9."
+            )
+
+    def __str__(self) -> str:
+        if self.weight is not None:
+            return f"EMA {self.weight:g}"
+        return f"EMA with half-life {self.half_life:,.10g}"
+
+    def _smooth(self, x: Floats, y: Floats) -> Floats:
+        values = pd.Series(y, copy=False)
+        if self.half_life is None:
+            return values.ewm(alpha=1 - (self.weight or 0)).mean().to_numpy()
+        # pandas decays only along times, so x is spread over 1e17 nanoseconds.
+        ticks = 1e17 / max(x[-1] - x[0], self.half_life)
+        times = ((x - x[0]) * ticks).astype("int64").view("datetime64[ns]")
+        half_life = pd.Timedelta(max(1, round(self.half_life * ticks)), "ns")
+        return values.ewm(halflife=half_life, times=times).mean().to_numpy()
+
+
+@dataclass(frozen=True)
+class rolling(Smoother):
+    """The mean of `n` points, or of those that exist near the ends, for `smooth=`.
+
+    Parameters
+    ----------
+    n
+        The number of points. `smooth=50` is short for `rolling(50)`.
+    align
+        `"center"` puts the window around each point. `"trailing"` (or `"right"`,
+        as in R) ends it there, so that the line never looks ahead.
+
+    Examples
+    --------
+    >>> smooth = rl.rolling(100, align="trailing")
+    >>> rl.describe(rl.learning_curve(rl.datasets.single_run(), "kl", smooth=smooth))
+    'Trailing mean of 100 points.'
+    """
+
+    n: int
+    align: Literal["center", "trailing", "right"] = "center"
+
+    def __post_init__(self) -> None:
+        if isinstance(self.n, bool) or not isinstance(self.n, Integral) or self.n < 1:
+            raise InputError(
+                f"A window of {self.n!r} points is not possible. "
+                "Give a whole number from 1 up."
+            )
+        one_of("align", self.align, ("center", "trailing", "right"))
+
+    def __str__(self) -> str:
+        kind = "centred" if self.align == "center" else "trailing"
+        return f"{kind} mean of {self.n:,} points"
+
+    def _smooth(self, x: Floats, y: Floats) -> Floats:
+        window = pd.Series(y, copy=False).rolling(
+            int(self.n), min_periods=1, center=self.align == "center"
+        )
+        return window.mean().to_numpy()
+
+
+@dataclass(frozen=True)
+class gaussian(Smoother):
+    """A two-sided mean with Gaussian weights, for `smooth=`.
+
+    Parameters
+    ----------
+    sigma
+        The standard deviation of the weights, in units of x.
+
+    Examples
+    --------
+    >>> smooth = rl.gaussian(5)
+    >>> rl.describe(rl.learning_curve(rl.datasets.single_run(), "kl", smooth=smooth))
+    'Gaussian smoothing with σ = 5.'
+    """
+
+    sigma: float
+
+    def __post_init__(self) -> None:
+        _require_positive("sigma", self.sigma)
+
+    def __str__(self) -> str:
+        return f"Gaussian smoothing with σ = {self.sigma:,.10g}"
+
+    def _smooth(self, x: Floats, y: Floats) -> Floats:
+        # Points too far apart to weigh on each other may as well be nearer.
+        gaps = np.minimum(np.diff(x) / self.sigma, 2 * _GAUSSIAN_REACH)
+        z = np.r_[0, np.cumsum(gaps)]
+        ahead = np.searchsorted(z, z + _GAUSSIAN_REACH, "right") - np.arange(len(z))
+        reach = int(ahead.max())
+        products = len(z) * reach
+        if products <= max(_EXACT_GAUSSIAN_PRODUCTS, 20 * z[-1] * _BINS_PER_SIGMA):
+            return _exact_gaussian(z, y, reach)
+        return _binned_gaussian(z, y)
+
+
+def _exact_gaussian(z: Floats, y: Floats, reach: int) -> Floats:
+    total, weight = y.copy(), np.ones(len(y))
+    for lag in range(1, reach):
+        pair = np.exp(-0.5 * (z[lag:] - z[:-lag]) ** 2)
+        total[lag:] += pair * y[:-lag]
+        total[:-lag] += pair * y[lag:]
+        weight[lag:] += pair
+        weight[:-lag] += pair
+    return total / weight
+
+
+def _binned_gaussian(z: Floats, y: Floats) -> Floats:
+    """Share each point between two fine bins, and convolve the bins."""
+    position = z * _BINS_PER_SIGMA
+    below = position.astype(np.intp)
+    above_share = position - below
+    size = below[-1] + 2
+    half = _GAUSSIAN_REACH * _BINS_PER_SIGMA
+    kernel = np.exp(-0.5 * (np.arange(-half, half + 1) / _BINS_PER_SIGMA) ** 2)
+
+    def blur(values: Floats | float) -> Floats:
+        bins = np.bincount(below, values * (1 - above_share), size)
+        bins += np.bincount(below + 1, values * above_share, size)
+        blurred = np.convolve(bins, kernel)[half : half + size]
+        return np.interp(position, np.arange(size), blurred)
+
+    return blur(y) / blur(1.0)
+
+
+Smooth: TypeAlias = Smoother | float | Literal["auto"] | None
+
+
+def as_smoother(smooth: object) -> Smoother | Literal["auto"] | None:
+    """Read the `smooth=` argument."""
+    if smooth is None or isinstance(smooth, Smoother):
+        return smooth
+    if isinstance(smooth, str) and smooth == "auto":
+        return "auto"
+    if isinstance(smooth, Real) and not isinstance(smooth, bool):
+        number = float(smooth)
+        if number == 0:
+            return None
+        if isinstance(smooth, Integral) and number >= 1:
+            return rolling(int(smooth)) if number > 1 else None
+        if 0 < number < 1:
+            return ema(number)
+    raise InputError(
+        f"smooth={smooth!r} is not a way to smooth. Give an EMA weight between 0 "
+        "and 1 (0.9), a whole number of points (50), 'auto', or rl.ema(), "
+        "rl.rolling() or rl.gaussian()."
+    )
+
+
+def choose_smoother(traces: list[Trace]) -> rolling | None:
+    """The window that quiets these runs' noise without hiding their shape."""
+    windows = [_quiet_window(trace.finite().y) for trace in traces]
+    window = int(np.median(windows)) | 1
+    return rolling(window) if window > 1 else None
+
+
+def _quiet_window(y: Floats) -> float:
+    if len(y) < _SPARSE_POINTS:
+        return 1
+    low, high = np.percentile(y[:: len(y) // 10_000 + 1], [2, 98])
+    if low == high:
+        return 1
+    # Clipping keeps one spike from passing for noise.
+    noise = np.diff(np.clip(y, low, high)).std() / np.sqrt(2)
+    return max(1, min((noise / (high - low) / _QUIET_NOISE) ** 2, len(y) / 12))
+
+
+def _require_positive(name: str, value: object) -> None:
+    if not (isinstance(value, Real) and 0 < float(value) < np.inf):
+        raise InputError(f"{name}={value!r} is not a positive number of x units.")

@@ -1,0 +1,58 @@
+"""Fewer points that draw the same picture."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .curve import Band
+from .trace import Floats
+
+
+def thin_line(x: Floats, y: Floats, edges: Floats) -> NDArray[np.intp]:
+    """Indices of the first, last, lowest and highest point between each two edges.
+
+    A break (NaN) in a bin is kept, and so is the nearest point beyond each end.
+    """
+    bounds, visible = _bins(x, edges)
+    if len(visible) <= 2 * len(edges):
+        return np.arange(visible.start, visible.stop)
+    keep = [visible.start, visible.stop - 1]
+    for start, stop in pairwise(bounds.tolist()):
+        values = y[start:stop]
+        lowest = values.argmin()
+        if np.isnan(values[lowest]):
+            keep.append(start + lowest)
+            if np.isnan(values).all():
+                continue
+            lowest, highest = np.nanargmin(values), np.nanargmax(values)
+        else:
+            highest = values.argmax()
+        keep += [start, start + lowest, start + highest, stop - 1]
+    return np.unique(keep)
+
+
+def thin_band(band: Band, edges: Floats) -> Band:
+    """The envelope of a band between each two edges."""
+    bounds, visible = _bins(band.x, edges)
+    if len(visible) <= 2 * len(edges) or len(bounds) < 2:
+        return Band(*(column[visible.start : visible.stop] for column in band))
+    starts, stop = bounds[:-1], bounds[-1]
+    middles = (band.x[starts] + band.x[bounds[1:] - 1]) / 2
+    low = np.fmin.reduceat(band.low[:stop], starts)
+    high = np.fmax.reduceat(band.high[:stop], starts)
+    first, last = visible.start, visible.stop - 1
+    return Band(
+        *(
+            np.r_[column[first], envelope, column[last]]
+            for column, envelope in zip(band, (middles, low, high), strict=True)
+        )
+    )
+
+
+def _bins(x: Floats, edges: Floats) -> tuple[NDArray[np.intp], range]:
+    """Where the non-empty bins start and stop, and the indices worth drawing."""
+    bounds = np.unique(np.searchsorted(x, edges))
+    return bounds, range(max(bounds[0] - 1, 0), min(bounds[-1] + 1, len(x)))
