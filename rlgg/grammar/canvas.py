@@ -1,0 +1,232 @@
+"""Drawing on a panel in data units: through its scales and coordinates, thinned."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+from numpy.typing import ArrayLike
+from plotnine import coord_cartesian, coord_flip, ggplot
+
+from ..analysis.curve import Band
+from ..analysis.thinning import thin_band, thin_line
+from ..analysis.trace import Floats
+from . import hooks
+from .layout.anchors import Anchor, Point, Region, Rule
+from .layout.artists import Backdrop, Label, SeriesLine
+from .looks import line_style, readable_color
+from .series import Look
+from .settings import Settings
+from .themes.style import Style
+
+# With the four points that a bin keeps, a line looks whole at print resolution.
+_BINS_PER_INCH = 110
+# Where a value that the scale cannot show is put, in panel lengths beyond the edge.
+_OFF_PANEL = 2
+
+
+@dataclass
+class Scene:
+    """What the layers of one plot share while they draw."""
+
+    plot: ggplot
+    style: Style
+    settings: Settings
+    panel_width: float
+    labels: dict[Axes, list[Label]] = field(default_factory=dict)
+
+    def canvas(self, panel: int, zorder: float, raster: bool) -> Canvas:
+        return Canvas(self, panel, zorder, raster)
+
+
+class Canvas:
+    """One layer's access to one panel."""
+
+    def __init__(self, scene: Scene, panel: int, zorder: float, raster: bool) -> None:
+        plot = scene.plot
+        self.style, self.settings = scene.style, scene.settings
+        self._scene = scene
+        self._ax = plot.axs[panel - 1]
+        self._coord = plot.coordinates
+        self._view = plot.layout.panel_params[panel - 1]
+        self._scales: Any = plot.layout.get_scales(panel)
+        self._ranges = self._coord.backtransform_range(self._view)
+        self._flipped = isinstance(self._coord, coord_flip)
+        self._common: dict[str, Any] = {"zorder": zorder, "rasterized": raster}
+        self._edges = self._bin_edges()
+
+    def line(self, x: Floats, y: Floats, look: Look, series: str | None = None) -> None:
+        """A line that breaks at NaN. Give `series` for a series' strong line."""
+        keep = thin_line(x, y, self._edges)
+        x, y = x[keep], y[keep]
+        style = line_style(look, self.style) | self._common
+        line = SeriesLine(*self._place(x, y), **style)
+        line.series = series
+        self._ax.add_artist(line)
+        drawn = np.r_[False, ~np.isnan(y), False]
+        alone = drawn[1:-1] & ~drawn[:-2] & ~drawn[2:]
+        if alone.any():
+            self.points(x[alone], y[alone], look, scale=1 if len(y) == 1 else 0.6)
+        if look.marked and len(x) > 1:
+            # Staggered by marker, so that close lines do not hide each other's.
+            offset = 0.02 + 0.02 * (ord(look.marker[0]) % 7)
+            line.set(marker=look.marker, markevery=(offset, 0.15), markeredgewidth=0)
+            line.set_markersize(self.style.sizes.marker)
+
+    def points(
+        self, x: ArrayLike, y: ArrayLike, look: Look, scale: float = 1, **style: Any
+    ) -> None:
+        x, y = np.atleast_1d(x).astype(float), np.atleast_1d(y).astype(float)
+        keep = thin_line(x, y, self._edges)
+        defaults = {
+            "marker": look.marker,
+            "markersize": self.style.sizes.marker * scale,
+            "markerfacecolor": to_rgba(look.color, look.alpha),
+            "markeredgecolor": self.style.colors.background,
+            "markeredgewidth": 0.5 if len(keep) < 100 else 0,
+            "linestyle": "none",
+            "color": look.color,
+        }
+        placed = self._place(x[keep], y[keep])
+        self._ax.add_artist(Line2D(*placed, **defaults | self._common | style))
+
+    def band(
+        self, band: Band, color: Any, alpha: float, hatch: str | None = None
+    ) -> None:
+        x, low, high = thin_band(band, self._edges)
+        drawn = np.r_[False, ~np.isnan(low + high), False]
+        pieces = np.flatnonzero(drawn[1:] != drawn[:-1]).reshape(-1, 2)
+        lower, upper = (np.column_stack(self._place(x, y)) for y in (low, high))
+        outlines = [np.r_[lower[a:b], upper[a:b][::-1]] for a, b in pieces if b - a > 1]
+        style = {"facecolor": color, "alpha": alpha, "linewidth": 0}
+        if hatch:
+            style |= {"hatch": hatch, "edgecolor": self.style.colors.background}
+        self._ax.add_collection(PolyCollection(outlines, **style | self._common), False)
+        if alone := [a for a, b in pieces if b - a == 1]:
+            self.bars(
+                Band(x[alone], low[alone], high[alone]), Look(color, width=2), alpha
+            )
+
+    def bars(self, band: Band, look: Look, alpha: float) -> None:
+        x, low, high = thin_band(band, self._edges)
+        y = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
+        width = max(0.5, self.style.sizes.line * look.width * 0.7)
+        style = {"color": to_rgba(look.color, alpha), "linewidth": width}
+        line = Line2D(*self._place(np.repeat(x, 3), y), **style | self._common)
+        line.set(marker="|" if self._flipped else "_", markeredgewidth=width)
+        line.set_markersize(self.style.sizes.marker * 0.8)
+        self._ax.add_artist(line)
+
+    def rule(
+        self, look: Look, *, x: float | None = None, y: float | None = None
+    ) -> None:
+        """A line across the whole panel, at `x` or at `y`."""
+        rule = self.rule_at(x=x, y=y)
+        ends = ([rule.position] * 2, [0, 1])
+        line = Line2D(*(ends if rule.vertical else ends[::-1]), **self._common)
+        line.set(**line_style(look, self.style), transform=self._across(rule.vertical))
+        self._ax.add_artist(line)
+
+    def shade(self, start: float, end: float, color: Any, alpha: float) -> None:
+        """Tint the panel between two positions, behind the data."""
+        near, far = self.rule_at(x=start).position, self.rule_at(x=end).position
+        corner, size = (near, 0), (far - near, 1)
+        if self._flipped:
+            corner, size = corner[::-1], size[::-1]
+        # The edge keeps a span of one step visible.
+        edge = to_rgba(color, min(1, alpha * 2.5))
+        patch: Rectangle = Backdrop(corner, *size, zorder=0.9, linewidth=0.5)
+        patch.set(facecolor=to_rgba(color, alpha), edgecolor=edge)
+        patch.set_transform(self._across(not self._flipped))
+        self._ax.add_artist(patch)
+
+    def edge_marks(self, x: Floats, color: Any) -> None:
+        """Crosses along the x axis, for points that have no height."""
+        x = x[thin_line(x, x, self._edges[::4])]
+        along = self._place(x, self._middle("y", len(x)))[int(self._flipped)]
+        pair = (along, np.full(len(x), 0.025))
+        marks = Line2D(*(pair[::-1] if self._flipped else pair), **self._common)
+        marks.set(marker="x", linestyle="none", color=color)
+        marks.set(markersize=self.style.sizes.marker, markeredgewidth=1)
+        marks.set_transform(self._across(not self._flipped))
+        self._ax.add_artist(marks)
+
+    def label(
+        self, text: str, anchor: Anchor, color: Any, optional: bool = False
+    ) -> None:
+        """Ask for a label, which is placed once the panel's size is known."""
+        style = self.style
+        label = Label(text, anchor, optional, style.colors.background)
+        label.set(color=readable_color(color, style), fontsize=style.sizes.small)
+        label.set_fontfamily(
+            hooks.theme_value(self._scene.plot.theme, "text", "family")
+        )
+        self._ax.add_artist(label)
+        self._scene.labels.setdefault(self._ax, []).append(label)
+
+    def point_at(self, x: float, y: float) -> Point:
+        across, up = self._place(np.array([x], float), np.array([y], float))
+        return Point(across[0], up[0])
+
+    def rule_at(
+        self, *, x: float | None = None, y: float | None = None, share: float = 0
+    ) -> Rule:
+        """The anchor for a label that prefers to stand `share` along a rule."""
+        point = self.point_at(
+            self._middle("x")[0] if x is None else x,
+            self._middle("y")[0] if y is None else y,
+        )
+        vertical = (y is None) != self._flipped
+        return Rule(point.x if vertical else point.y, vertical, share)
+
+    def region_at(self, start: float, end: float) -> Region:
+        ends = (self.rule_at(x=start).position, self.rule_at(x=end).position)
+        return Region(min(ends), max(ends), not self._flipped)
+
+    def shows(self, x: Floats) -> Any:
+        """Which of these positions lie within the panel."""
+        return (x >= self._edges[0]) & (x <= self._edges[-1])
+
+    def _across(self, vertical: bool) -> Any:
+        ax = self._ax
+        return ax.get_xaxis_transform() if vertical else ax.get_yaxis_transform()
+
+    def _middle(self, axis: str, count: int = 1) -> Floats:
+        middle = np.full(count, np.mean(getattr(self._ranges, axis)))
+        return np.asarray(getattr(self._scales, axis).inverse(middle), float)
+
+    def _bin_edges(self) -> Floats:
+        bins = int(self._scene.panel_width * _BINS_PER_INCH)
+        low, high = sorted(self._ranges.x)
+        edges = np.linspace(low, high, bins + 1)
+        if not self._coord.is_linear and low > 0:
+            edges = np.r_[edges, np.geomspace(low, high, bins + 1)]
+        return np.unique(self._scales.x.inverse(edges))
+
+    def _place(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """From data units to the axes' units."""
+        x, y = self._scaled(x, "x"), self._scaled(y, "y")
+        if isinstance(self._coord, coord_cartesian):
+            return (y, x) if self._flipped else (x, y)
+        drawn = ~np.isnan(y)
+        frame = pd.DataFrame({"x": x[drawn], "y": y[drawn]})
+        x, y = np.full((2, len(x)), np.nan)
+        x[drawn], y[drawn] = self._coord.transform(frame, self._view).to_numpy().T
+        return x, y
+
+    def _scaled(self, values: Floats, axis: str) -> Floats:
+        with np.errstate(all="ignore"):
+            scaled = np.array(getattr(self._scales, axis).transform(values), float)
+        # A log axis has no place for 0, so the line or band runs off its edge.
+        low, high = getattr(self._ranges, axis)
+        margin = _OFF_PANEL * (high - low)
+        scaled[np.isposinf(scaled)] = high + margin
+        scaled[~np.isfinite(scaled) & ~np.isnan(values)] = low - margin
+        return scaled

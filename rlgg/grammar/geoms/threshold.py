@@ -1,0 +1,94 @@
+"""When each series first reaches a score."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from plotnine import aes
+
+from ...analysis.measures import Better, check_better, first_crossing
+from ..canvas import Canvas
+from ..looks import with_aesthetics
+from ..numbers import position_text, tick_labels
+from ..selection import Where
+from ..series import Look, Mark, Panel
+from ..settings import Settings
+from .base import Geom, reference_look, require_number
+
+
+class geom_threshold(Geom):
+    """A line at a score, and each series' first step at or past it, or "not reached".
+
+    It measures the strong line that is drawn: smoothed, and aggregated over runs.
+
+    Parameters
+    ----------
+    y
+        The score.
+    label
+        The line's text. By default it is the score, and `""` leaves it out.
+    better
+        `"higher"` looks for the first value at or above `y`, and `"lower"` at or below.
+    mapping, data
+        As in any plotnine layer. Given either, it measures that data, not the curves.
+    where
+        `{column: value or list}` keeps to those panels or series.
+
+    Examples
+    --------
+    >>> plot = rl.learning_curve({"reward": [0.1, 0.3, 0.5, 0.6]}, "reward")
+    >>> marks = rl.plot_data(plot + rl.geom_threshold(0.4))
+    >>> marks.query("layer == 'threshold'")["label"].tolist()
+    ['step 2']
+    """
+
+    def __init__(
+        self,
+        y: float,
+        label: str | None = None,
+        better: Better = "higher",
+        *,
+        mapping: aes | None = None,
+        data: Any = None,
+        where: Where = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(mapping, data, where, **kwargs)
+        self.y = require_number("geom_threshold's y", y)
+        self.label = tick_labels([self.y])[0] if label is None else str(label)
+        self.better = check_better(better)
+
+    def compute(self, panels: list[Panel], settings: Settings) -> list[Mark]:
+        marks = []
+        for panel in panels:
+            # Each series' row of the record holds the line's height already.
+            marks.append(Mark(panel.number, y=self.y, label=self.label, recorded=False))
+            for series in panel.series:
+                mark = Mark(panel.number, series, y=self.y, label="not reached")
+                curve = series.curve
+                index = curve and first_crossing(curve.y, self.y, self.better)
+                if curve is not None and index is not None:
+                    mark.x, mark.n = curve.x[index], curve.n[index]
+                    mark.label = position_text(curve.x[index], settings.x_unit)
+                mark.detail = len(panel.series) > 1
+                marks.append(mark)
+        return marks
+
+    def draw_mark(self, mark: Any, canvas: Canvas) -> None:
+        if mark.series is None:
+            style = canvas.style
+            look = with_aesthetics(reference_look(style), self.aes_params, style)
+            canvas.rule(look, y=mark.y)
+            if mark.label:
+                canvas.label(mark.label, canvas.rule_at(y=mark.y), look.color)
+            return
+        look = Look(mark.series.look.color, "dotted", width=0.7)
+        if mark.x is None:
+            name = f"{canvas.settings.title(mark.series.name)}: " if mark.detail else ""
+            canvas.label(
+                name + mark.label, canvas.rule_at(y=mark.y, share=1), look.color
+            )
+        else:
+            canvas.rule(look, x=mark.x)
+            anchor = canvas.rule_at(x=mark.x, share=self.better == "lower")
+            canvas.label(mark.label, anchor, look.color)

@@ -1,0 +1,1 @@
+"""Fitting titles, legends and labels to a drawn figure."""

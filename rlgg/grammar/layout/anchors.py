@@ -1,0 +1,160 @@
+"""What a label belongs to, and so where it may stand.
+
+Positions are in the axes' units. Spots are in pixels, as rows of a label's left edge,
+its bottom edge, and how much less it would like that spot than the best one.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from ...analysis.trace import Floats
+
+Size = tuple[float, float]
+
+
+class Anchor:
+    """Anywhere in the panel, and best in a corner."""
+
+    def spots(self, ax: Axes, size: Size, em: float) -> Floats:
+        shares = np.linspace(0, 1, 9)
+        across, up = (grid.ravel() for grid in np.meshgrid(shares, shares[::-1]))
+        from_edge = [np.minimum(share, 1 - share) for share in (across, up)]
+        on_edge = np.minimum(*from_edge) == 0
+        cost = sum(from_edge) + 0.5 * ~on_edge + 0.02 * (1 - up) + 0.01 * across
+        return _spots(
+            _along(ax, 0, across, size, em), _along(ax, 1, up, size, em), cost
+        )
+
+    def room(self, ax: Axes, em: float) -> float:
+        """How wide the label may be before it wraps."""
+        return ax.bbox.width - em
+
+    def is_visible(self, ax: Axes) -> bool:
+        return True
+
+
+@dataclass
+class Rule(Anchor):
+    """Beside a line across the panel, best at `share` of its length."""
+
+    position: float
+    vertical: bool
+    share: float = 0
+
+    def spots(self, ax: Axes, size: Size, em: float) -> Floats:
+        cross = int(not self.vertical)
+        line, gap = _pixel(ax, cross, self.position), 0.3 * em
+        shares = np.linspace(0, 1, 25)
+        along = _along(ax, 1 - cross, shares, size, em)
+        rows = []
+        for tier in range(1 if self.vertical else 4):
+            away = gap + tier * (size[cross] + gap / 2)
+            for side, edge in enumerate((line + away, line - away - size[cross])):
+                cost = np.abs(shares - self.share) + 0.15 * side + 1.5 * tier
+                pair = (edge, along) if self.vertical else (along, edge)
+                rows.append(_spots(*pair, cost))
+        return np.concatenate(rows)
+
+    def room(self, ax: Axes, em: float) -> float:
+        if not self.vertical:
+            return super().room(ax, em)
+        line = _pixel(ax, 0, self.position)
+        return max(line - ax.bbox.x0, ax.bbox.x1 - line) - 0.6 * em
+
+    def is_visible(self, ax: Axes) -> bool:
+        cross = int(not self.vertical)
+        return _within(ax, cross, _pixel(ax, cross, self.position))
+
+
+@dataclass
+class Region(Anchor):
+    """At the top of a span, or beside it if it is too narrow."""
+
+    start: float
+    end: float
+    vertical: bool
+
+    def spots(self, ax: Axes, size: Size, em: float) -> Floats:
+        cross = int(not self.vertical)
+        low, high = self._edges(ax)
+        shares = np.linspace(0, 1, 17)
+        along = _along(ax, 1 - cross, shares, size, em)
+        slack = high - low - size[cross]
+        options = [(low + slack / 2, 0.0 if slack > 0.4 * em else 1.5)]
+        if slack > em:
+            options += [(low + 0.4 * em, 0.3), (low + slack - 0.4 * em, 0.3)]
+        options += [(high + 0.3 * em, 1.2), (low - 0.3 * em - size[cross], 1.3)]
+        rows = []
+        for edge, cost in options:
+            pair = (edge, along) if self.vertical else (along, edge)
+            rows.append(_spots(*pair, cost + np.minimum(1 - shares, shares + 0.2)))
+        return np.concatenate(rows)
+
+    def is_visible(self, ax: Axes) -> bool:
+        low, high = self._edges(ax)
+        return low <= high
+
+    def _edges(self, ax: Axes) -> tuple[float, float]:
+        cross = int(not self.vertical)
+        low, high = sorted(_pixel(ax, cross, p) for p in (self.start, self.end))
+        return max(low, ax.bbox.min[cross]), min(high, ax.bbox.max[cross])
+
+
+@dataclass
+class Point(Anchor):
+    """Around a point, and best above it."""
+
+    x: float
+    y: float
+
+    def spots(self, ax: Axes, size: Size, em: float) -> Floats:
+        x, y = self.pixel(ax)
+        across = np.array([0, 0, 1, -1, 1, -1, 1, -1, 0.5, -0.5, 0.5, -0.5])
+        up = np.array([1, -1, 1, 1, -1, -1, 0, 0, 1, 1, -1, -1])
+        dislike = np.array([0, 2, 3, 3, 4, 4, 4, 4, 1, 1, 3, 3]) * 0.1
+        rows = []
+        for tier, gap in enumerate(np.array([0.5, 0.9, 1.8, 2.8]) * em):
+            reach = gap / np.hypot(np.trunc(across), up)
+            left = x - size[0] / 2 + across * size[0] / 2 + np.trunc(across) * reach
+            bottom = y - size[1] / 2 + up * (size[1] / 2 + reach)
+            rows.append(_spots(left, bottom, dislike + 0.8 * tier))
+        return np.concatenate(rows)
+
+    def pixel(self, ax: Axes) -> tuple[float, float]:
+        return _pixel(ax, 0, self.x), _pixel(ax, 1, self.y)
+
+    def is_visible(self, ax: Axes) -> bool:
+        return all(_within(ax, axis, p) for axis, p in enumerate(self.pixel(ax)))
+
+
+@dataclass
+class LineEnd(Point):
+    """In a column to the right of the lines, level with one's last point."""
+
+    def is_visible(self, ax: Axes) -> bool:
+        return True
+
+
+def _pixel(ax: Axes, axis: int, position: float) -> float:
+    return float(ax.transData.transform((position, position))[axis])
+
+
+def _within(ax: Axes, axis: int, pixel: float) -> bool:
+    return bool(ax.bbox.min[axis] - 1 <= pixel <= ax.bbox.max[axis] + 1)
+
+
+def _along(ax: Axes, axis: int, shares: Floats, size: Size, em: float) -> Floats:
+    """The near edge of a label, as it slides from one side of a panel to the other."""
+    pad = 0.45 * em
+    return (
+        ax.bbox.min[axis] + pad + shares * (ax.bbox.size[axis] - size[axis] - 2 * pad)
+    )
+
+
+def _spots(left: ArrayLike, bottom: ArrayLike, cost: ArrayLike) -> Floats:
+    return np.column_stack(np.broadcast_arrays(left, bottom, cost)).astype(float)

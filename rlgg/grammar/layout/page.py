@@ -1,0 +1,207 @@
+"""The figure around the plots: its title, legend and caption, and its height.
+
+plotnine lays out the plots in what is left, and is run again whenever wrapped text or
+a legend under a panel changes what they need.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import LayoutEngine
+from matplotlib.text import Text
+from plotnine import theme
+from plotnine.composition import Compose
+
+from .. import hooks
+from ..hooks import Draft, Guide
+from ..themes.style import Style
+from .annotations import Annotations
+from .artists import LegendBox
+from .fitting import TextFitter
+from .fonts import Typefaces
+from .legend import LegendMaker, merged
+from .size import Size
+from .text import renderer_of, text_style, wrap_artist
+
+_MOST_PASSES = 7
+_TALL_PAGE = 100
+_ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
+
+
+@dataclass
+class Part:
+    """One drawn plot of a page."""
+
+    plot: Draft
+    annotations: Annotations
+    own_legends: bool
+
+
+class Page(LayoutEngine):
+    """A layout engine that runs once, and again only if the figure is resized."""
+
+    _adjust_compatible = False
+    _colorbar_gridspec = False
+
+    def __init__(
+        self,
+        drawing: Draft | Compose,
+        parts: Sequence[Part],
+        page_theme: theme,
+        style: Style,
+        texts: Mapping[str, str],
+        size: Size,
+    ) -> None:
+        super().__init__()
+        self._drawing, self._parts, self._size = drawing, parts, size
+        self._theme, self._style = page_theme, style
+        self._figure: Figure = drawing.figure
+        self._plotnine_layout: Any = self._figure.get_layout_engine()
+        self._words = {
+            name: words
+            for name, words in texts.items()
+            if words and not hooks.is_blank(page_theme, name)
+        }
+        self._texts = {
+            name: self._figure.text(0, 0, words, **text_style(page_theme, name))
+            for name, words in self._words.items()
+        }
+        self._fitters = [TextFitter(part.plot) for part in parts]
+        self._shared: list[Guide] = []
+        self._legend: LegendBox | None = None
+        self._laid_out_at: tuple[float, ...] = ()
+        self._choose_fonts_and_legends()
+
+    def _choose_fonts_and_legends(self) -> None:
+        guides = [list(hooks.legends_of(part.plot)) for part in self._parts]
+        drawn = self._figure.findobj(Text)
+        words = [text.get_text() for text in drawn]
+        for guide in (guide for some in guides for guide in some):
+            words += [guide.title, *(key.label for key in guide.keys)]
+        typefaces = Typefaces(words, self._style.fonts.family)
+        for text in drawn:
+            typefaces.apply(text)
+        typefaces.report()
+        self._maker = LegendMaker(self._theme, self._figure, typefaces)
+        for part, own in zip(self._parts, guides, strict=True):
+            if part.own_legends:
+                maker = LegendMaker(part.plot.theme, self._figure, typefaces)
+                part.annotations.give_legends(own, maker)
+            else:
+                self._shared = merged([*self._shared, *own])
+
+    def execute(self, fig: Figure) -> None:
+        if tuple(fig.get_size_inches()) != self._laid_out_at:
+            self._lay_out(tuple(fig.get_size_inches()), grow=False)
+
+    def lay_out(self, rows: int) -> None:
+        """The first layout, which also settles the height."""
+        size = self._size
+        height = size.height
+        if not size.fixed:
+            # Measured on a tall page, where any amount of furniture has room.
+            self._figure.set_size_inches(size.width, _TALL_PAGE)
+            edges = self._place_furniture()
+            height += _TALL_PAGE * (edges["bottom"] + 1 - edges["top"])
+        self._lay_out((size.width, height), grow=not size.fixed, rows=rows)
+        for part in self._parts:
+            part.annotations.report()
+
+    def _lay_out(self, inches: Sequence[float], grow: bool, rows: int = 1) -> None:
+        figure, (width, height) = self._figure, inches
+        for passes_left in reversed(range(_MOST_PASSES)):
+            # Hundredths of an inch are whole pixels at the usual resolutions.
+            height = round(height * 50) / 50 if grow else height
+            figure.set_size_inches(width, height)
+            for part in self._parts:
+                hooks.change_drawn_theme(part.plot, figure_size=(width, height))
+            hooks.confine(self._drawing, **self._place_furniture())
+            self._plotnine_layout.execute(figure)
+            if passes_left and any([fitter.wrap() for fitter in self._fitters]):
+                continue
+            heights = [ax.bbox.height for part in self._parts for ax in part.plot.axs]
+            short = self._size.panel_height - float(np.median(heights)) / figure.dpi
+            if passes_left and grow and short > 0.15 * self._size.panel_height:
+                height += rows * short
+                continue
+            if not any([part.annotations.arrange() for part in self._parts]):
+                break
+            height += self._growth() if grow else 0
+        for fitter in self._fitters:
+            fitter.thin_ticks()
+        self._laid_out_at = tuple(figure.get_size_inches())
+
+    def _growth(self) -> float:
+        """The inches that legends under the panels have just taken."""
+        return max(part.annotations.just_reserved for part in self._parts)
+
+    def _place_furniture(self) -> dict[str, float]:
+        """Put the texts and the legend in place, and return the edges that are left."""
+        box, styled = self._figure.bbox, self._theme
+        em = self._style.sizes.small * self._figure.dpi / 72
+        margin = hooks.theme_value(styled, "plot_margin_left", default=0) * box.width
+        free = {"left": margin, "right": box.width - margin}
+        free |= {"bottom": margin, "top": box.height - margin}
+        for name, text in self._texts.items():
+            wrap_artist(text, box.width - 2 * margin, self._words[name])
+            align = hooks.theme_value(styled, name, "ha", "left")
+            text.set(ha="left", va="top", multialignment="left")
+            size = text.get_window_extent(renderer_of(self._figure)).size
+            side = "bottom" if name == "plot_caption" else "top"
+            corner = _take(free, side, size, _ALIGNMENTS.get(align, align), 0.55 * em)
+            text.set_position(corner / box.size)
+        if self._shared:
+            side = hooks.theme_value(styled, "legend_position")
+            side = side if side in free else "bottom"
+            upright = side in ("left", "right")
+            room = (free["right"] - free["left"]) * (0.35 if upright else 1)
+            legend = self._replace_legend(room, upright)
+            size = legend.get_bbox(renderer_of(self._figure)).size
+            free["top"] -= 0.25 * em * (side == "top" and len(self._texts) > 0)
+            share = 0.5 if upright or self._is_centered() else 0
+            corner = _take(free, side, size, share, (1.0 if upright else 0.6) * em)
+            legend.set_bbox_to_anchor(
+                tuple(corner / box.size), self._figure.transFigure
+            )
+        # The plots keep a margin of their own, which may reach back over the page's.
+        bottom = min((free["bottom"] - margin) / box.height, 0.7)
+        return {
+            "left": (free["left"] - margin) / box.width,
+            "right": (free["right"] + margin) / box.width,
+            "bottom": bottom,
+            "top": max((free["top"] + margin) / box.height, bottom + 0.2),
+        }
+
+    def _is_centered(self) -> bool:
+        """A legend lines up under a title, and is otherwise centred over the panels."""
+        return not self._texts.keys() & {"plot_title", "plot_subtitle"}
+
+    def _replace_legend(self, room: float, stacked: bool) -> LegendBox:
+        if self._legend is not None:
+            self._legend.remove()
+        self._legend = self._maker.make(self._shared, room, stacked)
+        self._figure.add_artist(self._legend)
+        return self._legend
+
+
+def _take(
+    free: dict[str, float], side: str, size: Any, share: float, gap: float
+) -> np.ndarray:
+    """Take a strip from one side of the free box. Returns the item's top left corner."""
+    width, height = size
+    left = free["left"] + share * (free["right"] - free["left"] - width)
+    top = free["top"] - share * (free["top"] - free["bottom"] - height)
+    corner = {
+        "top": (left, free["top"]),
+        "bottom": (left, free["bottom"] + height),
+        "left": (free["left"], top),
+        "right": (free["right"] - width, top),
+    }[side]
+    thickness = (height if side in ("top", "bottom") else width) + gap
+    free[side] += thickness if side in ("left", "bottom") else -thickness
+    return np.array(corner)

@@ -1,0 +1,82 @@
+"""Measuring and wrapping text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
+from plotnine import theme
+
+from .. import hooks
+
+_PROPERTIES = ("family", "size", "color", "weight", "style", "parse_math")
+
+
+def renderer_of(figure: Any) -> Any:
+    """What measures text at a figure's resolution, whichever canvas it is on now."""
+    return _renderer(figure.dpi)
+
+
+@cache
+def _renderer(dpi: float) -> RendererAgg:
+    return RendererAgg(1, 1, dpi)
+
+
+def text_style(of: theme, element: str) -> dict[str, Any]:
+    """The properties of a `Text` in the style of one of a theme's elements."""
+    values = {name: hooks.theme_value(of, element, name) for name in _PROPERTIES}
+    return {"parse_math": False} | {k: v for k, v in values.items() if v is not None}
+
+
+def measurer(figure: Figure, font: FontProperties) -> Callable[[str], float]:
+    """A function that gives the width of a text's longest line, in pixels."""
+    measure = renderer_of(figure).get_text_width_height_descent
+    return lambda text: max(measure(line, font, False)[0] for line in text.split("\n"))
+
+
+def wrap(text: str, room: float, width_of: Callable[[str], float]) -> str:
+    """Break lines at spaces, or else after a key's separators, or else anywhere."""
+    if width_of(text) <= room:
+        return text
+    lines = []
+    for paragraph in text.split("\n"):
+        line = ""
+        for piece in _pieces(paragraph, room, width_of):
+            if line.strip() and width_of((line + piece).rstrip()) > room:
+                lines.append(line.rstrip())
+                line = ""
+            line += piece
+        lines.append(line.rstrip())
+    return "\n".join(lines)
+
+
+def wrap_artist(text: Text, room: float, original: str) -> bool:
+    """Wrap a drawn text to a length in pixels, and say if that changed it."""
+    if text.get_parse_math():
+        return False
+    figure: Any = text.get_figure()
+    wrapped = wrap(original, room, measurer(figure, text.get_fontproperties()))
+    changed = wrapped != text.get_text()
+    text.set_text(wrapped)
+    return changed
+
+
+def _pieces(text: str, room: float, width_of: Callable[[str], float]) -> list[str]:
+    pieces = [text]
+    for boundary in (r"(?<= )(?! )", r"(?<=[/_-])", r"(?<=.)(?=\S)"):
+        pieces = [
+            part
+            for piece in pieces
+            for part in (
+                re.split(boundary, piece)
+                if width_of(piece.rstrip()) > room
+                else [piece]
+            )
+        ]
+    return pieces

@@ -1,0 +1,71 @@
+"""Numbers as a reader wants them: 50k, 2M, 0.25, 90 min."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+_SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
+_COMPACT_FROM = 10_000
+_TIME_UNITS = ((86_400 * 4, 86_400, "d"), (3600 * 2, 3600, "h"), (120, 60, "min"))
+
+
+def tick_labels(values: Sequence[float]) -> list[str]:
+    """Labels for evenly spaced ticks, with the same decimals on each."""
+    largest = max(map(abs, values), default=0)
+    # Ticks are sums of floats, so zero may come as 1e-17.
+    values = [0 if abs(value) < largest * 1e-12 else value for value in values]
+    if largest >= _COMPACT_FROM or 0 < largest < 1e-3:
+        return [compact(value) for value in values]
+    decimals = max((len(_digits(v).partition(".")[2]) for v in values), default=0)
+    return [_signed(f"{value:.{decimals}f}") for value in values]
+
+
+def compact(value: float) -> str:
+    """A round number in few characters, exactly."""
+    size = abs(value)
+    if size >= 1e15 or 0 < size < 1e-3:
+        mantissa, exponent = f"{value:.9e}".split("e")
+        return _signed(f"{_digits(float(mantissa))}e{int(exponent)}")
+    for unit, suffix in _SUFFIXES:
+        if size >= unit:
+            return _signed(_digits(value / unit) + suffix)
+    return _signed(_digits(value))
+
+
+def time_unit(seconds: float) -> tuple[float, str]:
+    """The unit, and its length in seconds, that suits a stretch of time."""
+    for least, length, name in _TIME_UNITS:
+        if abs(seconds) >= least:
+            return length, name
+    return 1, "s"
+
+
+def position_text(x: float, unit: str) -> str:
+    """A place on the x axis, such as "step 1,250", "step 50k" or "at 12.5 min"."""
+    if unit == "time":
+        length, name = time_unit(x)
+        return f"at {x / length:.3g} {name}"
+    exact = f"{x:,.0f}" if float(x).is_integer() else f"{x:,.6g}"
+    if abs(x) >= _COMPACT_FROM:
+        exact = min(exact, compact(x), key=len)
+    return f"{unit or 'at'} {_signed(exact)}"
+
+
+def value_text(value: float, like: float | None = None) -> str:
+    """A measured value to about three digits, or to the decimals that `like` gets."""
+    size = abs(value if like is None else like)
+    if not math.isfinite(size) or size >= 1e7 or 0 < size < 1e-3:
+        return _signed(f"{value:.3g}")
+    decimals = 3 if size < 1 else max(0, 2 - math.floor(math.log10(size)))
+    return _signed(f"{value:,.{decimals + (0 < size < 0.01)}f}")
+
+
+def _digits(value: float) -> str:
+    return np.format_float_positional(value, 12, fractional=False, trim="-")
+
+
+def _signed(text: str) -> str:
+    return text.replace("-", "−")

@@ -1,0 +1,203 @@
+"""From built plots to a finished matplotlib figure."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from plotnine import element_text, ggplot, theme
+from plotnine.composition import Beside, Compose
+from plotnine.scales.scale_discrete import scale_discrete
+
+from . import axes, hooks, palette, recolor
+from .build import Built, build_plot
+from .canvas import Scene
+from .hooks import Draft
+from .layer import rlgg_layers
+from .layout.annotations import Annotations, ArrangeOnDraw
+from .layout.page import Page, Part
+from .layout.size import figure_size
+from .record import caption_of
+from .settings import has_style, settings_of, style_of
+
+# Text stays text, fonts are never Type 3, and the same figure gives the same bytes.
+OUTPUT_PARAMS: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "rlgg",
+    "savefig.bbox": "standard",
+    "savefig.dpi": "figure",
+    "savefig.facecolor": "auto",
+}
+
+
+@contextmanager
+def output_context(params: dict[Any, Any] | None = None) -> Iterator[None]:
+    """The settings under which rlgg draws and writes figures."""
+    with rc_context(OUTPUT_PARAMS | (params or {})), warnings.catch_warnings():
+        # rlgg gives one warning for all missing glyphs, with the remedy.
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from")
+        yield
+
+
+def render(built: Built) -> Figure:
+    """Draw built plots. They are used up by this."""
+    plots, lead = built.plots, built.lead
+    style = style_of(lead)
+    own_legends = [_legend_place(plot, built) == "panel" for plot in plots]
+    palette.check_roles(plots)
+    palette.assign_looks(plots, own_legends)
+    texts = _page_texts(built)
+    rows, columns = _grid(built.drawing)
+    size = figure_size(rows, columns, style, built.size)
+    dpi = hooks.theme_value(plots[-1].theme, "dpi")
+    dpi = dpi if has_style(plots[-1]) else hooks.theme_value(lead.theme, "dpi")
+    series_count = len({name for plot in plots for name in recolor.color_levels(plot)})
+
+    page_theme = deepcopy(lead.theme)
+
+    with output_context(), hooks.copy_on_write():
+        scenes = []
+        for plot, own in zip(plots, own_legends, strict=True):
+            plot.theme += theme(figure_size=(size.width, size.height), dpi=dpi)
+            if built.is_composed:
+                _style_as_panel(plot, size.width)
+            _prepare_legends(plot, built, own, series_count)
+            scenes.append(
+                _prepare_panels(plot, (size.width / columns, size.panel_height))
+            )
+        figure = Figure(dpi=dpi, facecolor=_page_color(lead), layout="none")
+        FigureCanvasAgg(figure)
+        hooks.draw_on(figure, built.drawing)
+        parts = [
+            Part(plot, Annotations(scene), own)
+            for plot, scene, own in zip(plots, scenes, own_legends, strict=True)
+        ]
+        page = Page(built.drawing, parts, page_theme, style, texts, size)
+        page.lay_out(rows)
+        figure.set_layout_engine(page)
+    return figure
+
+
+def draw_in_foreign_composition(plot: ggplot) -> Figure:
+    """Draw into a figure that plotnine's own composition has made and will lay out."""
+    draft = Draft.take_over(plot)
+    with output_context(), hooks.copy_on_write():
+        build_plot(draft, None)
+        palette.assign_looks([draft], [False])
+        if draft.labels.caption is None:
+            draft.labels.caption = caption_of([draft])
+        _prepare_legends(draft, None, False, len(recolor.color_levels(draft)))
+        scene = _prepare_panels(draft, (2.5, 2))
+        figure = draft.draw()
+        figure.add_artist(ArrangeOnDraw(Annotations(scene)))
+    return figure
+
+
+def style_foreign_plot(plot: ggplot) -> None:
+    """Give the palette and ticks to a built plot that plotnine is drawing."""
+    palette.assign_looks([plot], [False])
+    width, height = hooks.theme_value(plot.theme, "figure_size")
+    axes.choose_ticks(plot, (width / plot.facet.ncol, 0.7 * height / plot.facet.nrow))
+
+
+def _prepare_panels(plot: Draft, cell: tuple[float, float]) -> Scene:
+    style = style_of(plot)
+    width = max(cell[0] - 4 * style.sizes.small / 72, 0.5)
+    axes.train_scales(plot)
+    axes.choose_ticks(plot, (width, cell[1]))
+    scene = Scene(plot, style, settings_of(plot), max(width, 3))
+    for part in rlgg_layers(plot):
+        part.result.scene = scene
+    return scene
+
+
+def _legend_place(plot: ggplot, built: Built) -> str:
+    if hooks.theme_value(plot.theme, "legend_position") == "none":
+        return "none"
+    if built.sheet.legend != "shared":
+        return built.sheet.legend
+    return style_of(plot).legend or settings_of(plot).legend or "shared"
+
+
+def _prepare_legends(plot: Draft, built: Built | None, own: bool, series: int) -> None:
+    settings = settings_of(plot)
+    for scale in plot.scales.non_position_scales():
+        if isinstance(scale, scale_discrete) and scale.labels is True:
+            scale.labels = dict(settings.titles)
+    is_named_in_panel = any(part.geom.names_series for part in rlgg_layers(plot))
+    for name in ("color", "fill", "linetype"):
+        in_strips = str(plot.mapping.get(name)) in hooks.facet_names(plot.facet)
+        is_alone = name != "linetype" and series <= 1
+        is_needless = is_named_in_panel or (settings.terse and (in_strips or is_alone))
+        if is_needless and isinstance(
+            scale := plot.scales.get_scales(name), scale_discrete
+        ):
+            scale.guide = None
+    if built is None:
+        return
+    position = hooks.theme_value(plot.theme, "legend_position")
+    if _legend_place(plot, built) == "none":
+        plot.theme += theme(legend_position="none")
+    elif (
+        own
+        or position in ("top", "bottom")
+        or (built.is_composed and position in ("left", "right"))
+    ):
+        hooks.hand_over_legends(plot)
+
+
+def _page_texts(built: Built) -> dict[str, str]:
+    """The figure's own texts, which are taken from a lone plot's labels."""
+    sheet = built.sheet
+    if not built.is_composed:
+        labels = built.lead.labels
+        sheet = replace(sheet, title=labels.title, subtitle=labels.subtitle)
+        sheet = replace(sheet, caption=labels.caption)
+        labels.title = labels.subtitle = labels.caption = None
+    caption = sheet.caption
+    if caption is None:
+        caption = caption_of([p for p in built.plots if p.labels.caption is None])
+    texts = {"title": sheet.title, "subtitle": sheet.subtitle, "caption": caption}
+    return {f"plot_{name}": str(words or "") for name, words in texts.items()}
+
+
+def _style_as_panel(plot: Draft, figure_width: float) -> None:
+    """In a composition a plot's title is a panel's title, and plots need a gap."""
+    if not has_style(plot):
+        return
+    style = style_of(plot)
+    if hooks.theme_value(plot.theme, "plot_title", "size") == style.sizes.title:
+        title = element_text(
+            size=style.sizes.text, weight=style.fonts.panel_title_weight
+        )
+        plot.theme += theme(plot_title=title, plot_title_position="panel")
+    margin = hooks.theme_value(plot.theme, "plot_margin_left")
+    em = style.sizes.text / 72 / figure_width
+    plot.theme += theme(plot_margin=float(min(max(margin, 0.3 * em), 0.9 * em)))
+
+
+def _page_color(plot: ggplot) -> Any:
+    if hooks.is_blank(plot.theme, "plot_background"):
+        return "white"
+    return hooks.theme_value(plot.theme, "plot_background", "facecolor", "white")
+
+
+def _grid(item: Any) -> tuple[int, int]:
+    """The rows and columns of panels in a built plot or composition."""
+    if not isinstance(item, Compose):
+        return int(item.facet.nrow), int(item.facet.ncol)
+    rows, columns = zip(*map(_grid, item), strict=True)
+    if isinstance(item, Beside):
+        return max(rows), sum(columns)
+    return sum(rows), max(columns)

@@ -1,0 +1,1 @@
+"""Theme files, and the plotnine themes made from them."""

@@ -1,0 +1,148 @@
+"""The plotnine theme that carries an rlgg style."""
+
+from __future__ import annotations
+
+import os
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, Literal
+
+from plotnine import (
+    element_blank,
+    element_line,
+    element_rect,
+    element_text,
+    ggplot,
+    theme,
+    theme_gray,
+)
+
+from ...frame.errors import one_of
+from .. import hooks
+from ..layout.fonts import first_installed
+from ..layout.size import AutoSize
+from ..plot import promote
+from ..render import OUTPUT_PARAMS, style_foreign_plot
+from .files import load_style
+from .style import Style
+
+Legend = Literal["shared", "panel", "top", "bottom", "left", "right", "none"] | None
+_SIDES = ("top", "bottom", "left", "right")
+
+
+class StyledTheme(theme_gray):
+    """A complete theme that also holds the palette, the roles and the page."""
+
+    def __init__(self, style: Style, legend: Legend) -> None:
+        one_of("legend", legend, (None, "shared", "panel", *_SIDES, "none"))
+        super().__init__(style.sizes.text, first_installed(style.fonts.family))
+        place: Any = "shared" if legend in _SIDES else legend
+        self.style = replace(style, legend=place)
+        self.add_theme(_elements(style))
+        position: Any = legend if legend in (*_SIDES, "none") else "top"
+        self.add_theme(theme(legend_position=position))
+
+    @property
+    def rcParams(self) -> dict[str, Any]:
+        return super().rcParams | OUTPUT_PARAMS
+
+    def __radd__(self, other: Any) -> Any:
+        if not isinstance(other, ggplot):
+            return super().__radd__(other)
+        # plotnine adds a theme by reference, so a later `+ theme()` would alter this one.
+        other.theme = deepcopy(self)
+        return promote(other)
+
+    def setup(self, plot: ggplot) -> None:
+        super().setup(plot)
+        # After theme_set(), a plot of stock layers is drawn without rlgg's help.
+        if plot.theme is self and not isinstance(plot, hooks.Draft):
+            style_foreign_plot(plot)
+
+
+class theme_rl(StyledTheme):
+    """One of rlgg's themes, or your own, with its palette and roles.
+
+    Parameters
+    ----------
+    name_or_path
+        `"light"`, `"neon"`, `"slides"`, or the path of a theme file.
+    legend
+        `"panel"` gives each panel its own legend, in its emptiest corner or under
+        it. `"shared"`, or a side such as `"bottom"`, gives the figure one, and
+        `"none"` leaves it out. By default each chart decides.
+
+    Examples
+    --------
+    >>> plot = rl.learning_curve(rl.datasets.diverging(), "reward")
+    >>> rl.save(plot + rl.theme_rl("neon", legend="panel"), "reward.png")
+    """
+
+    def __init__(
+        self, name_or_path: str | os.PathLike[str] = "light", *, legend: Legend = None
+    ) -> None:
+        super().__init__(load_style(name_or_path), legend)
+
+
+def _elements(style: Style) -> theme:
+    colors, sizes, fonts = style.colors, style.sizes, style.fonts
+    rule = max(0.5, sizes.line * 0.45)
+    # plotnine measures spacing in shares of the figure's width.
+    em = sizes.text / 72 / (style.page_width or sizes.width * 1.25)
+    on_page = style.page_width is not None
+
+    def gap(**ems: float) -> Any:
+        return {side: count * em for side, count in ems.items()} | {"unit": "fig"}
+
+    def text(size: float, color: str, **others: Any) -> element_text:
+        return element_text(size=size, color=color, **others)
+
+    def strip(**others: Any) -> element_text:
+        weight = fonts.panel_title_weight
+        return text(sizes.text, colors.text, weight=weight, **others)
+
+    tick_gap = sizes.small * 0.3
+    return theme(
+        text=element_text(color=colors.text),
+        plot_title=text(
+            sizes.title,
+            colors.text,
+            weight=fonts.title_weight,
+            ha="left",
+            margin=gap(b=0.6),
+        ),
+        plot_subtitle=text(sizes.text, colors.muted, ha="left", margin=gap(b=0.6)),
+        plot_caption=text(sizes.small, colors.muted, ha="left", margin=gap(t=0.6)),
+        plot_tag=text(sizes.text, colors.text, weight="bold"),
+        plot_title_position="plot",
+        plot_caption_position="plot",
+        axis_title_x=text(sizes.text, colors.text, margin=gap(t=0.45)),
+        axis_title_y=text(sizes.text, colors.text, margin=gap(r=0.55)),
+        axis_text=text(sizes.small, colors.muted),
+        axis_text_x=element_text(margin={"t": tick_gap}),
+        axis_text_y=element_text(margin={"r": tick_gap}),
+        axis_line_x=element_line(color=colors.axis, size=rule),
+        axis_line_y=element_line(color=colors.axis, size=rule),
+        axis_ticks=element_line(color=colors.axis, size=rule),
+        axis_ticks_minor=element_blank(),
+        axis_ticks_length_major=sizes.small * 0.3,
+        panel_background=element_rect(fill=colors.background),
+        panel_grid_major=element_line(color=colors.grid, size=rule),
+        panel_grid_minor=element_blank(),
+        panel_spacing_x=1.4 * em,
+        panel_spacing_y=1.0 * em,
+        plot_background=element_rect(fill=colors.background, color="none"),
+        plot_margin=(0.2 if on_page else 1.0) * em,
+        strip_background=element_rect(fill="none", color="none"),
+        strip_text_x=strip(ha="left", ma="left", margin={"t": 1, "b": sizes.text / 2}),
+        strip_text_y=strip(margin={"r": 1, "l": sizes.text / 2}),
+        legend_background=element_rect(fill="none", color="none"),
+        legend_key=element_rect(fill="none", color="none"),
+        legend_key_width=sizes.small * 2.2,
+        legend_key_height=sizes.small * 1.1,
+        legend_text=text(sizes.small, colors.text),
+        legend_title=text(sizes.small, colors.muted),
+        legend_box_spacing=em,
+        figure_size=AutoSize((style.page_width or sizes.width, sizes.height)),
+        dpi=sizes.dpi,
+    )
