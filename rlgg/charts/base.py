@@ -1,0 +1,140 @@
+"""The plot under every chart: its mapping, facets, titles and theme."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from numbers import Real
+from typing import Any, TypeAlias
+
+import pandas as pd
+from plotnine import aes, facet_wrap, ggplot, labeller, labs, stage
+from plotnine.options import get_option
+
+from ..frame.errors import InputError
+from ..grammar import hooks
+from ..grammar.plot import promote
+from ..grammar.settings import Limits, Settings
+from ..grammar.themes.theme import theme_rl
+from .table import Table
+from .titles import key_title, shared_title
+
+Facet: TypeAlias = str | Sequence[str] | None
+PanelLimits: TypeAlias = Limits | Mapping[str, Limits] | None
+
+
+def themed_plot(data: pd.DataFrame, mapping: aes) -> ggplot:
+    """A ggplot in the theme of `theme_set`, or else in rlgg's default."""
+    plot = ggplot(data, mapping)
+    plot.environment = hooks.caller_environment()
+    plot.theme = deepcopy(plot.theme) if get_option("current_theme") else theme_rl()
+    return promote(plot)
+
+
+def chart(
+    table: Table,
+    *,
+    color: str | None,
+    linetype: str | None,
+    facet: Facet,
+    limits: PanelLimits,
+    scales: Any = "free",
+    paints: str = "color",
+    task: str | None = None,
+) -> ggplot:
+    """A chart without its layers. `paints` is the aesthetic that `color` is mapped to."""
+    apart = [name for name in table.apart() if name != task]
+    facets = facet_columns(table, facet)
+    if linetype is not None:
+        table.column("linetype", linetype)
+    if color == "auto":
+        unshown = [name for name in apart if name not in (*facets, linetype)]
+        color = unshown[-1] if unshown and len(table.levels("run")) == 1 else "run"
+    if color is not None:
+        table.column("color", color)
+    if facet is not None:
+        facets = [n for n in apart if n not in (*facets, color, linetype)] + facets
+
+    columns = {"x": table.x, "y": "value", paints: color, "linetype": linetype}
+    columns["run"] = table.run_column if table.run_column != "run" else None
+    mapping = aes(
+        **{name: _literally(c) for name, c in columns.items() if c is not None}
+    )
+    titles = {"x": table.x_title, "y": _y_title(table, facets)}
+    looks = {
+        name: c for name in (paints, "linetype") if (c := columns[name]) is not None
+    }
+    for name, column in looks.items():
+        titles[name] = _legend_title(table, column, len(set(looks.values())) > 1)
+    plot = themed_plot(table.frame, mapping)
+    plot += [labs(**titles), table.settings()]
+    plot += Settings(limits=_checked(limits), apart=tuple(apart), terse=True)
+    if facets:
+        plot += facet_wrap(
+            facets, scales=scales, labeller=_strip_labeller(table, facets)
+        )
+        plot += Settings(
+            columns=len(table.levels(facets[-1])) if len(facets) > 1 else None
+        )
+    return plot
+
+
+def facet_columns(table: Table, facet: Facet) -> list[str]:
+    """The columns that `facet=` names."""
+    if facet is None or facet == "auto":
+        return []
+    names = facet if isinstance(facet, list | tuple) else [facet]
+    return [table.column("facet", name) for name in dict.fromkeys(names)]
+
+
+def _literally(column: str) -> Any:
+    """plotnine reads names such as `stat(x)` as code, unless they come in a stage."""
+    return column if isinstance(aes(x=column)["x"], str) else stage(start=column)
+
+
+def _y_title(table: Table, facets: Sequence[str]) -> str:
+    titles = [table.title(name) for name in table.levels("metric")]
+    if "metric" in facets:
+        return ""
+    return titles[0] if len(titles) == 1 else shared_title(titles)
+
+
+def _is_numbered(table: Table, column: str) -> bool:
+    """Whether a column's values are bare numbers, which mean nothing without its name."""
+    return not pd.to_numeric(pd.Series(table.levels(column)), errors="coerce").hasnans
+
+
+def _legend_title(table: Table, column: str, one_of_several: bool) -> str:
+    is_obvious = column in ("run", "metric") or not one_of_several
+    return "" if is_obvious and not _is_numbered(table, column) else key_title(column)
+
+
+def _strip_labeller(table: Table, facets: Sequence[str]) -> Any:
+    strips = labeller()
+    strips.variable_maps = {
+        name: lambda value, name=name: f"{key_title(name)} {value}"  # type: ignore[misc]
+        for name in facets
+        if _is_numbered(table, name)
+    }
+    return strips
+
+
+def _checked(limits: Any) -> PanelLimits:
+    if limits is None:
+        return None
+    if isinstance(limits, Mapping):
+        return {name: _pair(pair) for name, pair in limits.items()}
+    return _pair(limits)
+
+
+def _pair(limits: Any) -> Limits:
+    ends = list(limits) if pd.api.types.is_list_like(limits) else []
+    given = [end for end in ends if end is not None]
+    are_numbers = all(isinstance(end, Real) and math.isfinite(end) for end in given)
+    if len(ends) != 2 or not are_numbers or (len(given) == 2 and ends[0] >= ends[1]):
+        raise InputError(
+            f"limits={limits!r} is not (low, high). Give two rising numbers, with None "
+            "for an end that follows the data."
+        )
+    return ends[0], ends[1]

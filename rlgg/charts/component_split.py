@@ -1,0 +1,148 @@
+"""The terms of a reward."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from plotnine import ggplot, labs
+
+from ..analysis.smoothing import Smooth
+from ..frame import vocabulary
+from ..frame.categories import used_names
+from ..frame.errors import InputError, listed, one_of
+from ..frame.select import Metrics, match_metrics
+from ..grammar.geoms.component import Kind, geom_component
+from ..grammar.settings import Settings
+from .base import Facet, PanelLimits, chart
+from .table import Table, load
+from .titles import is_key
+
+
+def component_split(
+    data: Any,
+    components: Metrics | None = None,
+    *,
+    total: str | None = None,
+    weights: Mapping[str, float] | None = None,
+    kind: Kind = "lines",
+    smooth: Smooth = None,
+    color: str | None = "auto",
+    linetype: str | None = None,
+    facet: Facet = "auto",
+    x: str = "step",
+    where: Mapping[str, Any] | None = None,
+    labels: Mapping[str, str] | None = None,
+    limits: PanelLimits = None,
+) -> ggplot:
+    """Each term of a reward in its own colour: as lines, a stack or shares.
+
+    Parameters
+    ----------
+    data
+        Anything that `read` or `tidy` takes with no options.
+    components
+        The terms' keys, in any form that `metric` takes; `"rewards/{name}/mean"` names
+        each term by its field. By default they are found among trainers' known keys.
+    total
+        The key of the logged sum. It is drawn too, with whatever the weighted terms
+        leave of it as "Remainder".
+    weights, kind, smooth
+        As in `geom_component`.
+    color, facet
+        Colour is taken by the terms, so both name columns whose groups get a panel, in
+        which runs are averaged. By default each run gets a panel; None pools them all.
+    linetype, x, where, labels, limits
+        As in `learning_curve`. `linetype` is for `kind="lines"`.
+
+    Examples
+    --------
+    >>> run = rl.datasets.single_run()
+    >>> plot = rl.component_split(run, "rewards/{name}/mean", total="reward", kind="stack")
+    >>> rl.save(plot, "terms.png")
+    """
+    one_of("kind", kind, ("lines", "stack", "share"))
+    if linetype is not None and kind != "lines":
+        raise InputError(
+            f"kind={kind!r} draws areas, which have no linetype. Use facet=."
+        )
+    log = load(data)
+    names, titles, fields = _terms(log, components, total)
+    table = Table(log, names, x=x, where=_by_term(where, fields), labels=labels)
+    table.titles = {
+        name: title for name, title in titles.items() if name not in (labels or {})
+    }
+    for field in fields:
+        table.frame[field] = table.frame["metric"]
+
+    panels = [] if color in ("auto", None, "metric", *fields) else [color]
+    if facet not in ("auto", None):
+        panels += [facet] if isinstance(facet, str) else list(facet or ())
+    elif facet and color == "auto" and not linetype and len(table.levels("run")) > 1:
+        panels = ["run"]
+    plot = chart(
+        table,
+        color="metric",
+        linetype=linetype,
+        facet=list(dict.fromkeys(map(str, panels))) or None,
+        limits=limits,
+        paints="color" if kind == "lines" else "fill",
+    )
+    plot += geom_component(total=total, weights=weights, kind=kind, smooth=smooth)
+    plot += labs(y="Share of reward" if kind == "share" else "Reward")
+    plot += Settings(y_percent=kind == "share")
+    return plot
+
+
+def _terms(
+    log: pd.DataFrame, components: Metrics | None, total: str | None
+) -> tuple[dict[str, str], dict[str, str], list[str]]:
+    """Each key's series name, each name's title, and the field that names the terms."""
+    keys = used_names(log["metric"].array)
+    sums = [match.key for match in match_metrics(keys, total)] if total else []
+    if len(sums) > 1:
+        raise InputError(f"total={total!r} matches {listed(sums)}. Name one key.")
+    fields: list[str] = []
+    if components is None:
+        names = vocabulary.reward_components(keys)
+        titles = {}
+    else:
+        matches = [m for m in match_metrics(keys, components) if m.key not in sums]
+        fields = list(dict.fromkeys(field for m in matches for field in m.fields))
+        names = {m.key: ", ".join(m.fields.values()) or m.key for m in matches}
+        if len(set(names.values())) < len(names):
+            names = {key: key for key in names}
+        titles = _titles(list(names.values()))
+        for key, label in components.items() if isinstance(components, Mapping) else ():
+            names |= {key: str(label)} if key in names else {}
+    names = {key: name for key, name in names.items() if key not in sums}
+    if not names:
+        raise InputError(
+            "No reward terms were found. Name them with components=, such as "
+            f"'rewards/{{name}}/mean'. The keys are {listed(keys)}."
+        )
+    totals = {key: key for key in sums}
+    return (
+        names | totals,
+        titles | dict.fromkeys(sums, "Total"),
+        fields * (len(fields) == 1),
+    )
+
+
+def _titles(names: list[str]) -> dict[str, str]:
+    """Readable names, without the parts of their keys that all of them share."""
+    parts = [name.split("/") for name in names]
+    shared = set.intersection(*map(set, parts)) if len(parts) > 1 else set()
+    own = ["_".join(p for p in name if p not in shared) or name[-1] for name in parts]
+    titles = [vocabulary.readable(name) if is_key(name) else name for name in own]
+    return (
+        dict(zip(names, titles, strict=True)) if len(set(titles)) == len(titles) else {}
+    )
+
+
+def _by_term(where: Any, fields: list[str]) -> Any:
+    """The field that names the terms is, to `where=`, another name for `metric`."""
+    if not isinstance(where, Mapping):
+        return where
+    return {"metric" if column in fields else column: v for column, v in where.items()}

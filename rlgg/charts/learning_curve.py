@@ -1,0 +1,101 @@
+"""The learning curve."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from plotnine import ggplot
+
+from ..analysis.centers import Center
+from ..analysis.intervals import Interval
+from ..analysis.smoothing import Smooth
+from ..frame.schema import identifiers
+from ..frame.select import Metrics
+from ..grammar.geoms.curve import geom_curve
+from ..grammar.pooling import is_repeat_column
+from .base import Facet, PanelLimits, chart
+from .table import Spread, Table
+
+
+def learning_curve(
+    data: Any,
+    metric: Metrics,
+    *,
+    smooth: Smooth = None,
+    center: Center = "mean",
+    interval: Interval | None = "auto",
+    level: float = 0.95,
+    spread: Spread = None,
+    task: str | None = None,
+    points: bool | str = False,
+    color: str | None = "auto",
+    linetype: str | None = None,
+    facet: Facet = "auto",
+    x: str = "step",
+    where: Mapping[str, Any] | None = None,
+    labels: Mapping[str, str] | None = None,
+    limits: PanelLimits = None,
+) -> ggplot:
+    """Metrics over training. Runs that share a look and a panel are aggregated.
+
+    Parameters
+    ----------
+    data
+        Anything that `read` or `tidy` takes with no options.
+    metric
+        A key, a glob, a `{field}` pattern, a list of those, or `{key: label}`.
+    smooth, center, interval, level, task, points
+        As in `geom_curve`.
+    spread
+        The key of a logged standard deviation to draw as the band, or
+        `{metric: its std}`. It is paired with the metric by step.
+    color, linetype, facet
+        Column names; `facet` may be a list. By default runs differ in colour and
+        metrics get a panel each, and the metrics of a single run share a panel and
+        differ in colour. `color=None` pools all runs.
+    x
+        `"step"`, `"time"` since each run's start, or any metric.
+    where
+        `{column: value or list}` keeps those rows.
+    labels
+        `{name: label}` for series and panels, in the order wanted.
+    limits
+        `(low, high)` for y, or `{panel: (low, high)}`. They clip the picture and never
+        change a statistic.
+
+    Examples
+    --------
+    >>> runs = rl.datasets.seeds()
+    >>> plot = rl.learning_curve(runs, "eval/reward", color="algo", facet="env")
+    >>> rl.describe(plot)
+    'Mean of 5 runs with a 95% t interval.'
+    """
+    table = Table(data, metric, x=x, where=where, labels=labels, spread=spread)
+    if task is not None:
+        table.column("task", task)
+        color = _method_column(table, task) if color == "auto" else color
+    plot = chart(
+        table, color=color, linetype=linetype, facet=facet, limits=limits, task=task
+    )
+    plot += geom_curve(
+        smooth=smooth,
+        center=center,
+        interval=interval,
+        level=level,
+        spread=table.spread,
+        task=task,
+        points=points,
+    )
+    return plot
+
+
+def _method_column(table: Table, task: str) -> str | None:
+    """Over tasks, a line is a method: the one identifier that is no task or seed."""
+    text = table.frame.select_dtypes("category")
+    candidates = [
+        name
+        for name in identifiers(text)
+        if name != task and not is_repeat_column(name) and len(table.levels(name)) > 1
+    ]
+    return candidates[0] if candidates else None

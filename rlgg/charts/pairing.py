@@ -1,0 +1,89 @@
+"""Columns that a chart needs beside each point: another x, or a logged spread."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.alignment import values_at
+from ..analysis.trace import Floats, Trace
+from ..frame.errors import InputError, listed, suggest, warn
+from ..frame.select import select_metrics
+from ..grammar.packing import first_rows, split_rows, traces
+
+
+def elapsed(points: pd.DataFrame, log: pd.DataFrame) -> pd.Series:
+    """Seconds from the first thing that each point's run logged."""
+    starts = log.groupby("run", observed=True)["wall_time"].min()
+    run = points["run"].cat
+    return points["wall_time"] - starts.reindex(run.categories).to_numpy()[run.codes]
+
+
+def metric_as_x(points: pd.DataFrame, log: pd.DataFrame, key: str) -> Floats:
+    """Another metric's value at each point's step, interpolated between its own."""
+    if key not in log["metric"].cat.categories:
+        hint = "The logs have no times." if key == "time" else ""
+        choices = ["step", *log["metric"].cat.categories]
+        raise InputError(
+            f"x={key!r} is not 'step', 'time' or a metric. {hint or suggest(key, choices)}"
+        )
+    counter = select_metrics(log, [key])
+    return _look_up(
+        points, counter, ["run"], lambda t, steps: _between(t.finite(), steps)
+    )
+
+
+def logged_spread(
+    points: pd.DataFrame,
+    log: pd.DataFrame,
+    spreads: Mapping[str, str],
+    fields: list[str],
+) -> Floats:
+    """The value of each metric's spread at the very same step, or else NaN."""
+    paired = np.full(len(points), np.nan)
+    for metric, key in spreads.items():
+        rows = (points["metric"] == metric).to_numpy()
+        spread = select_metrics(log, key)
+        if len(spread["metric"].cat.categories) > 1:
+            raise InputError(f"spread={key!r} matches several metrics. Name one.")
+        by = ["run", *(name for name in fields if name in spread)]
+        paired[rows] = _look_up(points[rows], spread, by, _at)
+        if np.isnan(paired[rows]).all():
+            warn(
+                f"{key!r} is never logged at the same step as {listed([metric])}, so no "
+                "band is drawn from it. Check that it is this metric's spread."
+            )
+    return paired
+
+
+def _look_up(
+    points: pd.DataFrame,
+    other: pd.DataFrame,
+    by: list[str],
+    read: Callable[[Trace, Floats], Floats],
+) -> Floats:
+    def groups(frame: pd.DataFrame) -> dict:
+        rows = split_rows([frame[name] for name in by], len(frame))
+        keys = frame[by].iloc[first_rows(rows)].astype(str).itertuples(index=False)
+        return dict(zip(keys, rows, strict=True))
+
+    theirs = groups(other)
+    known = traces(other["step"], other["value"], list(theirs.values()))
+    by_key = dict(zip(theirs, known, strict=True))
+    steps, found = points["step"].to_numpy(), np.full(len(points), np.nan)
+    for key, rows in groups(points).items():
+        if key in by_key:
+            found[rows] = read(by_key[key], steps[rows].astype(float))
+    return found
+
+
+def _between(trace: Trace, steps: Floats) -> Floats:
+    grid, index = np.unique(steps, return_inverse=True)
+    return values_at(trace, grid)[index]
+
+
+def _at(trace: Trace, steps: Floats) -> Floats:
+    index = np.minimum(np.searchsorted(trace.x, steps), len(trace.x) - 1)
+    return np.where(trace.x[index] == steps, trace.y[index], np.nan)

@@ -1,0 +1,63 @@
+"""Readable titles for metric keys and columns that were given no label."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+# Anything else, such as `pass@16` or a text with spaces, was written for readers.
+_KEY = re.compile(r"[A-Za-z0-9_./-]+")
+_WORDS = {
+    "ep": "episode",
+    "rew": "reward",
+    "len": "length",
+    "lr": "learning rate",
+    "acc": "accuracy",
+    "frac": "fraction",
+    "algo": "algorithm",
+} | {word.lower(): word for word in ("KL", "PPO", "FPS", "TD", "XML", "GSM8K", "AUC")}
+_STEP_TITLES = {"row": "Index", "xs": "Step", "current_steps": "Step"}
+
+
+def is_key(name: str) -> bool:
+    return bool(_KEY.fullmatch(name))
+
+
+def key_title(key: str) -> str:
+    """A key in words: "eval/ep_rew_mean" is "Eval episode reward mean"."""
+    if not is_key(key):
+        return key
+    spaced = re.sub(r"pass_at_(?=\d)", "pass@", key.removeprefix("ray/tune/"))
+    words = [_WORDS.get(word, word) for word in re.split(r"[/_]+", spaced) if word]
+    # "reward/avg_reward" needs its "reward" once.
+    words = words[1:] if words and words[0] in words[1:] else words
+    title = " ".join(words) or key
+    return title[0].upper() + title[1:]
+
+
+def key_titles(keys: Iterable[str]) -> dict[str, str]:
+    """A title for each key, or the key itself where two would read the same."""
+    titles = {key: key_title(key) for key in keys}
+    uses = Counter(titles.values())
+    return {key: title if uses[title] == 1 else key for key, title in titles.items()}
+
+
+def step_title(name: str) -> tuple[str, str]:
+    """The x axis' title for a log's step, and the word for one such step."""
+    last = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.rpartition("/")[2]).lower()
+    title = _STEP_TITLES.get(name) or key_title(last.replace(" ", "_") or "step")
+    units = ("episode", "epoch", "iteration")
+    return title, next((unit for unit in units if unit in last), "step")
+
+
+def shared_title(titles: Iterable[str]) -> str:
+    """The words that end every title, as "Reward" for training and test reward."""
+    endings = zip(*(reversed(title.lower().split()) for title in titles), strict=False)
+    shared: list[str] = []
+    for words in endings:
+        if len(set(words)) > 1:
+            break
+        shared.insert(0, words[0])
+    is_vague = shared in ([], ["mean"], ["max"], ["min"], ["std"])
+    return "Value" if is_vague else key_title("_".join(shared))
