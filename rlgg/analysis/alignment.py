@@ -52,5 +52,5 @@ def align(traces: Sequence[Trace], grid: Floats) -> Floats:
 
 def _landmarks(trace: Trace) -> Floats:
     x, y = trace.finite()
-    extremes = x[[0, -1, y.argmin(), y.argmax()]] if len(x) else x
+    extremes = x[np.array([0, -1, y.argmin(), y.argmax()])] if len(x) else x
     return np.r_[extremes, trace.x[~np.isfinite(trace.y)]]

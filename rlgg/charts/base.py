@@ -43,13 +43,13 @@ def chart(
     paints: str = "color",
     task: str | None = None,
 ) -> ggplot:
-    """A chart without its layers. `paints` is the aesthetic that `color` is mapped to."""
+    """A chart without its layers. `paints` is the aesthetic for `color`."""
     apart = [name for name in table.apart() if name != task]
     facets = facet_columns(table, facet)
     if linetype is not None:
         table.column("linetype", linetype)
     if color == "auto":
-        unshown = [name for name in apart if name not in (*facets, linetype)]
+        unshown = [name for name in apart if name not in facets]
         color = unshown[-1] if unshown and len(table.levels("run")) == 1 else "run"
     if color is not None:
         table.column("color", color)
@@ -101,7 +101,7 @@ def _y_title(table: Table, facets: Sequence[str]) -> str:
 
 
 def _is_numbered(table: Table, column: str) -> bool:
-    """Whether a column's values are bare numbers, which mean nothing without its name."""
+    """Whether a column's values are bare numbers, which need its name."""
     return not pd.to_numeric(pd.Series(table.levels(column)), errors="coerce").hasnans
 
 

@@ -60,7 +60,8 @@ def checkpoint_sweep(
 
     Examples
     --------
-    >>> plot = rl.checkpoint_sweep(rl.datasets.sweep(), "score", color="job", baseline=0.2)
+    >>> scores = rl.datasets.sweep()
+    >>> plot = rl.checkpoint_sweep(scores, "score", color="job", baseline="base-model")
     >>> rl.describe(plot)
     "Diamonds mark each line's highest point."
     """
@@ -95,8 +96,9 @@ def checkpoint_sweep(
 def _take_baselines(
     table: Table, names: list[str], color: str | None
 ) -> tuple[dict[str, pd.DataFrame], dict[str, tuple[str, ...]]]:
-    """Move one-checkpoint baselines out of the table, and give the others their role."""
-    flat, roles = {}, {}
+    """Take one-checkpoint baselines out of the table, and give the rest a role."""
+    flat: dict[str, pd.DataFrame] = {}
+    roles: dict[str, tuple[str, ...]] = {}
     for name in names:
         frame, label = table.frame, table.settings().label(name)
         columns = sorted(frame.select_dtypes("category"), key=lambda c: c != color)

@@ -59,7 +59,8 @@ def component_split(
     Examples
     --------
     >>> run = rl.datasets.single_run()
-    >>> plot = rl.component_split(run, "rewards/{name}/mean", total="reward", kind="stack")
+    >>> terms = "rewards/{name}/mean"
+    >>> plot = rl.component_split(run, terms, total="reward", kind="stack")
     >>> rl.save(plot, "terms.png")
     """
     one_of("kind", kind, ("lines", "stack", "share"))

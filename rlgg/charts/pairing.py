@@ -27,7 +27,8 @@ def metric_as_x(points: pd.DataFrame, log: pd.DataFrame, key: str) -> Floats:
         hint = "The logs have no times." if key == "time" else ""
         choices = ["step", *log["metric"].cat.categories]
         raise InputError(
-            f"x={key!r} is not 'step', 'time' or a metric. {hint or suggest(key, choices)}"
+            f"x={key!r} is not 'step', 'time' or a metric. "
+            f"{hint or suggest(key, choices)}"
         )
     counter = select_metrics(log, [key])
     return _look_up(
@@ -52,8 +53,8 @@ def logged_spread(
         paired[rows] = _look_up(points[rows], spread, by, _at)
         if np.isnan(paired[rows]).all():
             warn(
-                f"{key!r} is never logged at the same step as {listed([metric])}, so no "
-                "band is drawn from it. Check that it is this metric's spread."
+                f"{key!r} is never logged at the same step as {listed([metric])}, so "
+                "no band is drawn from it. Check that it is this metric's spread."
             )
     return paired
 

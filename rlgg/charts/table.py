@@ -54,7 +54,7 @@ class Table:
         matches = match_metrics(keys, metric)
         self.fields = list(dict.fromkeys(name for m in matches for name in m.fields))
         self.aliases = {m.key: m.name for m in matches if m.key != m.name}
-        metric_labels = {}
+        metric_labels: dict[str, str] = {}
         for request, label in metric.items() if isinstance(metric, Mapping) else ():
             metric_labels |= {m.name: str(label) for m in match_metrics(keys, request)}
             self.aliases |= {request: match_metrics(keys, request)[0].name}
@@ -151,8 +151,8 @@ class Table:
         if column == "metric":
             twice = dict.fromkeys(name for name in new if new.count(name) > 1)
             raise InputError(
-                f"The label {listed(twice)} is given to several metrics, which would be "
-                "averaged together. Give each its own."
+                f"The label {listed(twice)} is given to several metrics, which would "
+                "be averaged together. Give each its own."
             )
         if column == "run":
             self.run_column = self._add("run name", self.frame["run"])

@@ -48,8 +48,8 @@ def train_scales(plot: ggplot) -> None:
                     hidden[mark.series.name] = None
     if hidden:
         warn(
-            f"The y scale cannot show some values of {listed(hidden)}, such as those at "
-            "or below 0 on a log axis. The line runs off the panel there; "
+            f"The y scale cannot show some values of {listed(hidden)}, such as those "
+            "at or below 0 on a log axis. The line runs off the panel there; "
             "scale_y_symlog() shows them."
         )
     _apply_limits(plot)
@@ -57,6 +57,7 @@ def train_scales(plot: ggplot) -> None:
 
 def choose_ticks(plot: ggplot, panel_size: tuple[float, float]) -> None:
     """Give round, short ticks to the scales whose ticks the user has not set."""
+    scale: Any
     if has_style(plot) or any(rlgg_layers(plot)):
         settings, em = settings_of(plot), style_of(plot).sizes.small / 72
         table = plot.layout.layout

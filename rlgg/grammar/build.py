@@ -119,10 +119,9 @@ def _keep_quantities_apart(plot: Draft) -> None:
                     plot.labels.linetype or "",
                 )
                 break
-    if settings.terse and "linetype" in mapping:
-        # One column in two aesthetics has one legend only under one title.
-        if mapping["linetype"] == mapping.get("color"):
-            plot.labels.linetype = plot.labels.color
+    # One column in two aesthetics has one legend only under one title.
+    if settings.terse and mapping.get("linetype", "") == mapping.get("color"):
+        plot.labels.linetype = plot.labels.color
 
 
 def _as_grid(node: Compose, room: float | None, lead: ggplot) -> Compose:

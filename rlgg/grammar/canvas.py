@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -94,8 +94,9 @@ class Canvas:
             "linestyle": "none",
             "color": look.color,
         }
-        placed = self._place(x[keep], y[keep])
-        self._ax.add_artist(Line2D(*placed, **defaults | self._common | style))
+        markers = Line2D(*self._place(x[keep], y[keep]), **self._common)
+        markers.update(defaults | style)
+        self._ax.add_artist(markers)
 
     def band(
         self, band: Band, color: Any, alpha: float, hatch: str | None = None
@@ -134,10 +135,28 @@ class Canvas:
         line.set(**line_style(look, self.style), transform=self._across(rule.vertical))
         self._ax.add_artist(line)
 
+    def drop_line(self, x: float, y: float, look: Look) -> Rule:
+        """A line from a point to the x axis. Returns the anchor for its label."""
+        point = self.point_at(x, y)
+        if self._flipped:
+            ends, end = ([self._view.x.range[0], point.x], [point.y] * 2), point.x
+        else:
+            ends, end = ([point.x] * 2, [point.y, self._view.y.range[0]]), point.y
+        self._ax.add_artist(
+            Line2D(*ends, **line_style(look, self.style) | self._common)
+        )
+        return replace(self.rule_at(x=x), end=end)
+
+    def band_at(self, low: float, high: float, share: float) -> Rule:
+        """The anchor for a label just above or below a range of y."""
+        return replace(
+            self.rule_at(y=high, share=share), far_edge=self.rule_at(y=low).position
+        )
+
     def shade(self, start: float, end: float, color: Any, alpha: float) -> None:
         """Tint the panel between two positions, behind the data."""
         near, far = self.rule_at(x=start).position, self.rule_at(x=end).position
-        corner, size = (near, 0), (far - near, 1)
+        corner, size = (near, 0.0), (far - near, 1.0)
         if self._flipped:
             corner, size = corner[::-1], size[::-1]
         # The edge keeps a span of one step visible.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Literal
+from typing import Any, Literal
 
 from plotnine import ggplot
 from plotnine.composition import Compose, Stack
@@ -63,7 +63,9 @@ def compose(
         items = _checked_list(plots)
         sheet = replace(joint_sheet(items), is_list=True)
     given = {"title": title, "subtitle": subtitle, "caption": caption, "ncol": ncol}
-    changes: dict = {name: value for name, value in given.items() if value is not None}
+    changes: dict[str, Any] = {
+        name: value for name, value in given.items() if value is not None
+    }
     changes |= {"size": tuple(size)} if size is not None else {}
     changes |= {"legend": legend} if legend != "shared" else {}
     composition = Column(items) if isinstance(plots, Stack) else Row(items)
@@ -72,7 +74,7 @@ def compose(
 
 
 def _checked_list(plots: object) -> list[Figurable]:
-    items = list(plots) if isinstance(plots, Iterable) else [plots]
+    items: list[Any] = list(plots) if isinstance(plots, Iterable) else [plots]
     if not items:
         raise InputError("compose() got no plots. Pass a list of one or more.")
     for item in items:

@@ -33,7 +33,7 @@ def to_bytes(
     # The layout is done. With an engine in place, matplotlib would draw twice.
     figure.set_layout_engine(None)
     try:
-        with output_context({"figure.autolayout": False}):
+        with output_context():
             figure.savefig(buffer, format=kind, dpi=dpi, metadata=METADATA.get(kind))
     finally:
         figure.set_layout_engine(engine)

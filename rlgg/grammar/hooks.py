@@ -64,7 +64,8 @@ class Draft(ggplot):
         pass
 
     def __deepcopy__(self, memo: dict[Any, Any]) -> Draft:
-        # plotnine copies a plot as it starts to draw, which a built one does not survive.
+        # plotnine copies a plot as it starts to draw, which a built one does
+        # not survive.
         return self
 
 
@@ -178,6 +179,18 @@ def theme_value(of: theme, name: str, key: str = "value", default: Any = None) -
 
 def is_blank(of: theme, name: str) -> bool:
     return of.T.is_blank(name)
+
+
+def map_theme_numbers(of: theme, change: Callable[[Any], Any]) -> None:
+    """Replace each of a theme's plain settings, and each side of its margins."""
+    for themeable in dict.values(of.themeables):
+        properties = themeable._properties
+        if "value" in properties:
+            properties["value"] = change(properties["value"])
+        for side in "trbl" if "margin" in properties else ():
+            setattr(
+                properties["margin"], side, change(getattr(properties["margin"], side))
+            )
 
 
 def change_drawn_theme(plot: ggplot, **values: Any) -> None:

@@ -160,14 +160,17 @@ class Layer(layer):
         for item, panel in zip(self.data[_ITEM], self.data["PANEL"], strict=True):
             columns = result.runs[item].columns if result.runs else {}
             quantity = [columns[name] for name in self._apart() if name in columns]
-            key = (int(panel), *map(str, [*looks[item].values(), *quantity]))
+            key: tuple[Any, ...] = (
+                int(panel),
+                *map(str, [*looks[item].values(), *quantity]),
+            )
             members.setdefault(key, []).append(item)
         rank = _ranks(result.aesthetics)
         for key, items in sorted(
             members.items(), key=lambda m: (m[0][0], rank[m[1][0]])
         ):
             runs = [result.runs[item] for item in items] if result.runs else []
-            result.series.append(Series("", key[0], looks[items[0]], runs))
+            result.series.append(Series("", int(key[0]), looks[items[0]], runs))
         for panel in result.panels:
             panel.series = [s for s in result.series if s.panel == panel.number]
             _name_series(panel, self._apart())

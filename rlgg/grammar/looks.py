@@ -57,7 +57,7 @@ def with_aesthetics(look: Look, aesthetics: Mapping[str, Any], style: Style) -> 
         for name, value in aesthetics.items()
         if value is not None and not (isinstance(value, float) and math.isnan(value))
     }
-    changes = {
+    changes: dict[str, Any] = {
         name: given[name] for name in ("color", "linetype", "alpha") if name in given
     }
     if "fill" in given:

@@ -83,5 +83,5 @@ def numbers(column: pd.Series) -> NDArray:
 
 def _codes(key: pd.Series) -> NDArray:
     if isinstance(key.dtype, pd.CategoricalDtype):
-        return key.array.codes  # type: ignore[attr-defined]
+        return key.array.codes
     return pd.factorize(key)[0]

@@ -134,7 +134,8 @@ def joint_sheet(items: list[Figurable]) -> Sheet:
     sheets.discard(Sheet())
     if len(sheets) > 1:
         raise InputError(
-            "Two compositions that each have a title, caption, size or legend cannot be "
-            "joined. Join their plots with | and /, and call compose() once on the whole."
+            "Two compositions that each have a title, caption, size or legend cannot "
+            "be joined. Join their plots with | and /, and call compose() once on "
+            "the whole."
         )
     return sheets.pop() if sheets else Sheet()

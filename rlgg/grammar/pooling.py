@@ -49,7 +49,8 @@ def warn_of_pooling(all_series: Iterable[Series], meant: Collection[str] = ()) -
                     mixed.setdefault(name, {}).update(values)
     if empty:
         warn(
-            f"No value is finite in {listed(sorted(empty))}, so no line is drawn for it."
+            f"No value is finite in {listed(sorted(empty))}, so no line is drawn for "
+            "it."
         )
     if mixed:
         what = " and ".join(f"{name!r} ({listed(v, 3)})" for name, v in mixed.items())

@@ -32,7 +32,8 @@ def plot_data(plot: Figurable) -> pd.DataFrame:
 
     Examples
     --------
-    >>> plot = rl.learning_curve({"a": {"r": [1, 2]}, "b": {"r": [3, 6]}}, "r", color=None)
+    >>> runs = {"a": {"reward": [1, 2]}, "b": {"reward": [3, 6]}}
+    >>> plot = rl.learning_curve(runs, "reward", color=None)
     >>> rl.plot_data(plot)[["x", "y", "ymin", "ymax", "n"]]
          x    y  ymin  ymax    n
     0  0.0  2.0   1.0   3.0  2.0
@@ -47,7 +48,8 @@ def describe(plot: Figurable) -> str:
     Examples
     --------
     >>> runs = rl.datasets.seeds()
-    >>> plot = rl.learning_curve(runs, "train/reward", color="algo", facet="env", smooth=0.9)
+    >>> options = {"color": "algo", "facet": "env", "smooth": 0.9}
+    >>> plot = rl.learning_curve(runs, "train/reward", **options)
     >>> rl.describe(plot)
     'Mean of 5 runs with a 95% t interval; EMA 0.9.'
     """
@@ -75,7 +77,8 @@ def method_of(plots: Sequence[ggplot]) -> str:
 
 def numbers_of(built: Built) -> pd.DataFrame:
     """`plot_data` for plots that are built and not yet drawn."""
-    frames, facets, offset = [], {}, 0
+    frames, offset = [], 0
+    facets: dict[str, None] = {}
     for plot in built.plots:
         panels = {panel.number: panel for panel in panels_of(plot)}
         for part in plot.layers:

@@ -23,7 +23,7 @@ from .hooks import Draft
 from .layer import rlgg_layers
 from .layout.annotations import Annotations, ArrangeOnDraw
 from .layout.page import Page, Part
-from .layout.size import figure_size
+from .layout.size import AutoGap, figure_size
 from .record import caption_of
 from .settings import has_style, settings_of, style_of
 
@@ -35,6 +35,8 @@ OUTPUT_PARAMS: dict[Any, Any] = {
     "ps.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "rlgg",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "savefig.bbox": "standard",
     "savefig.dpi": "figure",
     "savefig.facecolor": "auto",
@@ -42,9 +44,9 @@ OUTPUT_PARAMS: dict[Any, Any] = {
 
 
 @contextmanager
-def output_context(params: dict[Any, Any] | None = None) -> Iterator[None]:
+def output_context() -> Iterator[None]:
     """The settings under which rlgg draws and writes figures."""
-    with rc_context(OUTPUT_PARAMS | (params or {})), warnings.catch_warnings():
+    with rc_context(OUTPUT_PARAMS), warnings.catch_warnings():
         # rlgg gives one warning for all missing glyphs, with the remedy.
         warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from")
         yield
@@ -56,7 +58,13 @@ def render(built: Built) -> Figure:
     style = style_of(lead)
     own_legends = [_legend_place(plot, built) == "panel" for plot in plots]
     palette.check_roles(plots)
-    palette.assign_looks(plots, own_legends)
+    palette.assign_looks(
+        plots,
+        [
+            own or _strips_name(plot, "color")
+            for plot, own in zip(plots, own_legends, strict=True)
+        ],
+    )
     texts = _page_texts(built)
     rows, columns = _grid(built.drawing)
     size = figure_size(rows, columns, style, built.size)
@@ -64,19 +72,21 @@ def render(built: Built) -> Figure:
     dpi = dpi if has_style(plots[-1]) else hooks.theme_value(lead.theme, "dpi")
     series_count = len({name for plot in plots for name in recolor.color_levels(plot)})
 
+    for plot in filter(has_style, plots):
+        _fit_spacing(plot, size.width)
     page_theme = deepcopy(lead.theme)
 
     with output_context(), hooks.copy_on_write():
         scenes = []
         for plot, own in zip(plots, own_legends, strict=True):
             plot.theme += theme(figure_size=(size.width, size.height), dpi=dpi)
-            if built.is_composed:
-                _style_as_panel(plot, size.width)
+            if built.is_composed and has_style(plot):
+                _title_as_panel(plot)
             _prepare_legends(plot, built, own, series_count)
             scenes.append(
                 _prepare_panels(plot, (size.width / columns, size.panel_height))
             )
-        figure = Figure(dpi=dpi, facecolor=_page_color(lead), layout="none")
+        figure = Figure(dpi=dpi, facecolor=_page_color(lead))
         FigureCanvasAgg(figure)
         hooks.draw_on(figure, built.drawing)
         parts = [
@@ -130,6 +140,12 @@ def _legend_place(plot: ggplot, built: Built) -> str:
     return style_of(plot).legend or settings_of(plot).legend or "shared"
 
 
+def _strips_name(plot: ggplot, aesthetic: str) -> bool:
+    """Whether a chart's panel titles say all that an aesthetic's legend would."""
+    is_facet = str(plot.mapping.get(aesthetic)) in hooks.facet_names(plot.facet)
+    return is_facet and settings_of(plot).terse
+
+
 def _prepare_legends(plot: Draft, built: Built | None, own: bool, series: int) -> None:
     settings = settings_of(plot)
     for scale in plot.scales.non_position_scales():
@@ -137,13 +153,15 @@ def _prepare_legends(plot: Draft, built: Built | None, own: bool, series: int) -
             scale.labels = dict(settings.titles)
     is_named_in_panel = any(part.geom.names_series for part in rlgg_layers(plot))
     for name in ("color", "fill", "linetype"):
-        in_strips = str(plot.mapping.get(name)) in hooks.facet_names(plot.facet)
+        named = plot.scales.get_scales(name)
         is_alone = name != "linetype" and series <= 1
-        is_needless = is_named_in_panel or (settings.terse and (in_strips or is_alone))
-        if is_needless and isinstance(
-            scale := plot.scales.get_scales(name), scale_discrete
-        ):
-            scale.guide = None
+        is_needless = (
+            is_named_in_panel
+            or _strips_name(plot, name)
+            or (settings.terse and is_alone)
+        )
+        if is_needless and isinstance(named, scale_discrete):
+            named.guide = None
     if built is None:
         return
     position = hooks.theme_value(plot.theme, "legend_position")
@@ -172,19 +190,24 @@ def _page_texts(built: Built) -> dict[str, str]:
     return {f"plot_{name}": str(words or "") for name, words in texts.items()}
 
 
-def _style_as_panel(plot: Draft, figure_width: float) -> None:
-    """In a composition a plot's title is a panel's title, and plots need a gap."""
-    if not has_style(plot):
-        return
+def _title_as_panel(plot: Draft) -> None:
+    """In a composition, a plot's title is a panel's title."""
     style = style_of(plot)
     if hooks.theme_value(plot.theme, "plot_title", "size") == style.sizes.title:
         title = element_text(
             size=style.sizes.text, weight=style.fonts.panel_title_weight
         )
         plot.theme += theme(plot_title=title, plot_title_position="panel")
-    margin = hooks.theme_value(plot.theme, "plot_margin_left")
-    em = style.sizes.text / 72 / figure_width
-    plot.theme += theme(plot_margin=float(min(max(margin, 0.3 * em), 0.9 * em)))
+
+
+def _fit_spacing(plot: Draft, figure_width: float) -> None:
+    """Keep the theme's gaps the same in points, at any width of the figure."""
+    style = style_of(plot)
+    factor = (style.page_width or style.sizes.width) / figure_width
+    hooks.map_theme_numbers(
+        plot.theme,
+        lambda value: value * factor if isinstance(value, AutoGap) else value,
+    )
 
 
 def _page_color(plot: ggplot) -> Any:

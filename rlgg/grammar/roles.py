@@ -32,7 +32,8 @@ class scale_role:
     def __init__(self, roles: Mapping[str, str | Sequence[str]]) -> None:
         if not isinstance(roles, Mapping):
             raise InputError(
-                f"scale_role() takes a dict such as {{'PPO': 'baseline'}}, not {roles!r}."
+                "scale_role() takes a dict such as {'PPO': 'baseline'}, not "
+                f"{roles!r}."
             )
         self._roles = {
             str(name): tuple(role) if isinstance(role, list | tuple) else (str(role),)

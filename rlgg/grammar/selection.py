@@ -56,7 +56,7 @@ def by_panel(
     """An argument that is one value for every panel, or `{panel: value}`, by number."""
     if not isinstance(value, Mapping):
         return {} if value is None else {panel.number: value for panel in panels}
-    chosen = {}
+    chosen: dict[int, Any] = {}
     for name, own in value.items():
         named = [
             panel.number
@@ -67,7 +67,8 @@ def by_panel(
         if not named:
             known = sorted({name for panel in panels for name in panel.names})
             raise InputError(
-                f"{argument}= names {name!r}, which is not a panel. {suggest(name, known)}"
+                f"{argument}= names {name!r}, which is not a panel. "
+                f"{suggest(name, known)}"
             )
         chosen |= dict.fromkeys(named, own)
     return chosen

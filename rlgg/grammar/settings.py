@@ -19,7 +19,7 @@ Limits: TypeAlias = tuple[float | None, float | None]
 
 @dataclass(frozen=True)
 class Settings:
-    """Add it to a plot with `+`. It changes the settings that it gives, and no others."""
+    """Add it to a plot with `+`. It changes only the settings that it gives."""
 
     # The labels that replaced names in the data, so that both can name a series.
     aliases: Mapping[str, str] = field(default_factory=dict)
@@ -48,7 +48,7 @@ class Settings:
         from .plot import promote
 
         current, unset = settings_of(plot), Settings()
-        changes = {}
+        changes: dict[str, Any] = {}
         for name in (f.name for f in fields(self)):
             old, new = getattr(current, name), getattr(self, name)
             if new != getattr(unset, name):

@@ -144,7 +144,7 @@ class Geom(geom):
 
 
 class Annotation(Geom):
-    """A geom that is drawn in the theme's reference colour, from arguments or a table."""
+    """A geom in the theme's reference colour, from its arguments or a table."""
 
     SOURCE = "table"
 
@@ -182,7 +182,8 @@ def require_column(
 ) -> pd.Series:
     if name not in data:
         raise InputError(
-            f"{argument}={name!r} is not a column of the data. {suggest(name, data.columns)}"
+            f"{argument}={name!r} is not a column of the data. "
+            f"{suggest(name, data.columns)}"
         )
     if numeric and not is_numeric_dtype(data[name]):
         raise InputError(f"{argument}={name!r} is not a column of numbers.")

@@ -153,7 +153,7 @@ class geom_component(Geom):
         self, panel: Panel, terms: list[Series], total: Series | None
     ) -> list[Mark]:
         curves = {series: series.curve for series in terms if series.curve is not None}
-        whole = total and total.curve
+        whole = total.curve if total else None
         if curves and total is not None and whole is not None:
             parts = align([Trace(c.x, c.y) for c in curves.values()], whole.x)
             if (rest := remainder(parts, whole.y)) is not None:
@@ -245,7 +245,7 @@ def _named(
     argument: str, names: list[str], logged: list[Series], settings: Settings
 ) -> dict[Series, str]:
     """The series that an argument names, each with the name that it was given by."""
-    found = {}
+    found: dict[Series, str] = {}
     for name in names:
         matches = [
             series
@@ -256,7 +256,8 @@ def _named(
         if not matches:
             known = dict.fromkeys(series.name for series in logged)
             raise InputError(
-                f"{argument}= names {name!r}, which is not a term. {suggest(name, known)}"
+                f"{argument}= names {name!r}, which is not a term. "
+                f"{suggest(name, known)}"
             )
         found |= dict.fromkeys(matches, name)
     return found

@@ -62,7 +62,7 @@ class geom_curve(Geom):
     task
         A column whose values weigh the same, and within which runs are resampled.
     points
-        True gives each series its own marker, and a marker such as `"o"` gives all that.
+        True gives each series its own marker. A marker such as `"o"` is used for all.
     band
         `"ribbon"`, or `"bars"` for an error bar at each point.
     where
@@ -197,18 +197,23 @@ class geom_curve(Geom):
         for name, own in tasks.items():
             if own != everyone:
                 raise InputError(
-                    f"{name!r} has no run of {self.task} {listed(sorted(everyone - own))}, "
-                    "so its line would cover other tasks than the rest. Add the runs, "
-                    "or keep to the shared tasks with where=."
+                    f"{name!r} has no run of {self.task} "
+                    f"{listed(sorted(everyone - own))}, so its line would cover other "
+                    "tasks than the rest. Add the runs, or keep to the shared tasks "
+                    "with where=."
                 )
-        if any(
-            np.bincount(self._tasks(s)).min() < 2 for s in panel.series if tasks[s.name]
-        ):  # type: ignore[arg-type]
-            if self.interval in ("auto", "bootstrap") and len(everyone) > 1:
-                warn(
-                    f"Some values of {self.task!r} have one run, which cannot be "
-                    "resampled, so the band is too narrow. Add seeds, or pass interval=None."
-                )
+        codes = [self._tasks(series) for series in panel.series if tasks[series.name]]
+        has_lone_run = any(np.bincount(c).min() < 2 for c in codes if c is not None)
+        if (
+            has_lone_run
+            and self.interval in ("auto", "bootstrap")
+            and len(everyone) > 1
+        ):
+            warn(
+                f"Some values of {self.task!r} have one run, which cannot be "
+                "resampled, so the band is too narrow. Add seeds, or pass "
+                "interval=None."
+            )
 
     def _aggregation_clauses(
         self, all_series: list[Series], interval: Any
@@ -216,9 +221,8 @@ class geom_curve(Geom):
         bands = [
             s for s in all_series if s.curve is not None and s.curve.band is not None
         ]
-        shape = "bars" if self.band == "bars" else "band"
         logged = (
-            [f"{shape}: ± the logged spread"] if any(map(_has_spread, bands)) else []
+            ["the band is ± the logged spread"] if any(map(_has_spread, bands)) else []
         )
         counts = [len(usable_runs(s)) for s in all_series if s.curve is not None]
         if max(counts, default=1) == 1:

@@ -80,7 +80,8 @@ class geom_divergence(Geom):
             if panel.number in given:
                 spans = given[panel.number]
                 marks += [
-                    Mark(panel.number, None, *s, label="divergence") for s in spans
+                    Mark(panel.number, x=a, xend=b, label="divergence")
+                    for a, b in spans
                 ]
             elif panel.series:
                 traces = {s.name: [run.trace for run in s.runs] for s in panel.series}
@@ -111,8 +112,9 @@ class geom_divergence(Geom):
 def warn_of_untested(names: Sequence[str]) -> None:
     if names:
         warn(
-            f"There are too few points or runs to judge divergence for {listed(names)}. "
-            "Use a metric that is logged more often, or give the span with span=."
+            "There are too few points or runs to judge divergence for "
+            f"{listed(names)}. Use a metric that is logged more often, or give the "
+            "span with span=."
         )
 
 

@@ -78,7 +78,8 @@ class geom_event(Annotation):
 
     Examples
     --------
-    >>> plot = rl.learning_curve(rl.datasets.single_run(), ["reward", "kl"], facet="metric")
+    >>> run = rl.datasets.single_run()
+    >>> plot = rl.learning_curve(run, ["reward", "kl"], facet="metric")
     >>> event = rl.geom_event(120, "new verifier", where={"metric": "reward"})
     >>> rl.save(plot + event, "event.png")
     """

@@ -65,11 +65,14 @@ class geom_stability(Geom):
         marks = {s: self._measure(s) for panel in panels for s in panel.series}
         if short := [series.name for series, mark in marks.items() if mark is None]:
             warn(
-                f"{listed(short)} has fewer than two finite points from {self.start:g} to "
-                f"{self.end:g}, so its stability is not drawn. Widen start= and end=."
+                f"{listed(short)} has fewer than two finite points from "
+                f"{self.start:g} to {self.end:g}, so its stability is not drawn. "
+                "Widen start= and end=."
             )
         if any(marks.values()):
-            self.method = [f"shaded: mean ± {self.k:g}σ of the unsmoothed points"]
+            self.method = [
+                f"the shading is the mean ± {self.k:g}σ of the unsmoothed points"
+            ]
         return [mark for mark in marks.values() if mark is not None]
 
     def _measure(self, series: Series) -> Mark | None:
@@ -99,4 +102,4 @@ class geom_stability(Geom):
         x, ones = np.array([mark.x, mark.xend]), np.ones(2)
         canvas.band(Band(x, mark.ymin * ones, mark.ymax * ones), look.color, 0.13)
         canvas.line(x, mark.y * ones, look)
-        canvas.label(mark.label, canvas.rule_at(y=mark.ymax, share=0.95), look.color)
+        canvas.label(mark.label, canvas.band_at(mark.ymin, mark.ymax, 0.95), look.color)

@@ -66,7 +66,7 @@ class geom_threshold(Geom):
             for series in panel.series:
                 mark = Mark(panel.number, series, y=self.y, label="not reached")
                 curve = series.curve
-                index = curve and first_crossing(curve.y, self.y, self.better)
+                index = first_crossing(curve.y, self.y, self.better) if curve else None
                 if curve is not None and index is not None:
                     mark.x, mark.n = curve.x[index], curve.n[index]
                     mark.label = position_text(curve.x[index], settings.x_unit)
@@ -82,13 +82,12 @@ class geom_threshold(Geom):
             if mark.label:
                 canvas.label(mark.label, canvas.rule_at(y=mark.y), look.color)
             return
-        look = Look(mark.series.look.color, "dotted", width=0.7)
+        look = Look(mark.series.look.color, "dotted", width=0.8)
         if mark.x is None:
             name = f"{canvas.settings.title(mark.series.name)}: " if mark.detail else ""
             canvas.label(
                 name + mark.label, canvas.rule_at(y=mark.y, share=1), look.color
             )
         else:
-            canvas.rule(look, x=mark.x)
-            anchor = canvas.rule_at(x=mark.x, share=self.better == "lower")
+            anchor = canvas.drop_line(mark.x, mark.y, look)
             canvas.label(mark.label, anchor, look.color)

@@ -14,13 +14,11 @@ from numpy.typing import ArrayLike
 
 from ...analysis.trace import Floats
 
-Size = tuple[float, float]
-
 
 class Anchor:
     """Anywhere in the panel, and best in a corner."""
 
-    def spots(self, ax: Axes, size: Size, em: float) -> Floats:
+    def spots(self, ax: Axes, size: Floats, em: float) -> Floats:
         shares = np.linspace(0, 1, 9)
         across, up = (grid.ravel() for grid in np.meshgrid(shares, shares[::-1]))
         from_edge = [np.minimum(share, 1 - share) for share in (across, up)]
@@ -37,6 +35,10 @@ class Anchor:
     def is_visible(self, ax: Axes) -> bool:
         return True
 
+    def tether(self, ax: Axes, middle: Floats) -> tuple[float, float] | None:
+        """The pixel to which a label that stands far away is joined by a line."""
+        return None
+
 
 @dataclass
 class Rule(Anchor):
@@ -45,19 +47,30 @@ class Rule(Anchor):
     position: float
     vertical: bool
     share: float = 0
+    # For a band: its lower edge, with `position` as its upper one.
+    far_edge: float | None = None
+    # For a line that starts at the axis and stops short of the other side.
+    end: float | None = None
 
-    def spots(self, ax: Axes, size: Size, em: float) -> Floats:
+    def spots(self, ax: Axes, size: Floats, em: float) -> Floats:
         cross = int(not self.vertical)
         line, gap = _pixel(ax, cross, self.position), 0.3 * em
         shares = np.linspace(0, 1, 25)
         along = _along(ax, 1 - cross, shares, size, em)
+        far = line if self.far_edge is None else _pixel(ax, cross, self.far_edge)
+        low, high = sorted((line, far))
+        dislike = np.abs(shares - self.share)
+        if self.end is not None:
+            beyond = along - _pixel(ax, 1 - cross, self.end)
+            dislike += np.maximum(1.5 * beyond / em, 0)
         rows = []
-        for tier in range(1 if self.vertical else 4):
-            away = gap + tier * (size[cross] + gap / 2)
-            for side, edge in enumerate((line + away, line - away - size[cross])):
-                cost = np.abs(shares - self.share) + 0.15 * side + 1.5 * tier
-                pair = (edge, along) if self.vertical else (along, edge)
-                rows.append(_spots(*pair, cost))
+        pitch, tiers = (1.3 * em, 6) if self.vertical else (size[1] + gap / 2, 4)
+        for tier in range(tiers):
+            away = gap + tier * pitch
+            for side, edge in enumerate((high + away, low - away - size[cross])):
+                cost = dislike + 0.15 * side + 1.6 * tier**0.7
+                left, bottom = (edge, along) if self.vertical else (along, edge)
+                rows.append(_spots(left, bottom, cost))
         return np.concatenate(rows)
 
     def room(self, ax: Axes, em: float) -> float:
@@ -70,6 +83,12 @@ class Rule(Anchor):
         cross = int(not self.vertical)
         return _within(ax, cross, _pixel(ax, cross, self.position))
 
+    def tether(self, ax: Axes, middle: Floats) -> tuple[float, float] | None:
+        if not self.vertical:
+            return None
+        top = ax.bbox.y1 if self.end is None else _pixel(ax, 1, self.end)
+        return _pixel(ax, 0, self.position), min(middle[1], top)
+
 
 @dataclass
 class Region(Anchor):
@@ -79,7 +98,7 @@ class Region(Anchor):
     end: float
     vertical: bool
 
-    def spots(self, ax: Axes, size: Size, em: float) -> Floats:
+    def spots(self, ax: Axes, size: Floats, em: float) -> Floats:
         cross = int(not self.vertical)
         low, high = self._edges(ax)
         shares = np.linspace(0, 1, 17)
@@ -91,8 +110,10 @@ class Region(Anchor):
         options += [(high + 0.3 * em, 1.2), (low - 0.3 * em - size[cross], 1.3)]
         rows = []
         for edge, cost in options:
-            pair = (edge, along) if self.vertical else (along, edge)
-            rows.append(_spots(*pair, cost + np.minimum(1 - shares, shares + 0.2)))
+            left, bottom = (edge, along) if self.vertical else (along, edge)
+            rows.append(
+                _spots(left, bottom, cost + np.minimum(1 - shares, shares + 0.2))
+            )
         return np.concatenate(rows)
 
     def is_visible(self, ax: Axes) -> bool:
@@ -112,7 +133,7 @@ class Point(Anchor):
     x: float
     y: float
 
-    def spots(self, ax: Axes, size: Size, em: float) -> Floats:
+    def spots(self, ax: Axes, size: Floats, em: float) -> Floats:
         x, y = self.pixel(ax)
         across = np.array([0, 0, 1, -1, 1, -1, 1, -1, 0.5, -0.5, 0.5, -0.5])
         up = np.array([1, -1, 1, 1, -1, -1, 0, 0, 1, 1, -1, -1])
@@ -124,6 +145,9 @@ class Point(Anchor):
             bottom = y - size[1] / 2 + up * (size[1] / 2 + reach)
             rows.append(_spots(left, bottom, dislike + 0.8 * tier))
         return np.concatenate(rows)
+
+    def tether(self, ax: Axes, middle: Floats) -> tuple[float, float]:
+        return self.pixel(ax)
 
     def pixel(self, ax: Axes) -> tuple[float, float]:
         return _pixel(ax, 0, self.x), _pixel(ax, 1, self.y)
@@ -148,7 +172,7 @@ def _within(ax: Axes, axis: int, pixel: float) -> bool:
     return bool(ax.bbox.min[axis] - 1 <= pixel <= ax.bbox.max[axis] + 1)
 
 
-def _along(ax: Axes, axis: int, shares: Floats, size: Size, em: float) -> Floats:
+def _along(ax: Axes, axis: int, shares: Floats, size: Floats, em: float) -> Floats:
     """The near edge of a label, as it slides from one side of a panel to the other."""
     pad = 0.45 * em
     return (

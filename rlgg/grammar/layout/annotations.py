@@ -56,7 +56,7 @@ class Annotations:
             ax.set(xlim=x, ylim=y)
         for group in self._sharing("SCALE_X"):
             self._widen(group)
-        if not all([self._fit(group) for group in self._sharing("SCALE_Y")]):
+        if not all(self._fit(group) for group in self._sharing("SCALE_Y")):
             self._legends_under = True
             return self.arrange()
         return self._legends_under and self._place_legends_under()
@@ -134,9 +134,7 @@ class Annotations:
             above: list[Any] = [t for t in ax.get_xticklabels() if t.get_text()]
             above += titles if ax.bbox.y0 < lowest + 1 else []
             top = min(a.get_window_extent(renderer).y0 for a in [ax, *above]) - 0.6 * em
-            legend.set_bbox_to_anchor(
-                (0, (top - ax.bbox.y0) / ax.bbox.height), ax.transAxes
-            )
+            legend.move_to((0, (top - ax.bbox.y0) / ax.bbox.height), ax.transAxes)
             needed = max(needed, legend.get_bbox(renderer).height + 0.8 * em)
         needed /= plot.figure.bbox.width
         if needed <= self._reserved + 1e-6:

@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.offsetbox import AnchoredOffsetbox, OffsetBox
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
+from matplotlib.transforms import Bbox, Transform
 
 from .anchors import Anchor
 
@@ -47,3 +48,6 @@ class LegendBox(AnchoredOffsetbox):
     def __init__(self, content: OffsetBox) -> None:
         super().__init__("upper left", pad=0, borderpad=0, child=content, frameon=False)
         self.set(zorder=600, in_layout=False)
+
+    def move_to(self, corner: Any, transform: Transform) -> None:
+        self.set_bbox_to_anchor(Bbox.from_bounds(corner[0], corner[1], 0, 0), transform)

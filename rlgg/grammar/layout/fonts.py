@@ -21,8 +21,9 @@ def first_installed(families: Sequence[str]) -> str:
     usable = [name for name in families if name in installed and name != _TEX_FACE]
     if not usable:
         warn(
-            f"None of the fonts {listed(families)} is installed, so {_DEFAULT} is used. "
-            "Install one, and delete matplotlib's font cache so that it is found."
+            f"None of the fonts {listed(families)} is installed, so {_DEFAULT} is "
+            "used. Install one, and delete matplotlib's font cache so that it is "
+            "found."
         )
     return usable[0] if usable else _DEFAULT
 

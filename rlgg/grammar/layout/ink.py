@@ -27,8 +27,8 @@ class Ink:
             is_note = isinstance(artist, Backdrop | Label | Leader | OffsetBox)
             if artist not in furniture and not is_note:
                 artist.draw(renderer)
-        self._origin = np.maximum(ax.bbox.min.astype(int), 0)
-        (left, bottom), (right, top) = self._origin, ax.bbox.max.astype(int) + 1
+        self._origin = np.maximum(ax.bbox.min, 0).astype(int)
+        (left, bottom), (right, top) = self._origin, np.ceil(ax.bbox.max).astype(int)
         alpha = np.asarray(renderer.buffer_rgba())[::-1, :, 3][bottom:top, left:right]
         self._strong = _running_total(alpha > _STRONG_ALPHA)
         self._any = _running_total(alpha > 0)

@@ -69,7 +69,7 @@ class LegendMaker:
     def make(self, guides: Sequence[Guide], room: float, stacked: bool) -> LegendBox:
         """A legend no wider than `room` pixels: in one column, or in few rows."""
         room *= self._points_per_pixel
-        blocks = [self._block(guide, room, stacked) for guide in guides]
+        blocks: list[Any] = [self._block(guide, room, stacked) for guide in guides]
         gap = 2.2 * self._em
         in_one_row = sum(self._width(block) + gap for block in blocks) - gap <= room
         if in_one_row and not stacked:

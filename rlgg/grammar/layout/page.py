@@ -22,6 +22,7 @@ from ..hooks import Draft, Guide
 from ..themes.style import Style
 from .annotations import Annotations
 from .artists import LegendBox
+from .columns import align_columns
 from .fitting import TextFitter
 from .fonts import Typefaces
 from .legend import LegendMaker, merged
@@ -115,21 +116,22 @@ class Page(LayoutEngine):
     def _lay_out(self, inches: Sequence[float], grow: bool, rows: int = 1) -> None:
         figure, (width, height) = self._figure, inches
         for passes_left in reversed(range(_MOST_PASSES)):
-            # Hundredths of an inch are whole pixels at the usual resolutions.
+            # Fiftieths of an inch are whole pixels at the usual resolutions.
             height = round(height * 50) / 50 if grow else height
             figure.set_size_inches(width, height)
             for part in self._parts:
                 hooks.change_drawn_theme(part.plot, figure_size=(width, height))
             hooks.confine(self._drawing, **self._place_furniture())
             self._plotnine_layout.execute(figure)
-            if passes_left and any([fitter.wrap() for fitter in self._fitters]):
+            wrapped = sum(fitter.wrap() for fitter in self._fitters)
+            if passes_left and wrapped + align_columns(self._drawing):
                 continue
             heights = [ax.bbox.height for part in self._parts for ax in part.plot.axs]
             short = self._size.panel_height - float(np.median(heights)) / figure.dpi
             if passes_left and grow and short > 0.15 * self._size.panel_height:
                 height += rows * short
                 continue
-            if not any([part.annotations.arrange() for part in self._parts]):
+            if not sum(part.annotations.arrange() for part in self._parts):
                 break
             height += self._growth() if grow else 0
         for fitter in self._fitters:
@@ -164,10 +166,8 @@ class Page(LayoutEngine):
             size = legend.get_bbox(renderer_of(self._figure)).size
             free["top"] -= 0.25 * em * (side == "top" and len(self._texts) > 0)
             share = 0.5 if upright or self._is_centered() else 0
-            corner = _take(free, side, size, share, (1.0 if upright else 0.6) * em)
-            legend.set_bbox_to_anchor(
-                tuple(corner / box.size), self._figure.transFigure
-            )
+            corner = _take(free, side, size, share, (1.0 if upright else 0.75) * em)
+            legend.move_to(corner / box.size, self._figure.transFigure)
         # The plots keep a margin of their own, which may reach back over the page's.
         bottom = min((free["bottom"] - margin) / box.height, 0.7)
         return {
@@ -192,7 +192,7 @@ class Page(LayoutEngine):
 def _take(
     free: dict[str, float], side: str, size: Any, share: float, gap: float
 ) -> np.ndarray:
-    """Take a strip from one side of the free box. Returns the item's top left corner."""
+    """Take a strip from one side of the free box, and give the item's top left."""
     width, height = size
     left = free["left"] + share * (free["right"] - free["left"] - width)
     top = free["top"] - share * (free["top"] - free["bottom"] - height)

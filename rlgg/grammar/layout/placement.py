@@ -66,14 +66,14 @@ class PanelPlacer:
 
     def place_legend(self, legend: LegendBox) -> bool:
         """Put a legend in the emptiest corner, and say if it is clear of everything."""
-        size = legend.get_bbox(renderer_of(self.ax.figure)).size
-        spots = Anchor().spots(self.ax, tuple(size), self.em)
+        size = np.array(legend.get_bbox(renderer_of(self.ax.figure)).size)
+        spots = Anchor().spots(self.ax, size, self.em)
         margin = 0.4 * self.em
         touched = self._under(spots[:, :2] - margin, size + 2 * margin)[1] > 0
         trouble = self._trouble(spots[:, :2], size) + _ON_A_LINE * touched
         best = int(np.argmin(trouble + spots[:, 2]))
         corner = spots[best, :2] + (0, size[1])
-        legend.set_bbox_to_anchor(self._in_axes(corner), self.ax.transAxes)
+        legend.move_to(self._in_axes(corner), self.ax.transAxes)
         return bool(trouble[best] == 0)
 
     def _place_label(self, label: Label) -> float:
@@ -95,9 +95,10 @@ class PanelPlacer:
         if spot is not options[-1]:
             self._best_spot(label, 0)
         self._put(label, spot.corner, spot.size, shield=spot.trouble > 0)
-        if isinstance(anchor, Point):
-            nearest = np.clip(anchor.pixel(ax), spot.corner, spot.corner + spot.size)
-            self._lead(label, nearest, 1.3)
+        if (start := anchor.tether(ax, spot.corner + spot.size / 2)) is not None:
+            margin = 0.15 * self.em
+            box = (spot.corner - margin, spot.corner + spot.size + margin)
+            self._lead(label, np.array(start), np.clip(start, *box), 1.1)
         return spot.cost if spot.cost >= _ON_A_LINE else 0
 
     def _best_spot(self, label: Label, turn: float) -> _Spot:
@@ -106,9 +107,9 @@ class PanelPlacer:
         label.set_rotation(turn)
         room = ax.bbox.height - self.em if turn else label.anchor.room(ax, self.em)
         size = self._measure(label, room)
-        spots = label.anchor.spots(ax, tuple(size), self.em)
+        spots = label.anchor.spots(ax, size, self.em)
         if not label.optional:
-            anywhere = Anchor().spots(ax, tuple(size), self.em)
+            anywhere = Anchor().spots(ax, size, self.em)
             distance = np.hypot(*(anywhere[:, :2] - spots[0, :2]).T) / ax.bbox.width
             anywhere[:, 2] = _ASTRAY + distance
             spots = np.concatenate([spots, anywhere])
@@ -134,15 +135,15 @@ class PanelPlacer:
         bottoms = isotonic_regression(ends[:, 1] - sizes[:, 1] / 2 - below).x
         bottoms = np.clip(bottoms, box.y0, max(box.y0, box.y1 - pitch.sum())) + below
         left = ends[:, 0].max() + 0.9 * self.em
-        for label, size, bottom in zip(labels, sizes, bottoms, strict=True):
+        for label, end, size, bottom in zip(labels, ends, sizes, bottoms, strict=True):
             self._put(label, np.array([left, bottom]), size, shield=True)
             self._lead(
-                label, np.array([left - 0.2 * self.em, bottom + size[1] / 2]), 0.8
+                label, end, np.array([left - 0.2 * self.em, bottom + size[1] / 2]), 0.8
             )
 
     def _measure(self, label: Label, room: float) -> Floats:
         wrap_artist(label, max(room, 3 * self.em), label.full_text)
-        return label.get_window_extent(renderer_of(self.ax.figure)).size
+        return np.array(label.get_window_extent(renderer_of(self.ax.figure)).size)
 
     def _under(self, corners: Floats, size: Floats) -> tuple[Floats, Floats]:
         self._ink = self._ink or Ink(self.ax)
@@ -156,7 +157,7 @@ class PanelPlacer:
         for taken in self._taken:
             overlaps = (corners < taken[2:]) & (corners + size > taken[:2])
             trouble = trouble + _ON_A_TEXT * overlaps.all(axis=1)
-        outside = (corners < box.min - 0.5) | (corners + size > box.max + 0.5)
+        outside = (corners + 0.5 < box.min) | (corners + size - 0.5 > box.max)
         return trouble + _OUTSIDE * outside.any(axis=1)
 
     def _put(self, label: Label, corner: Floats, size: Floats, shield: bool) -> None:
@@ -165,12 +166,13 @@ class PanelPlacer:
         margin = np.array([0.35, 0.12]) * self.em
         self._taken.append(np.r_[corner - margin, corner + size + margin])
 
-    def _lead(self, label: Label, edge: Floats, least_ems: float) -> None:
+    def _lead(
+        self, label: Label, start: Floats, edge: Floats, least_ems: float
+    ) -> None:
         """Join a label to its point, if it stands too far away to do without."""
-        start = np.array(_point(label).pixel(self.ax))
         length = np.hypot(*(edge - start))
         if length > least_ems * self.em:
-            start += (edge - start) * 0.3 * self.em / length
+            start = start + (edge - start) * 0.2 * self.em / length
             ends = zip(self._in_axes(start), self._in_axes(edge), strict=True)
             leader = Leader(*ends, color=label.get_color(), linewidth=0.5, alpha=0.6)
             leader.set(transform=self.ax.transAxes, zorder=499)

@@ -21,6 +21,10 @@ class AutoSize(tuple[float, float]):
     """A theme's own figure size, which rlgg may change. The user's is never changed."""
 
 
+class AutoGap(float):
+    """A theme's own gap, which rlgg fits to the figure's width."""
+
+
 @dataclass(frozen=True)
 class Size:
     """In inches. Unless `fixed`, titles and legends are added to the height."""

@@ -46,14 +46,25 @@ def wrap(text: str, room: float, width_of: Callable[[str], float]) -> str:
         return text
     lines = []
     for paragraph in text.split("\n"):
-        line = ""
-        for piece in _pieces(paragraph, room, width_of):
-            if line.strip() and width_of((line + piece).rstrip()) > room:
-                lines.append(line.rstrip())
-                line = ""
-            line += piece
-        lines.append(line.rstrip())
+        pieces = _pieces(paragraph, room, width_of)
+        filled = _fill(pieces, room, width_of)
+        # Even lines read better than a full one and a lone word.
+        even = 1.15 * width_of(paragraph) / len(filled)
+        if len(filled) > 1 and even < room:
+            filled = min(_fill(pieces, even, width_of), filled, key=len)
+        lines += filled
     return "\n".join(lines)
+
+
+def _fill(
+    pieces: list[str], room: float, width_of: Callable[[str], float]
+) -> list[str]:
+    lines = [""]
+    for piece in pieces:
+        if lines[-1].strip() and width_of((lines[-1] + piece).rstrip()) > room:
+            lines.append("")
+        lines[-1] += piece
+    return [line.rstrip() for line in lines]
 
 
 def wrap_artist(text: Text, room: float, original: str) -> bool:

@@ -20,7 +20,7 @@ from plotnine import (
 from ...frame.errors import one_of
 from .. import hooks
 from ..layout.fonts import first_installed
-from ..layout.size import AutoSize
+from ..layout.size import AutoGap, AutoSize
 from ..plot import promote
 from ..render import OUTPUT_PARAMS, style_foreign_plot
 from .files import load_style
@@ -49,7 +49,8 @@ class StyledTheme(theme_gray):
     def __radd__(self, other: Any) -> Any:
         if not isinstance(other, ggplot):
             return super().__radd__(other)
-        # plotnine adds a theme by reference, so a later `+ theme()` would alter this one.
+        # plotnine adds a theme by reference, so a later `+ theme()` would alter
+        # this one.
         other.theme = deepcopy(self)
         return promote(other)
 
@@ -88,11 +89,12 @@ def _elements(style: Style) -> theme:
     colors, sizes, fonts = style.colors, style.sizes, style.fonts
     rule = max(0.5, sizes.line * 0.45)
     # plotnine measures spacing in shares of the figure's width.
-    em = sizes.text / 72 / (style.page_width or sizes.width * 1.25)
-    on_page = style.page_width is not None
+    em = sizes.text / 72 / (style.page_width or sizes.width)
 
     def gap(**ems: float) -> Any:
-        return {side: count * em for side, count in ems.items()} | {"unit": "fig"}
+        return {side: AutoGap(count * em) for side, count in ems.items()} | {
+            "unit": "fig"
+        }
 
     def text(size: float, color: str, **others: Any) -> element_text:
         return element_text(size=size, color=color, **others)
@@ -109,7 +111,7 @@ def _elements(style: Style) -> theme:
             colors.text,
             weight=fonts.title_weight,
             ha="left",
-            margin=gap(b=0.6),
+            margin=gap(b=0.45),
         ),
         plot_subtitle=text(sizes.text, colors.muted, ha="left", margin=gap(b=0.6)),
         plot_caption=text(sizes.small, colors.muted, ha="left", margin=gap(t=0.6)),
@@ -129,10 +131,10 @@ def _elements(style: Style) -> theme:
         panel_background=element_rect(fill=colors.background),
         panel_grid_major=element_line(color=colors.grid, size=rule),
         panel_grid_minor=element_blank(),
-        panel_spacing_x=1.4 * em,
-        panel_spacing_y=1.0 * em,
+        panel_spacing_x=AutoGap(1.5 * em),
+        panel_spacing_y=AutoGap(em),
         plot_background=element_rect(fill=colors.background, color="none"),
-        plot_margin=(0.2 if on_page else 1.0) * em,
+        plot_margin=AutoGap((0.25 if style.page_width else 0.9) * em),
         strip_background=element_rect(fill="none", color="none"),
         strip_text_x=strip(ha="left", ma="left", margin={"t": 1, "b": sizes.text / 2}),
         strip_text_y=strip(margin={"r": 1, "l": sizes.text / 2}),
@@ -142,7 +144,7 @@ def _elements(style: Style) -> theme:
         legend_key_height=sizes.small * 1.1,
         legend_text=text(sizes.small, colors.text),
         legend_title=text(sizes.small, colors.muted),
-        legend_box_spacing=em,
+        legend_box_spacing=AutoGap(em),
         figure_size=AutoSize((style.page_width or sizes.width, sizes.height)),
         dpi=sizes.dpi,
     )
