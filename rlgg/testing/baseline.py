@@ -1,0 +1,116 @@
+"""The file beside a baseline image: the figure's numbers, and what drew it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib import font_manager, ft2font
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from ..frame.errors import InputError
+from ..grammar.record import COLUMNS, NUMBERS
+from .columns import MOST_VALUES, Blocks, pack, unpack
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Series:
+    """The rows of `plot_data` that share a panel, a layer and a series."""
+
+    panel: int
+    layer: str
+    name: str | None
+    facets: dict[str, str]
+    count: int
+    # Columns that are empty throughout are left out.
+    numbers: dict[str, Any]
+    labels: list[str]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    versions: dict[str, str]
+    fonts: list[str]
+    series: list[Series]
+
+
+def of(numbers: pd.DataFrame, figure: Figure) -> Baseline:
+    versions = {
+        "matplotlib": matplotlib.__version__,
+        "FreeType": ft2font.__freetype_version__,
+    }
+    groups = numbers.groupby(["panel", "layer", "series"], dropna=False, sort=False)
+    return Baseline(versions, _fonts(figure), [_series(rows) for _, rows in groups])
+
+
+def dumps(baseline: Baseline) -> str:
+    """JSON with a line for each series, so that a diff shows which one changed."""
+    head = {"format": FORMAT, "versions": baseline.versions, "fonts": baseline.fonts}
+    lines = [
+        json.dumps(
+            vars(series) | {"numbers": {k: pack(v) for k, v in series.numbers.items()}},
+            separators=(",", ":"),
+        )
+        for series in baseline.series
+    ]
+    return json.dumps(head)[:-1] + ', "series": [\n' + ",\n".join(lines) + "\n]}\n"
+
+
+def load(path: Path) -> Baseline:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] == FORMAT:
+            series = [_unpacked(**fields) for fields in stored["series"]]
+            return Baseline(dict(stored["versions"]), list(stored["fonts"]), series)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"The baseline {path} is damaged ({error!r}). Restore it, or write it "
+            "again with pytest --rlgg-update."
+        ) from error
+    raise InputError(
+        f"The baseline {path} has format {stored['format']!r}, and this rlgg reads "
+        f"format {FORMAT}. Upgrade rlgg, or write it again with pytest --rlgg-update."
+    )
+
+
+def _unpacked(numbers: dict[str, Any], count: int, **fields: Any) -> Series:
+    columns: dict[str, np.ndarray | Blocks] = {
+        name: unpack(packed, count) for name, packed in numbers.items()
+    }
+    return Series(numbers=columns, count=count, **fields)
+
+
+def _series(rows: pd.DataFrame) -> Series:
+    first = rows.iloc[0]
+    facets = first.drop(list(COLUMNS)).dropna()
+    labels = [str(label) for label in rows["label"].dropna()]
+    if len(set(labels)) == 1:
+        labels = labels[:1]
+    elif len(labels) > MOST_VALUES:
+        digest = hashlib.sha256(json.dumps(labels).encode()).hexdigest()[:16]
+        labels = [f"{len(labels)} labels with the digest {digest}"]
+    return Series(
+        panel=int(first["panel"]),
+        layer=str(first["layer"]),
+        name=None if pd.isna(first["series"]) else str(first["series"]),
+        facets={str(name): str(value) for name, value in facets.items()},
+        count=len(rows),
+        numbers={n: rows[n].to_numpy(float) for n in NUMBERS if rows[n].notna().any()},
+        labels=labels,
+    )
+
+
+def _fonts(figure: Figure) -> list[str]:
+    """The faces that the theme's wishes come to on this machine."""
+    texts = [t for t in figure.findobj(Text) if t.get_visible() and t.get_text()]
+    paths = {font_manager.findfont(text.get_fontproperties()) for text in texts}
+    return sorted({font_manager.get_font(path).family_name for path in paths})

@@ -1,0 +1,120 @@
+"""Drawing a test's plot, and comparing it with its baseline or storing it as one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib.style
+from plotnine import ggplot
+from plotnine.composition import Compose
+
+from ..frame.errors import InputError
+from ..grammar import export
+from ..grammar.build import Built, Figurable, build
+from ..grammar.layer import rlgg_layers
+from ..grammar.record import numbers_of
+from ..grammar.render import render
+from ..grammar.settings import settings_of
+from ..logs.atomic import write_whole
+from . import baseline
+from .baseline import Baseline
+from .case import Case, Options
+from .differences import differences
+from .images import compare_images
+
+_ACCEPT = "If the figure is right, run pytest --rlgg-update and commit the baseline."
+_MOST_LINES = 12
+
+
+@dataclass(frozen=True)
+class Drawn:
+    png: bytes
+    record: Baseline
+    # What stands before a position on the x axis in a message.
+    x_name: str
+
+
+def check(test: Callable[[], Any], case: Case, options: Options) -> str | None:
+    """Run a figure test, and say why it fails if it does."""
+    # A matplotlibrc on one machine must not decide the result.
+    with matplotlib.style.context("default"):
+        plot = test()
+        if not isinstance(plot, ggplot | Compose):
+            return (
+                "A figure test must return a plot or a composition, but this one "
+                f"returned {type(plot).__name__}. Return the plot without drawing it."
+            )
+        drawn = _draw(plot, options.dpi)
+    if case.updates:
+        _update(drawn, case, options)
+        return None
+    return _failure(drawn, case, options, case.is_strict)
+
+
+def _draw(plot: Figurable, dpi: float) -> Drawn:
+    built = build(plot)
+    numbers, x_name = numbers_of(built), _x_name(built)
+    figure = render(built)
+    png = export.to_bytes(figure, "png", dpi=dpi)
+    return Drawn(png, baseline.of(numbers, figure), x_name)
+
+
+def _x_name(built: Built) -> str:
+    in_steps = (
+        settings_of(plot).x_unit == "step"
+        if any(rlgg_layers(plot))
+        else plot.mapping.get("x", "step") == "step"
+        for plot in built.plots
+    )
+    return "step" if all(in_steps) else "x ="
+
+
+def _update(drawn: Drawn, case: Case, options: Options) -> None:
+    # A baseline that still passes is left alone, so that a commit shows what changed.
+    if _failure(drawn, case, options, strict=True):
+        image = case.baseline("png")
+        write_whole(image, drawn.png)
+        write_whole(case.baseline("json"), baseline.dumps(drawn.record).encode())
+        case.note(f"wrote {os.path.relpath(image, case.item.config.rootpath)}")
+
+
+def _failure(drawn: Drawn, case: Case, options: Options, strict: bool) -> str | None:
+    image, numbers = case.baseline("png"), case.baseline("json")
+    if missing := [path for path in (image, numbers) if not path.is_file()]:
+        result = case.make_results_folder() / "result.png"
+        result.write_bytes(drawn.png)
+        return f"No baseline at {missing[0]}\n  result: {result}\n{_ACCEPT}"
+    try:
+        stored = baseline.load(numbers)
+    except InputError as error:
+        return str(error)
+    lines = differences(stored.series, drawn.record.series, options.rtol, drawn.x_name)
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"and {len(lines) - _MOST_LINES} more series"]
+    if stored.versions != drawn.record.versions:
+        mismatch = (
+            f"The baseline was made with {_versions(stored)}, but this is "
+            f"{_versions(drawn.record)}, so the image was not compared"
+        )
+        if strict:
+            lines.append(f"{mismatch}. Strict mode needs the baseline's versions.")
+        elif lines:
+            lines.append(f"{mismatch}.")
+        else:
+            case.note(f"{mismatch}; the numbers are the same.")
+    elif pixels := compare_images(drawn.png, case, options.tolerance):
+        lines = lines or ["same numbers, different pixels"]
+        if stored.fonts != drawn.record.fonts:
+            before, now = ", ".join(stored.fonts), ", ".join(drawn.record.fonts)
+            lines.append(f"the text is set in {now}, and was in {before}")
+        lines += pixels
+    elif lines:
+        lines.append("The image is the same, within its tolerance.")
+    return "\n".join([*lines, _ACCEPT]) if lines else None
+
+
+def _versions(record: Baseline) -> str:
+    return " and ".join(f"{name} {number}" for name, number in record.versions.items())
