@@ -37,7 +37,7 @@ ROLES = {
     "entropy": "Entropy",
     "length": "Response length",
     "episode_length": "Episode length",
-    "turns": "Turns a rollout",
+    "turns": "Turns per rollout",
     "truncation": "Truncation rate",
     "grad_norm": "Gradient norm",
     "loss": "Loss",

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import math
 import os
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -81,16 +83,38 @@ def summarize_rollouts(path: str | os.PathLike[str]) -> dict[str, Any]:
     }
 
 
-def find_dumps(folder: str | os.PathLike[str]) -> list[Path]:
-    """The rollout dumps in or under a folder; none if it is not a local folder."""
-    path = Path(folder).expanduser()
-    return sorted(path.rglob(FILE_NAME)) if os.path.isdir(path) else []  # noqa: PTH112
+def summaries_beside(data: Any) -> dict[str, dict[str, Any]]:
+    """The summary of each dump under the local folders that `data` names, by path."""
+    summaries = {}
+    for source in sources_of(data):
+        source = os.path.expanduser(source)  # noqa: PTH111
+        wild = re.sub(r"\{[^{}]*\}", "*", source)
+        folders = glob.glob(glob.escape(source)) or glob.glob(wild, recursive=True)  # noqa: PTH207
+        for dump in sorted(
+            {d for folder in folders for d in Path(folder).rglob(FILE_NAME)}
+        ):
+            try:
+                summaries[str(dump)] = summarize_rollouts(dump)
+            except InputError as error:
+                warn(f"A rollout summary is left out. {error}")
+    return summaries
+
+
+def sources_of(data: Any) -> list[str]:
+    """The paths that `data` consists of; none if it holds anything else."""
+    items = list(data.values()) if isinstance(data, Mapping) else data
+    items = items if isinstance(items, list | tuple | set) else [items]
+    if all(isinstance(item, str | os.PathLike) for item in items):
+        return [os.fspath(item) for item in items]
+    return []
 
 
 def _only_dump(path: Path) -> Path:
     if not path.is_dir():
         return path
-    dumps = [path / FILE_NAME] if (path / FILE_NAME).is_file() else find_dumps(path)
+    if (path / FILE_NAME).is_file():
+        return path / FILE_NAME
+    dumps = sorted(path.rglob(FILE_NAME))
     if not dumps:
         raise InputError(f"There is no {FILE_NAME} under {path}. Name the dump itself.")
     if len(dumps) > 1:

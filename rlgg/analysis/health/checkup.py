@@ -20,6 +20,14 @@ from .policy import entropy_collapse, kl_blow_up
 from .reward import ceiling, never_moves, reward_collapse
 
 SCORES = ("reward", "eval_reward", "accuracy", "eval_accuracy")
+CHECKED_ROLES = {
+    "reward": SCORES,
+    "reward terms": ("component",),
+    "untrainable groups": ("untrainable",),
+    "KL": KLS,
+    "entropy": ("entropy",),
+    "truncation": ("truncation",),
+}
 # What the optimiser computes at every update has no excuse for a NaN.
 COMPUTED = (*KLS, "entropy", "grad_norm", "loss", "value_loss")
 # A format term at its ceiling is normal. A term with one of these names is the task.
@@ -63,6 +71,13 @@ def check_runs(frame: pd.DataFrame, vocabulary: Vocabulary) -> list[Checkup]:
         found.sort(key=lambda diagnosis: diagnosis.start)
         checkups.append(Checkup(run, traces, meanings, found))
     return checkups
+
+
+def coverage(checkups: Sequence[Checkup]) -> tuple[list[str], list[str]]:
+    """What some run has a key for, and what none has."""
+    roles = {meaning.role for checkup in checkups for meaning in checkup.meanings}
+    checked = [name for name, needs in CHECKED_ROLES.items() if roles & set(needs)]
+    return checked, [name for name in CHECKED_ROLES if name not in checked]
 
 
 def _faults(

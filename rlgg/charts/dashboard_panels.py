@@ -1,0 +1,209 @@
+"""Which panels a dashboard has, and which logged keys are behind each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..analysis.health.checkup import Checkup
+from ..frame.errors import InputError, suggest
+from ..frame.names import step_rank
+from ..frame.schema import natural_key
+from ..frame.vocabulary import (
+    COMPONENTS,
+    KLS,
+    ROLES,
+    Meaning,
+    Vocabulary,
+    component_labels,
+    pick,
+)
+
+TRAINING, VALIDATION, SPREAD = "Training", "Validation", "logged spread"
+
+# The roles that each panel draws. Those of the first table are shown unasked.
+USUAL = {
+    "reward": ("reward", "eval_reward"),
+    "accuracy": ("accuracy", "eval_accuracy"),
+    "components": COMPONENTS,
+    "untrainable": ("untrainable",),
+    "kl": KLS,
+    "entropy": ("entropy",),
+    "length": ("length", "episode_length"),
+    "turns": ("turns",),
+    "truncation": ("truncation",),
+    "grad_norm": ("grad_norm",),
+}
+ON_REQUEST = (
+    "loss",
+    "value_loss",
+    "clip_fraction",
+    "explained_variance",
+    "learning_rate",
+)
+PANELS = (
+    USUAL | {"rollout_shape": ("turns", "truncation")} | {r: (r,) for r in ON_REQUEST}
+)
+TITLES = ROLES | {"components": "Reward components", "rollout_shape": "Rollout shape"}
+MOST_PANELS, MOST_DATASETS, MOST_SPREADS, MOST_NAMED = 16, 4, 3, 9
+
+
+@dataclass(frozen=True)
+class Line:
+    """One run's key, and the series that it is drawn as."""
+
+    run: str
+    meaning: Meaning
+    series: str = TRAINING
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A panel's lines. If it has none, `missing` says what was looked for."""
+
+    kind: str
+    title: str
+    lines: list[Line] = field(default_factory=list)
+    spreads: list[Line] = field(default_factory=list)
+    missing: str = ""
+
+    @property
+    def series(self) -> list[str]:
+        return list(dict.fromkeys(line.series for line in self.lines))
+
+
+def usual_panels(checkups: Sequence[Checkup]) -> list[Panel]:
+    """The panels that the keys allow, and one for each other key with a finding.
+
+    Keys that say nothing of a reward are no account of a run, so all others follow.
+    """
+    panels = [panel for kind in USUAL for panel in _of_kind(kind, checkups)]
+    panels = [panel for panel in panels if not _single_turn(panel, checkups)]
+    keys = [found.metric for checkup in checkups for found in checkup.findings]
+    if not any(panel.kind in ("reward", "accuracy", "components") for panel in panels):
+        others = {key for checkup in checkups for key in checkup.traces}
+        known = [meaning.key for checkup in checkups for meaning in checkup.meanings]
+        keys += [*known, *sorted(others, key=_counters_last)]
+    drawn = {line.meaning.key for panel in panels for line in panel.lines}
+    extra = [key for key in dict.fromkeys(keys) if key not in drawn]
+    return panels + [_of_key(key, checkups) for key in extra]
+
+
+def asked_panels(
+    names: str | Iterable[str], checkups: Sequence[Checkup], vocabulary: Vocabulary
+) -> list[Panel]:
+    """A panel for each panel name or key, or a placeholder where there is no data."""
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    asked = list(names) if several else [names]
+    if not asked or not all(isinstance(name, str) for name in asked):
+        raise InputError(f"panels={names!r} must list panels, among {list(PANELS)}.")
+    keys = dict.fromkeys(key for checkup in checkups for key in checkup.traces)
+    seen = [meaning for checkup in checkups for meaning in checkup.meanings]
+    kinds = {_plain(name): kind for kind in PANELS for name in (kind, TITLES[kind])}
+    panels = []
+    for name in dict.fromkeys(map(str, asked)):
+        kind = kinds.get(_plain(name))
+        if kind and (found := _of_kind(kind, checkups)):
+            panels += found
+        elif name in keys:
+            panels.append(_of_key(name, checkups))
+        elif kind:
+            wanted = vocabulary.keys_for(PANELS[kind], seen)
+            rest = wanted[MOST_NAMED:]
+            more = [f"and {len(rest)} more"] if rest else []
+            text = "\n".join(["Looked for", *wanted[:MOST_NAMED], *more])
+            panels.append(Panel(kind, TITLES[kind], missing=text))
+        else:
+            text = f"Looked for {name}\n{suggest(name, [*PANELS, *keys])}"
+            panels.append(Panel("key", name, missing=text))
+    return panels
+
+
+def _of_kind(kind: str, checkups: Sequence[Checkup]) -> list[Panel]:
+    lines = [line for checkup in checkups for line in _lines(kind, checkup)]
+    if not lines:
+        return []
+    if kind in ("kl", "length"):  # their roles are different quantities
+        return [
+            _titled(kind, [line for line in lines if line.meaning.role == role])
+            for role in dict.fromkeys(line.meaning.role for line in lines)
+        ]
+    panel = _titled(kind, lines)
+    if kind == "reward" and len(checkups) <= MOST_SPREADS:
+        spreads = [
+            Line(checkup.run, std, SPREAD)
+            for checkup in checkups
+            for std in pick(checkup.meanings, "reward_std")[:1]
+            if pick(checkup.meanings, "reward")
+        ]
+        panel = replace(panel, spreads=spreads)
+    if len(checkups) > 1 and kind != "rollout_shape":
+        return _one_series_each(panel)
+    return [panel]
+
+
+def _lines(kind: str, checkup: Checkup) -> list[Line]:
+    run, meanings, roles = checkup.run, checkup.meanings, PANELS[kind]
+    if kind == "components":
+        terms = pick(meanings, *roles)
+        labels = component_labels(terms)
+        return [Line(run, term, labels[term.key]) for term in terms]
+    if kind == "rollout_shape":
+        return [
+            Line(run, m, ROLES[role]) for role in roles for m in pick(meanings, role)
+        ]
+    if kind not in ("reward", "accuracy"):
+        return [Line(run, meaning) for meaning in pick(meanings, *roles)[:1]]
+    lines = [Line(run, meaning) for meaning in pick(meanings, roles[0])[:1]]
+    held_out = pick(meanings, roles[1])
+    held_out = [m for m in held_out if not m.dataset] or held_out[:MOST_DATASETS]
+    for meaning in held_out:
+        name = f"{VALIDATION} ({meaning.dataset})" if held_out[1:] else VALIDATION
+        lines.append(Line(run, meaning, name))
+    return lines
+
+
+def _titled(kind: str, lines: list[Line]) -> Panel:
+    labels = {line.meaning.label for line in lines if line.series == lines[0].series}
+    if kind in ("components", "rollout_shape"):
+        return Panel(kind, TITLES[kind], lines)
+    title = labels.pop() if len(labels) == 1 else ROLES[lines[0].meaning.role]
+    return Panel(kind, title, lines)
+
+
+def _one_series_each(panel: Panel) -> list[Panel]:
+    """Colour tells runs apart, so it cannot also tell a panel's series apart."""
+    parts = []
+    for series in panel.series:
+        lines = [line for line in panel.lines if line.series == series]
+        if series == TRAINING:
+            parts.append(replace(panel, lines=lines))
+        else:
+            what = lines[0].meaning.label.lower()
+            title = series.replace(VALIDATION, f"{VALIDATION} {what}", 1)
+            title = f"Reward term: {series}" if panel.kind == "components" else title
+            parts.append(Panel(panel.kind, title, lines))
+    return parts
+
+
+def _of_key(key: str, checkups: Sequence[Checkup]) -> Panel:
+    as_logged = Meaning(key, role="", label=key)
+    return Panel(
+        "key", key, [Line(c.run, as_logged) for c in checkups if key in c.traces]
+    )
+
+
+def _single_turn(panel: Panel, checkups: Sequence[Checkup]) -> bool:
+    traces = {checkup.run: checkup.traces for checkup in checkups}
+    return panel.kind == "turns" and all(
+        (traces[line.run][line.meaning.key].y == 1).all() for line in panel.lines
+    )
+
+
+def _counters_last(key: str) -> tuple[bool, object]:
+    return step_rank(key) is not None, natural_key(key)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", name.casefold())

@@ -1,0 +1,39 @@
+"""Files that travel inside the page."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import re
+from typing import NamedTuple
+from urllib.parse import quote
+
+MEDIA = {"svg": "image/svg+xml", "csv": "text/csv", "csv.gz": "application/gzip"}
+LARGEST_CSV = 600_000
+
+
+class Download(NamedTuple):
+    """A link that saves a file."""
+
+    label: str
+    file_name: str
+    href: str
+
+
+def download(name: str, kind: str, content: bytes, note: str = "") -> Download:
+    """A link to `content`, saved under a name that any file system takes."""
+    escaped = "," + quote(content, safe=",./:=-_")
+    encoded = ";base64," + base64.b64encode(content).decode()
+    stem = re.sub(r"[^\w@-]+", "_", name).strip("_-")[:100] or "figure"
+    href = f"data:{MEDIA[kind]}{min(escaped, encoded, key=len)}"
+    return Download(f"{kind.upper()} {note}".strip(), f"{stem}.{kind}", href)
+
+
+def table_downloads(name: str, csv: bytes) -> list[Download]:
+    """A CSV, compressed if it is large, and left out if it would swamp the page."""
+    if len(csv) <= LARGEST_CSV:
+        return [download(name, "csv", csv)]
+    if len(csv) > 20 * LARGEST_CSV:
+        return []
+    packed = gzip.compress(csv, mtime=0)
+    return [download(name, "csv.gz", packed)] if len(packed) <= 2 * LARGEST_CSV else []

@@ -1,0 +1,85 @@
+"""The metrics that the dashboard leaves out, as cards grouped by prefix."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from ...analysis.health.checkup import Checkup
+from ...analysis.trace import Trace
+from ...frame.schema import natural_key
+from .downloads import Download, download
+from .sparkline import as_csv, sparkline, thinned
+
+# How many points all cards may draw, and may hold as CSV. They bound the page's size.
+DRAWN_POINTS, STORED_POINTS = 45_000, 70_000
+UNGROUPED = "other"
+
+
+class Card(NamedTuple):
+    key: str
+    svg: str
+    downloads: list[Download]
+    code: str
+
+
+def metric_groups(
+    checkups: Sequence[Checkup], shown: Collection[str], colors: Mapping[str, str]
+) -> dict[str, list[Card]]:
+    """A card for each key that is not in `shown`, under the key's prefix."""
+    by_key: dict[str, dict[str, Trace]] = {}
+    for checkup in checkups:
+        for key, trace in checkup.traces.items():
+            if key not in shown and len(trace.x):
+                by_key.setdefault(key, {})[checkup.run] = trace
+    sizes = sorted(len(t.x) for traces in by_key.values() for t in traces.values())
+    drawn = min(_fair_share(sizes, DRAWN_POINTS), 600)
+    stored = _fair_share(sizes, STORED_POINTS)
+    groups: dict[str, list[Card]] = {}
+    for key, prefix in _prefixes(sorted(by_key, key=natural_key)).items():
+        card = _card(key, by_key[key], colors, drawn, stored)
+        groups.setdefault(prefix, []).append(card)
+    return dict(sorted(groups.items(), key=lambda group: group[0] == UNGROUPED))
+
+
+def _card(
+    key: str,
+    traces: dict[str, Trace],
+    colors: Mapping[str, str],
+    drawn: int,
+    stored: int,
+) -> Card:
+    svg = sparkline(key, {run: thinned(t, drawn) for run, t in traces.items()}, colors)
+    kept = {run: thinned(trace, stored) for run, trace in traces.items()}
+    some, every = (sum(len(t.x) for t in part.values()) for part in (kept, traces))
+    note = f"({some:,} of {every:,} points)" if some < every else ""
+    downloads = [
+        download(key, "svg", svg.encode()),
+        download(key, "csv", as_csv(key, kept).encode(errors="replace"), note),
+    ]
+    return Card(key, svg, downloads, f"rl.learning_curve(runs, {key!r})")
+
+
+def _fair_share(sizes: Sequence[int], budget: int) -> int:
+    """The most points a curve may keep. Short curves leave their share to long ones."""
+    for done, size in enumerate(sizes):
+        share = budget // (len(sizes) - done)
+        if size > share:
+            return max(share, 16)
+        budget -= size
+    return max(sizes, default=0)
+
+
+def _prefixes(keys: Sequence[str]) -> dict[str, str]:
+    """Each key's first part, or its next where that is RLlib's, which all share."""
+    prefixes = {}
+    for key in keys:
+        match = re.match(r"(?:ray/tune/)?[^/]+(?=/)", key) or re.match(r"[^_.]+", key)
+        prefixes[key] = match[0] if match else UNGROUPED
+    uses = Counter(prefixes.values())
+    return {
+        key: prefix if "/" in key or uses[prefix] > 1 else UNGROUPED
+        for key, prefix in prefixes.items()
+    }

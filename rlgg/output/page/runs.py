@@ -1,0 +1,44 @@
+"""The table of runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from ...analysis.health.checkup import SCORES, Checkup
+from ...analysis.health.finding import step
+from ...frame.vocabulary import pick
+from ...grammar.numbers import value_text
+
+
+class Row(NamedTuple):
+    run: str
+    steps: str
+    restarts: int
+    findings: int
+    key: str = "–"
+    final: str = "–"
+    best: str = "–"
+
+
+def run_rows(frame: pd.DataFrame, checkups: Sequence[Checkup]) -> list[Row]:
+    """Each run's steps, its restarts, and the last and best of its logged rewards."""
+    by_run = frame.groupby("run", observed=True)
+    firsts, lasts = by_run["step"].min(), by_run["step"].max()
+    restarts = by_run["attempt"].max().fillna(0) if "attempt" in frame else {}
+    rows = []
+    for run, traces, meanings, findings in checkups:
+        span = f"{step(firsts[run])} to {step(lasts[run])}"
+        row = Row(run, span, int(restarts.get(run, 0)), len(findings))
+        if rewards := pick(meanings, *SCORES):
+            reward = rewards[0]
+            trace = traces[reward.key]._replace(y=reward.convert(traces[reward.key].y))
+            row = row._replace(key=reward.formula, final=value_text(trace.y[-1]))
+            x, y = trace.finite()
+            if len(y):
+                best = f"{value_text(y.max())} at step {step(x[y.argmax()])}"
+                row = row._replace(best=best)
+        rows.append(row)
+    return rows
