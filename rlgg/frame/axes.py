@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import names
 from .errors import InputError, listed
 from .runs import ROW
-from .table import Cells, Table
+from .table import Cells, Table, words_in
 
 Floats = NDArray[np.float64]
 
@@ -66,7 +66,7 @@ def _refuse_step_of_words(table: Table) -> None:
         if names.folded(name) in ("step", *names.TRAINER_STEPS):
             raise InputError(
                 f"The column {name!r} holds text such as {cells.values[0]!r}, where "
-                "steps should be. Name another with step=, or count rows with step='row'."
+                "steps should be. Name another with step=, or use step='row'."
             )
 
 
@@ -180,7 +180,10 @@ def pop_clock(table: Table) -> Floats | None:
             typical = float(np.median(finite[:1000])) if len(finite) else 0.0
             # A column called "time" is a clock only if it holds dates.
             if key in ("walltime", "timestamp") or 1e9 < typical < 4e12:
-                table.texts.pop(name, None)
+                if (text := table.texts.pop(name, None)) and len(words_in(text).rows):
+                    table.notes.append(
+                        f"Some rows have text for {name!r}, so they have no wall time."
+                    )
                 scale = next((s for s in (1e9, 1e6, 1e3) if typical > 1e8 * s), 1.0)
                 return table.numbers.pop(name).dense(table.size) / scale
         elif (name := names.first_named(table.texts, [key])) is not None:

@@ -103,20 +103,24 @@ def pandas_table(frame: pd.DataFrame) -> Table:
 
 def add_column(builder: TableBuilder, name: str, column: pd.Series, rows: Any) -> None:
     """Add the cells of a pandas column that are not missing."""
-    filled = column.notna().to_numpy()
-    if not filled.all():
-        column, rows = column[filled], rows[filled]
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
     if column.dtype.kind in "iufb":
-        builder.add(name, rows, column.to_numpy(dtype=float))
-    elif column.dtype.kind == "m":
-        builder.add(name, rows, column.dt.total_seconds().to_numpy())
+        plain = isinstance(column.dtype, np.dtype)
+        values = column.to_numpy() if plain else column.to_numpy(float, na_value=np.nan)
+        filled = np.flatnonzero(values == values)
+        if len(filled) < len(rows):
+            rows, values = rows.take(filled), values.take(filled)
+        builder.add(name, rows, values)
     elif column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-        _add_objects(builder, name, rows, column.tolist())
+        known = column.notna().to_numpy()
+        _add_objects(builder, name, rows[known], column[known].tolist())
     else:
         codes, found = pd.factorize(column)
-        builder.add_text(
-            name, rows, codes, [as_label(label) for label in found.tolist()]
-        )
+        labels = [as_label(label) for label in found.tolist()]
+        if (known := codes >= 0).all():
+            known = slice(None)
+        builder.add_text(name, rows[known], codes[known], labels)
 
 
 def _add_objects(builder: TableBuilder, name: str, rows: Any, values: Any) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,7 +20,8 @@ Codes = NDArray[np.int64]
 
 # Times, lists and dicts are never identifiers, however seldom they change.
 _NOT_A_NAME = re.compile(
-    r"[\[{(].*[\]})]|(?:.* |\d{4}-\d\d-\d\dT)?\d+:\d\d(?::\d\d)?[\d.,+:Z-]*(?: ?[AP]M)?",
+    r"[\[{(].*[\]})]"
+    r"|(?:.* |\d{4}-\d\d-\d\dT)?\d+:\d\d(?::\d\d)?[\d.,+:Z-]*(?: ?[AP]M)?",
     re.DOTALL,
 )
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?:_[\d-]+)?")
@@ -58,9 +60,10 @@ def settle_mixed_columns(table: Table) -> None:
         words = words_in(table.texts[name])
         distinct = len(pd.unique(words.values))
         numbers = len(pd.unique(table.numbers[name].values))
-        if names.names_repeats(name) or (
-            distinct > numbers or (distinct and names.names_runs(name))
-        ):
+        wordy = (
+            distinct > numbers and len(words.rows) > len(table.numbers[name].rows) / 2
+        )
+        if wordy or (distinct and names.is_identifier_name(name)):
             continue
         del table.texts[name]
         if distinct:
@@ -114,12 +117,30 @@ def pop_identifiers(
             del found.columns[name]  # A remark on a few rows.
     if steps is not None and not run and not table.appended:
         _split_stacked(found, table, steps, keys)
+    for name, column in {
+        **found.columns,
+        **({} if keys is None else {"metric": keys}),
+    }.items():
+        _note_lookalikes(table, name, column)
     found.splitting.sort(key=names.names_repeats)
     found.columns = {
         name: found.columns[name]
         for name in sorted(found.columns, key=names.names_repeats)
     }
     return found
+
+
+def _note_lookalikes(table: Table, name: str, column: pd.Categorical) -> None:
+    """A slip of the keyboard in one cell would split a run in two."""
+    seen: dict[str, str] = {}
+    for label in column.categories:
+        key = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if seen.setdefault(key, label) != label:
+            table.notes.append(
+                f"The column {name!r} has both {seen[key]!r} and {label!r}, which were "
+                "kept apart. If they are one, spell them alike."
+            )
+            return
 
 
 def _is_seed(table: Table, name: str, steps: NDArray[np.float64] | None) -> bool:
@@ -151,7 +172,7 @@ def _is_free_text(
 def _series(
     table: Table, runs: Codes, keys: pd.Categorical | None
 ) -> Iterator[tuple[NDArray[Any], Codes]]:
-    """For each distinct set of rows that a metric fills: those rows, and their series."""
+    """Each distinct set of rows that a metric fills, and the series of each row."""
     series = runs if keys is None else combine([runs, keys.codes], table.size)
     seen = set()
     for name, (rows, _) in table.numbers.items():
@@ -183,9 +204,9 @@ def _tells_apart(
         spans = by_value.agg(["min", "max", "size"]).droplevel(1)
         spans = spans.rename_axis("series").sort_values(["series", "min"])
         overlap = spans["min"].to_numpy()[1:] <= spans["max"].to_numpy()[:-1]
-        if len(column.categories) > 1 or spans["size"].min() > 1:
-            if (overlap & (np.diff(spans.index) == 0)).any():
-                return True
+        is_remark = len(column.categories) == 1 and spans["size"].min() == 1
+        if not is_remark and (overlap & (np.diff(spans.index) == 0)).any():
+            return True
     return False
 
 

@@ -101,6 +101,13 @@ def names_runs(name: str) -> bool:
     return _subject(name) in _SUBJECTS | _REPEATS
 
 
+def is_identifier_name(name: str) -> bool:
+    """Whether a name is an identifier's and could not be a metric's: "loss/model"."""
+    return names_repeats(name) or (
+        names_runs(name) and words(name)[0] == _subject(name)
+    )
+
+
 def may_shape_table(name: str) -> bool:
     """Whether a column of numbers may be the step, the clock or an identifier."""
     return (

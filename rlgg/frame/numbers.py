@@ -15,7 +15,10 @@ _PLAIN = re.compile(
 )
 # How numpy and PyTorch print a scalar: np.float64(0.5), tensor(0.5, device='cuda:0').
 _WRAPPED = re.compile(r"(?:np\.\w+|tensor|array)\(\[?([^,()\[\]]+)\]?(?:, ?\w+=.*)?\)")
-_GAPS = " '’\u00a0\u202f\u2009"
+# How accountants write a negative number: (1.5) and 1.5-.
+_OWED = re.compile(r"\(([0-9][^()]*)\)|([0-9][^-]*)-")
+_TO_ASCII = {0x2212: "-", **{code + 0xFEE0: chr(code) for code in range(33, 127)}}
+_GAPS = " '\u2019\u00a0\u202f\u2009"
 
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -39,7 +42,7 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     """The number that text spells, or None. A percentage is a fraction."""
     if len(text) > 400:
         return None
-    text = text.strip().lower().replace("−", "-")
+    text = (text if text.isascii() else text.translate(_TO_ASCII)).strip().lower()
     if _PLAIN.fullmatch(text) and (decimal == "." or "." not in text):
         return float(text)
     if text in _WORDS:
@@ -51,11 +54,13 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
         return float(f"{sign}0{digits}.{fraction or 0}e{power}")
     if wrapped := _WRAPPED.fullmatch(text):
         return parse_number(wrapped[1])
+    if (owed := _OWED.fullmatch(text)) and not text.endswith(",)"):
+        return parse_number(f"-{owed[1] or owed[2]}", decimal)
     return None
 
 
 def decimal_evidence(cells: Iterable[str]) -> dict[str, list[str]]:
-    """Cells that need a decimal ".", that need a ",", and that read either way ("?")."""
+    """The cells that need a decimal ".", that need a ",", and that take either."""
     evidence: dict[str, list[str]] = {".": [], ",": [], "?": []}
     for cell in cells:
         if "." in cell or "," in cell:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from .table import Table, TableBuilder
 MAX_DEPTH = 50
 MAX_COLUMNS = 200_000
 _BLOCK_CELLS = 100_000
-_PLAIN_NUMBERS = {int, float, bool}
 
 
 def records_table(
@@ -43,7 +43,7 @@ def records_table(
 def flatten(mapping: Mapping[Any, Any], depth: int = 0) -> dict[str, Any]:
     """A nested dict with its keys joined by "/"."""
     _check_depth(depth)
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in mapping.items():
         if isinstance(value, Mapping):
             flat |= {f"{key}/{k}": v for k, v in flatten(value, depth + 1).items()}
@@ -76,7 +76,9 @@ def _add_block(
     for keys, members in shapes.items():
         if prefix and "_type" in keys:
             continue  # An image or a histogram of W&B, whose numbers are not metrics.
-        cells = list(chain.from_iterable([block[i].values() for i in members]))
+        cells: list[Any] = []
+        for i in members:
+            cells += block[i].values()
         count += len(cells)
         if len(members) >= 50 and (numbers := _all_numbers(cells)) is not None:
             at, by_key = rows[members], numbers.reshape(len(members), -1).T
@@ -105,9 +107,9 @@ def _add_block(
 
 
 def _all_numbers(cells: list[Any]) -> NDArray[np.float64] | None:
-    if not cells or not _PLAIN_NUMBERS.issuperset(map(type, cells)):
+    if not cells or type(cells[0]) not in (int, float, bool):
         return None
     try:
-        return np.fromiter(cells, dtype=np.float64, count=len(cells))
-    except OverflowError:
+        return np.frombuffer(struct.pack(f"{len(cells)}d", *cells))
+    except struct.error:
         return None

@@ -101,7 +101,7 @@ def _pop_keys(table: Table, run: Sequence[str]) -> pd.Categorical | None:
         table.texts["value"] = table.texts.pop(value)
     keys = as_categorical(table.pop_labels(key))
     if nameless := int((keys.codes[table.numbers["value"].rows] < 0).sum()):
-        table.notes.append(f"{nameless:,} rows have no {key!r} and were set aside.")
+        table.notes.append(f"Rows with no {key!r} were set aside: {nameless:,}.")
     return keys
 
 

@@ -44,6 +44,16 @@ class _Side:
         return self.points.order[self.before]
 
     @property
+    def from_scratch(self) -> bool:
+        return bool(self.next_step <= self.steps.min())
+
+    @property
+    def last_stretch(self) -> tuple[int, int]:
+        """The places of the first and last points since the metric last fell."""
+        falls = np.flatnonzero(np.diff(self.steps) < 0)
+        return self.places[falls[-1] + 1 if len(falls) else 0], self.places[-1]
+
+    @property
     def goes_back(self) -> bool:
         last = self.points.step[self.before[-1]]
         return self.next_step is not None and bool(self.next_step <= last)
@@ -174,7 +184,7 @@ def _first_place_of_attempt(run: Run, lead: _Side, place: int) -> int:
     for points in run.metrics.values():
         start, end = np.searchsorted(points.order, [last_old + 1, place])
         early = np.flatnonzero(points.step[start:end] == lead.next_step)
-        if len(early):
+        if len(early) and (start or not lead.from_scratch):
             place = int(points.order[start + early[0]])
     return place
 
@@ -208,19 +218,22 @@ def _vetoed(
 ) -> bool:
     """Whether the run went on while the lead metric went back on its own."""
     replaced = skipped = 0
-    from_scratch = lead.next_step <= lead.steps.min()
     for side, cut in zip(sides, cuts, strict=True):
+        goes_on = side.next_step is not None
         if side.goes_back:
             replaced += int(cut.sum())
-            continue
-        goes_on = side.next_step is not None
-        if _is_ahead(side, lead) and (
-            len(side.before) > len(lead.before) or (goes_on and from_scratch)
-        ):
-            return True
-        if goes_on:
+        elif _is_ahead(side, lead):
+            # The lead counts the episodes of one evaluation after another.
+            in_bursts = (
+                goes_on or np.ptp(side.places.searchsorted(lead.last_stretch)) == 0
+            )
+            if len(side.before) > len(lead.before) or (lead.from_scratch and in_bursts):
+                return True
+        elif goes_on:
             skipped += int(cut.sum())
-            lead_then = lead.steps[lead.places < side.places[-1]][-1:]
-            if from_scratch and not new_writer and (side.steps[-1] < lead_then).any():
+            behind = (
+                side.steps[-1] < lead.steps[lead.places < side.places[-1]][-1:]
+            ).any()
+            if behind and lead.from_scratch and not new_writer:
                 return True  # The lead counts batches, and this metric epochs.
     return skipped > replaced

@@ -139,7 +139,8 @@ def _rows_with(column: pd.Series, values: list[Any]) -> NDArray[np.bool_]:
             return np.isin(column.to_numpy(), [float(value) for value in values])
         except (TypeError, ValueError):
             raise InputError(
-                f"where= gives {listed(values)} for {column.name!r}, which holds numbers."
+                f"where= gives {listed(values)} for {column.name!r}, which holds "
+                "numbers."
             ) from None
     labels = as_categorical(column)
     known, names = used_names(labels), []

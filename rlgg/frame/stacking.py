@@ -23,7 +23,7 @@ def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     for name in dict.fromkeys(
         [*(n for n in REQUIRED + OPTIONAL if n in present), *present]
     ):
-        parts = [frame[name] if name in frame else None for frame in frames]
+        parts = [frame.get(name) for frame in frames]
         given = [part for part in parts if part is not None]
         if all(isinstance(part.dtype, pd.CategoricalDtype) for part in given):
             order = list(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .categories import as_label
-from .names import names_runs
+from .names import is_identifier_name
 from .numbers import is_blank, parse_number
 
 _NUMBER_TYPES = (int, float, np.number, np.bool_)
@@ -116,13 +117,13 @@ class TableBuilder:
     ) -> None:
         """Add the cells `found[codes]`, looking at each distinct text once."""
         if _are_names(name, found):
-            words = np.array([text.strip() for text in found], dtype=object)[codes]
+            words = np.array([_clean(text) for text in found], dtype=object)[codes]
             self._store(self.texts, name, rows[words != ""], words[words != ""])
             return
         if self.decimal == "." and (numbers := _plain_numbers(found)) is not None:
             self._store(self.numbers, name, rows, numbers[codes])
             return
-        words = np.array([text.strip() for text in found], dtype=object)
+        words = np.array([_clean(text) for text in found], dtype=object)
         parsed = [parse_number(word, self.decimal) for word in words]
         number = np.array([value is not None for value in parsed], dtype=bool)[codes]
         values = np.array(parsed, dtype=float)[codes[number]]
@@ -160,9 +161,13 @@ def words_in(cells: Cells) -> Cells:
     return cells.where(np.array([not is_blank(word) for word in found])[codes])
 
 
+def _clean(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())
+
+
 def _are_names(column: str, texts: Any) -> bool:
     """Whether texts that look like numbers are names among others: run "12e34"."""
-    if not names_runs(column) or not len(texts):
+    if not is_identifier_name(column) or not len(texts):
         return False
     words = [t for t in texts[:1000] if parse_number(t) is None and not is_blank(t)]
     return 2 * len(words) >= min(len(texts), 1000) and not parse_number(words[0], ",")

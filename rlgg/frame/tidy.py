@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -118,11 +118,9 @@ class _Shaper:
         if getattr(getattr(data, "dtype", None), "names", None):
             return self._from_frame(pd.DataFrame(data), name)
         items = iter(data)
-        for first in items:
-            break
-        else:
+        if not (start := list(islice(items, 1))):
             return assemble([], {})
-        rest = chain([first], items)
+        first, rest = start[0], chain(start, items)
         if isinstance(first, Mapping):
             return self._from_table(records_table(map(_record, rest)), name)
         if isinstance(first, pd.DataFrame) or dataframes.is_polars(first):

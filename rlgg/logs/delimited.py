@@ -75,7 +75,7 @@ def _merged(blocks: Iterator[bytes], size: int, lines: int = 0) -> Iterator[byte
         pending.append(block)
         quotes += block.count(b'"') if b'"' in block else 0
         held = sum(map(len, pending))
-        enough = not lines or sum(part.count(b"\n") for part in pending) >= lines
+        enough = not lines or sum(_count(part, b"\n") for part in pending) >= lines
         if (
             held >= size
             and enough
@@ -85,6 +85,20 @@ def _merged(blocks: Iterator[bytes], size: int, lines: int = 0) -> Iterator[byte
             pending, quotes = [], 0
     if pending:
         yield b"".join(pending)
+
+
+def _count(data: bytes, byte: bytes) -> int:
+    """Several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+
+
+def _is_stump(cell: str, above: list[str]) -> bool:
+    """Whether a number is shorter than a program made all of those above it."""
+    decimals = {len(text.partition(".")[2]) for text in above}
+    if len(above) >= 5 and len(decimals) == 1:
+        return bool(cell) and len(cell.partition(".")[2]) < min(decimals)
+    shortest = min(map(len, above), default=0)
+    return shortest >= 8 and 0 < len(cell) <= shortest - 3
 
 
 class _Reader:
@@ -117,7 +131,7 @@ class _Reader:
         elif self.decimal is None and b"." in block:
             self.decimal = "."
         self.builder.decimal = self.decimal or "."
-        lines = block.count(b"\n")
+        lines = _count(block, b"\n")
         if not self._add_clean(block, lines):
             self._add_by_line(block)
         if block.endswith(b"\n"):
@@ -134,7 +148,7 @@ class _Reader:
             self.builder.decimal != "."
             or self.separator == SPACES
             or not block.endswith(b"\n")
-            or bare.count(separator) != lines * (width - 1)
+            or _count(bare, separator) != lines * (width - 1)
             or bare.count(separator, 0, bare.find(b"\n")) != width - 1
             or any(mark in bare for mark in (b"\0", b'"', b"#"))
         ):
@@ -200,7 +214,7 @@ class _Reader:
     def _add_by_line(self, block: bytes) -> None:
         rows: list[tuple[int, list[str]]] = []
         for number, cells in self._rows(block):
-            if not "".join(cells).strip():
+            if not "".join(cells).strip() or cells[0].startswith("```"):
                 continue
             if cells[0].startswith("#") and (
                 len(cells) < len(self.header) or cells[0][1:2] in " {"
@@ -220,10 +234,12 @@ class _Reader:
     def _is_cut(self, last: tuple[int, list[str]]) -> bool:
         """Whether a last line with no newline was cut off, and not just typed so."""
         number, cells = last
-        if len(cells) < len(self.header):
+        emptied = not cells[-1] and len(self.last_cells) > 1 and all(self.last_cells)
+        if len(cells) < len(self.header) or emptied:
             return True
-        usual = min(map(len, self.last_cells), default=0)
-        if usual < 8 or len(self.last_cells) < 3 or len(cells[-1]) > usual - 3:
+        if not _is_stump(
+            cells[-1], [cell for cell in self.last_cells if is_number(cell)]
+        ):
             return False
         self.log.notes.append(
             f"Skipped line {number}, the last, which seems cut off at {cells[-1]!r}. "
@@ -252,7 +268,7 @@ class _Reader:
                 self.damaged.append(number)
         at = np.arange(self.size, self.size + len(kept))
         for name, column in zip(self.header, zip(*kept, strict=True), strict=False):
-            cells = np.array(column, dtype=object)
-            filled = cells != ""
-            self.builder.add_text(name, at[filled], *pd.factorize(cells[filled]))
+            texts = np.array(column, dtype=object)
+            filled = texts != ""
+            self.builder.add_text(name, at[filled], *pd.factorize(texts[filled]))
         self.size += len(kept)

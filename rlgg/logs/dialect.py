@@ -17,18 +17,19 @@ _SAMPLE_LINES = 60
 
 
 class Dialect(NamedTuple):
-    """A table's separator, its header's line from 0, and how well the rows fit."""
+    """A table's separator, its header's line from 0, and the sampled rows that fit."""
 
     separator: str
     line: int
     header: list[str]
+    rows: int
     fit: float
 
 
 def split_line(line: str, separator: str) -> list[str]:
     """The cells of one line."""
     if '"' not in line:
-        return line.split() if separator == SPACES else line.split(separator)
+        return (line.split() or [""]) if separator == SPACES else line.split(separator)
     try:
         line = line.strip() if separator == SPACES else line
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -45,70 +46,73 @@ def is_number(cell: str) -> bool:
 
 def sniff(text: str) -> Dialect | None:
     """The dialect of the table with which some text starts, if it does."""
-    lines = text.split("\n")
-    numbered = [(i, line) for i, line in enumerate(lines[:1000]) if line.strip(" ,;\t")]
+    lines = text.split("\n", 1000)[:1000]
+    sample = [(i, line) for i, line in enumerate(lines) if line.strip(" ,;\t")]
     if declared := re.fullmatch(r'"?sep=(.)"?', lines[0]):
-        return _sniff_with(numbered[1 : _SAMPLE_LINES + 1], declared[1])
-    sample = numbered[:_SAMPLE_LINES]
-    best = None
+        return _sniff_with(sample[1:_SAMPLE_LINES], declared[1])
+    sample, found = sample[:_SAMPLE_LINES], []
     for separator in _SEPARATORS:
-        if separator == ";" or any(separator in line for _, line in sample):
-            found = _sniff_with(sample, separator)
-            if found and (best is None or _merit(found) > _merit(best)):
-                best = found
-            if best and best.fit == 1 and best.line == 0 and len(best.header) > 1:
+        # Under ";", a single column may have decimal commas.
+        present = separator == ";" or any(separator in line for _, line in sample)
+        if present and (dialect := _sniff_with(sample, separator)):
+            found.append(dialect)
+            if dialect.fit == 1 and dialect.line == 0 and len(dialect.header) > 1:
                 break
-    return best
+    return max(found, key=_merit, default=None)
 
 
-def _merit(dialect: Dialect) -> tuple[bool, bool, float]:
-    return dialect.fit > 0.5, len(dialect.header) > 1, dialect.fit
+def _merit(dialect: Dialect) -> tuple[bool, bool, int]:
+    return dialect.fit > 0.5, len(dialect.header) > 1, dialect.rows
 
 
 def _sniff_with(lines: Sequence[tuple[int, str]], separator: str) -> Dialect | None:
-    rows = [(i, split_line(line, separator)) for i, line in lines]
-    data = [k for k, (_, row) in enumerate(rows) if any(map(is_number, row))]
-    widths = [len(rows[k][1]) for k in data if not rows[k][1][0].startswith("#")][-20:]
-    width = max(widths, key=widths.count, default=0)
-    best: tuple[tuple[int, bool], int] | None = None
-    for k, (_, row) in enumerate(rows):
-        if k in data:
-            if best and len(row) >= width and best[0][0] * 2 > width:
-                break
-            if not (names.step_rank(row[0]) is not None and len(row) == width):
-                continue  # Only after a step's name may a header's cells be numbers.
-        filled = sum(not is_blank(cell) for cell in row)
-        merit = (
-            min(filled, width or filled),
-            any(map(names.may_shape_table, filter(None, row))),
-        )
-        comment = row[0].startswith("#") and len(row) != width + (separator == SPACES)
-        if (
-            not comment
-            and (best is None or merit >= best[0])
-            and (data or best is None)
-        ):
-            best = merit, k
-    if best is None:
+    rows = [split_line(line, separator) for _, line in lines]
+    numeric = [any(map(is_number, row)) and not row[0].startswith("#") for row in rows]
+    if (top := _header_row(rows, numeric, separator)) is None:
         return None
-    line, header = rows[best[1]]
-    if header[0].startswith("# ") or (header[0] == "#" and separator == SPACES):
-        header = [header[0][1:], *header[1:]][header[0] == "#" :]  # numpy.savetxt
-    below = [
-        k for k in range(best[1] + 1, len(rows)) if not rows[k][1][0].startswith("#")
-    ]
-    fitting = sum(
-        k in data
-        and min(2, len(header)) <= len(rows[k][1])
-        and _fits(rows[k][1], header)
-        for k in below
+    header = [cell.strip() for cell in rows[top]]
+    if header[0] == "#" and separator == SPACES:  # As numpy.savetxt writes it.
+        del header[0]
+    header[0] = header[0].removeprefix("# ")
+    if len(header) == 1 and re.search("[,;\t]", header[0]):
+        return None
+    below = [k for k in range(top + 1, len(rows)) if not rows[k][0].startswith("#")]
+    fitting = sum(numeric[k] and _fits(rows[k], len(header)) for k in below)
+    return Dialect(
+        separator, lines[top][0], header, fitting, fitting / max(1, len(below))
     )
-    header = [cell.strip() for cell in header]
-    return Dialect(separator, line, header, fitting / max(1, len(below)))
 
 
-def _fits(row: list[str], header: list[str]) -> bool:
-    return not any(cell.strip() for cell in row[len(header) :])
+def _header_row(
+    rows: list[list[str]], numeric: list[bool], separator: str
+) -> int | None:
+    """The fullest row of words above the numbers. Titles have fewer cells."""
+    widths = [len(row) for row, has in zip(rows, numeric, strict=True) if has][-20:]
+    if not widths:
+        return next(
+            (k for k, row in enumerate(rows) if not row[0].startswith("#")), None
+        )
+    width = max(widths, key=widths.count)
+    top, best = None, (0, False)
+    for k, row in enumerate(rows):
+        if numeric[k] and len(row) >= width and 2 * best[0] > width:
+            break
+        # Only after a step's name may a header's cells be numbers, such as seeds.
+        if numeric[k] and not (
+            len(row) == width and names.step_rank(row[0]) is not None
+        ):
+            continue
+        if row[0].startswith("#") and len(row) != width + (separator == SPACES):
+            continue
+        filled = [cell for cell in row if not is_blank(cell)]
+        merit = min(len(filled), width), any(map(names.may_shape_table, filled[:1000]))
+        if merit >= best:
+            top, best = k, merit
+    return top
+
+
+def _fits(row: list[str], width: int) -> bool:
+    return len(row) >= min(2, width) and not "".join(row[width:]).strip()
 
 
 def find_decimal(

@@ -63,6 +63,14 @@ class Scalars(NamedTuple):
     places: NDArray[Any]
 
 
+class _Layout(NamedTuple):
+    """How far from a record's end its value starts, its format, and the byte before."""
+
+    back: int
+    format: str
+    marker: int
+
+
 class EventDecoder:
     """Decodes one file's records, and numbers its tags as they are met."""
 
@@ -70,33 +78,26 @@ class EventDecoder:
         self.tags: dict[str, int] = {}
         self.resumes: dict[int, int] = {}  # Offset of a SessionLog.START: its step.
         self.damaged: list[int] = []
-        self._layouts = [(0, "<f")]  # Bytes after the value, and its format.
+        self._layouts = [_Layout(4, "<f", _SIMPLE_VALUE << 3 | 5)]
 
     def decode(self, batch: Batch) -> Scalars:
         """The scalars of a batch, in logged order."""
         data, starts, ends, offset = batch
-        sizes = ends - starts
-        usual = (sizes > 16) & (sizes < _LONGEST_TEMPLATE)
-        usual &= np.frombuffer(data, np.uint8)[starts] == (_WALL_TIME << 3 | 1)
-        left = np.flatnonzero(usual)
+        usual = (ends - starts > 16) & (ends - starts < _LONGEST_TEMPLATE)
+        usual &= gather(data, starts, "u1") == (_WALL_TIME << 3 | 1)
         steps, bodies = np.zeros_like(starts), starts.copy()
-        steps[left], bodies[left] = _steps(data, starts[left] + 9)
+        steps[usual], bodies[usual] = _steps(data, starts[usual] + 9)
 
-        parts, rows, tried = [], [], 0
-        done = np.zeros(len(starts), dtype=bool)
+        parts: list[tuple[NDArray[Any], ...]] = []
+        rows, done = [], np.zeros(len(starts), dtype=bool)
         for i in _not_done(done):
-            while tried < len(self._layouts) and (left := left[~done[left]]).size:
-                tail, form = self._layouts[tried]
-                tags = self._match(data, bodies[left], ends[left], tail, form)
-                hits, tried = left[tags >= 0], tried + 1
-                at = ends[hits] - tail - struct.calcsize(form)
-                values, times = (
-                    gather(data, at, form),
-                    gather(data, starts[hits] + 1, "<d"),
-                )
-                parts.append(
-                    (tags[tags >= 0], steps[hits], values, times, starts[hits])
-                )
+            for layout in self._layouts[len(parts) :]:
+                left = np.flatnonzero(usual & ~done)
+                hits, tags = self._match(data, bodies[left], ends[left], layout)
+                hits = left[hits]
+                values = gather(data, ends[hits] - layout.back, layout.format)
+                times = gather(data, starts[hits] + 1, "<d")
+                parts.append((tags, steps[hits], values, times, starts[hits]))
                 done[hits] = True
             if not done[i]:
                 done[i] = True
@@ -104,36 +105,30 @@ class EventDecoder:
         if rows or not parts:
             columns = zip(*rows, strict=True) if rows else [()] * 5
             parts.append(tuple(map(np.array, columns, "qqddq")))
-        tags, steps, values, times, places = map(
-            np.concatenate, zip(*parts, strict=True)
-        )
-        found = Scalars(tags, steps, values, times, places + offset)
-        if len(parts) > 1:
-            order = np.argsort(places, kind="stable")
-            found = Scalars(*(column[order] for column in found))
-        return found
+        *others, places = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(places, kind="stable") if len(parts) > 1 else slice(None)
+        return Scalars._make(column[order] for column in (*others, places + offset))
 
     def _match(
-        self,
-        data: bytes,
-        bodies: NDArray[Any],
-        ends: NDArray[Any],
-        tail: int,
-        form: str,
-    ) -> NDArray[Any]:
-        """Each record's tag if it has the layout, else -1."""
-        spans = zip(bodies.tolist(), (ends - tail).tolist(), strict=True)
-        size = struct.calcsize(form)
-        if tail:
-            keys = [data[a : b - size] + data[b : b + tail] for a, b in spans]
+        self, data: bytes, bodies: NDArray[Any], ends: NDArray[Any], layout: _Layout
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Which records have a layout, and their tags."""
+        at, size = ends - layout.back, struct.calcsize(layout.format)
+        hits = np.flatnonzero(at > bodies)
+        hits = hits[gather(data, at[hits] - 1, "u1") == layout.marker]
+        spans = zip(bodies[hits].tolist(), at[hits].tolist(), strict=True)
+        if layout.back > size:
+            keys = [data[a:b] + data[b + size : b + layout.back] for a, b in spans]
         else:
-            keys = [data[a : b - size] for a, b in spans]
+            keys = [data[a:b] for a, b in spans]
         numbers = dict.fromkeys(keys, -1)
         for key in numbers:
-            if (tag := _template_tag(key, tail, form)) is not None:
+            if (
+                tag := _template_tag(key, layout.back - size, layout.format)
+            ) is not None:
                 numbers[key] = self.tags.setdefault(tag, len(self.tags))
         tags = np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
-        return np.where(ends - tail - size > bodies, tags, -1)
+        return hits[tags >= 0], tags[tags >= 0]
 
     def _parse(self, data: bytes, start: int, end: int, offset: int) -> list[Any]:
         """The scalars of any event, from which a new layout may be learnt."""
@@ -156,9 +151,7 @@ class EventDecoder:
             and len(self._layouts) < _MOST_LAYOUTS
         ):
             _, _, at, form = scalars[0]
-            if (
-                layout := (end - at - struct.calcsize(form), form)
-            ) not in self._layouts:
+            if (layout := _Layout(end - at, form, data[at - 1])) not in self._layouts:
                 self._layouts.append(layout)
         return [
             (self.tags.setdefault(tag, len(self.tags)), step, value, time, start)

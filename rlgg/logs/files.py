@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -53,6 +54,11 @@ class LogFile:
         """The name's ending in lower case, as in ".csv"."""
         stem, _, ending = self.name.rpartition(".")
         return f".{ending.lower()}" if stem and ending.isalpha() else ""
+
+    @property
+    def absolute(self) -> str:
+        """The path, the same however a source spells it."""
+        return self.path if self.fs else os.path.normpath(Path(self.path).absolute())
 
     def beside(self, relative: str) -> LogFile:
         """Another file, by its path from this one's folder."""
@@ -122,8 +128,8 @@ class LogFile:
                     size += len(piece)
                     if size > limit:
                         raise InputError(
-                            f"It unpacks to more than {limit >> 20:,} MB, the limit for "
-                            "a gzipped file of its size. If it is a log, unpack it first."
+                            f"It unpacks to more than {limit >> 20:,} MB, the limit "
+                            "for its size. If it is a log, unpack it first."
                         )
                     pending += piece
                     if len(pending) >= CHUNK:

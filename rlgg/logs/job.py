@@ -58,7 +58,10 @@ def read_job(job: Job, request: Request) -> Outcome:
     parts = []
     for (kind, phase, _), group in sorted(by_format.items(), key=_trust):
         join = getattr(kind, "join", lambda runs: runs[0])
-        parts.append(Part(join([run for run, _ in group]), phase, group[0][1].stem))
+        run, log = join([run for run, _ in group]), group[0][1]
+        if hasattr(kind, "annotate"):
+            outcome.notes += kind.annotate(run, log, request)
+        parts.append(Part(run, phase, log.stem))
     for run in [*tables, *(part.run for part in parts)]:
         settle_restarts(run, request.restarts)
     for run in [merge_parts(parts), *tables] if parts else tables:
@@ -80,12 +83,12 @@ def _read_file(
 ) -> tuple[Format | None, list[Run] | pd.DataFrame]:
     try:
         kind = format_of(log)
-        if kind is None and log.head.strip():
-            if log.named or is_trainer_file(log) or log.suffix in _LOG_SUFFIXES:
-                raise InputError(
-                    "It is damaged, or in no format that rlgg knows: event files, W&B, "
-                    "MLflow, tables, JSON, Parquet and trainers' console output."
-                )
+        expected = log.named or is_trainer_file(log) or log.suffix in _LOG_SUFFIXES
+        if kind is None and expected and log.head.strip():
+            raise InputError(
+                "It is damaged, or in no format that rlgg knows: event files, W&B, "
+                "MLflow, tables, JSON, Parquet and trainers' console output."
+            )
         found = kind.read(log, request) if kind else []
     except (InputError, OSError) as error:
         cause = f"{error.strerror or error}." if isinstance(error, OSError) else error

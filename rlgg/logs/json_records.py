@@ -51,12 +51,15 @@ def object_runs(content: Record, log: LogFile, request: Request) -> list[Run]:
     lists = {key: value for key, value in content.items() if isinstance(value, list)}
     tables = {k: v for k, v in lists.items() if v and all(type(r) is dict for r in v)}
     if len(tables) == 1:
-        return records_runs(*tables.values(), log, request, appended=False)
+        return records_runs(next(iter(tables.values())), log, request, appended=False)
     if tables:
         rows = ({**row, "run": key} for key, table in tables.items() for row in table)
         return records_runs(rows, log, request, appended=False)
-    if "xs" not in lists and content and 2 * len(lists) > len(content):
-        return request.runs_of_table(columns_table(flatten(content)), log)
+    flat = flatten(content)
+    if "xs" not in lists and 2 * sum(type(v) is list for v in flat.values()) > len(
+        flat
+    ):
+        return request.runs_of_table(columns_table(flat), log)
     if content and all(_is_pandas_column(value) for value in content.values()):
         index = dict.fromkeys(row for column in content.values() for row in column)
         rows = (

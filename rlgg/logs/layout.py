@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ..frame.schema import natural_key
@@ -21,7 +22,7 @@ _TRAINER_FILE = re.compile(
 # Files that stand for their folder too, but may hold no metrics at all.
 _LOOSE_FILE = re.compile(
     r"(logs?|output|out|stdout|stderr|console|nohup|results|stats|train_log|training_log"
-    r"|training|slurm-\d+)\.(txt|log|out|csv|tsv|jsonl?)"
+    r"|training)\.(txt|log|out|csv|tsv|jsonl?)"
 )
 # The halves of one run, whose metrics may share names.
 _PHASE = re.compile(r"train|eval|evaluation|val|valid|validation|test")
@@ -71,80 +72,114 @@ def is_trainer_file(file: LogFile) -> bool:
 
 def group_files(listing: Listing) -> list[Job]:
     """The runs among a source's files, in natural order."""
-    folders: dict[str, set[Parts]] = {"wandb": set(), "trainer": set(), "mlflow": set()}
-    for file, parts, _, _ in listing.files:
-        path = listing.root + parts
-        if file.name.endswith(".wandb"):
-            folders["wandb"].add(path[:-1])
-        elif file.name == "trainer_state.json":
-            folders["trainer"].add(
-                path[: -2 if path[-2:-1] and path[-2].startswith("checkpoint-") else -1]
-            )
-        elif file.name == "meta.yaml":
-            folders["mlflow"].add(path[:-1])
-
+    tree = _Tree(listing)
     jobs: dict[tuple[Parts, tuple[str, ...]], Job] = {}
     resumed: dict[Parts, Parts] = {}
     for found in sorted(listing.files, key=lambda f: natural_key("/".join(f.parts))):
-        if (placed := _place(found, listing.root, folders)) is None:
+        if (placed := tree.place(found)) is None:
             continue
         place, phase = placed
         if place and (session := _WANDB_FOLDER.fullmatch(place[-1])):
             place = resumed.setdefault((*place[:-1], session[1]), place)
-        own = len(place) - len(listing.root)
-        job = Job(place, max(1, own), found.fields)
-        if (
-            listing.literal_tail
-            and 0 < found.matched - listing.literal_tail < own <= found.matched
-        ):
-            own = found.matched - listing.literal_tail
-            job = Job(place[: len(listing.root) + own], own, found.fields)
         key = (place, tuple(found.fields.values()))
+        if listing.literal_tail and len(place) - len(listing.root) <= found.matched:
+            # The parts that every run shares say nothing about one.
+            place = place[: len(listing.root) + found.matched - listing.literal_tail]
+        job = Job(place, max(1, len(place) - len(listing.root)), found.fields)
         jobs.setdefault(key, job).files.append((found.file, phase))
     return list(jobs.values())
 
 
-def _place(
-    found: Found, root: Parts, folders: dict[str, set[Parts]]
-) -> tuple[Parts, str] | None:
-    """The path of the run that a file belongs to, and its phase; None if to none."""
-    file, path = found.file, root + found.parts
-    folder = path[:-1]
-    for depth in range(len(folder), 0, -1):
-        above, below = path[:depth], path[depth:]
-        if above in folders["wandb"] and not file.name.endswith(".wandb"):
-            return None  # The rest of the folder repeats the history, or is media.
-        if _MLFLOW_EXTRAS.fullmatch(above[-1]):
-            return None
-        if above in folders["mlflow"] or _MLFLOW_RUN.fullmatch(above[-1]):
-            if below[0] == "metrics" and len(below) > 1:
-                return above, ""
-            if below[0] in ("params", "tags", "artifacts") and not file.named:
-                return None
-        if above in folders["trainer"] and below[0] == "runs" and is_trainer_file(file):
-            return above, ""
-    if not file.named and _NEVER_A_LOG.fullmatch(file.name):
-        return None
+class _Tree:
+    """What each folder of a listing holds, from which a file's run is told."""
 
-    stem = file.stem.removesuffix(".monitor")
-    download = DOWNLOAD.fullmatch(stem)
-    if download and download["run"] not in ("", "."):
-        return (*folder, download["run"]), ""
-    phase = stem if _PHASE.fullmatch(stem) else ""
-    if not (phase or is_trainer_file(file) or _LOOSE_FILE.fullmatch(file.name)):
+    def __init__(self, listing: Listing) -> None:
+        self.root = listing.root
+        self.names: dict[Parts, set[str]] = defaultdict(set)  # Of files and folders.
+        self.logs: dict[Parts, set[str]] = defaultdict(set)  # Of trainers' files.
+        self.below: dict[Parts, set[str]] = defaultdict(set)  # Of folders with those.
+        for file, parts, _, _ in listing.files:
+            folder = (self.root + parts)[:-1]
+            self.names[folder].update((file.name, file.stem))
+            if folder:
+                self.names[folder[:-1]].add(folder[-1])
+            if is_trainer_file(file) and folder:
+                self.logs[folder].add(
+                    file.suffix if file.suffix == ".wandb" else file.name
+                )
+                self.below[folder[:-1]].add(folder[-1])
+                if file.name == "trainer_state.json" and _INNER_FOLDER.fullmatch(
+                    folder[-1]
+                ):
+                    self.logs[folder[:-1]].add(file.name)
+
+    def place(self, found: Found) -> tuple[Parts, str] | None:
+        """The path of the run that a file belongs to and its phase, if there is one."""
+        file, path = found.file, self.root + found.parts
+        for depth in range(len(path) - 1, 0, -1):
+            above, inner = path[:depth], path[depth]
+            if file.named:
+                break
+            if ".wandb" in self.logs[above] and file.suffix != ".wandb":
+                return None  # The rest of the folder repeats the history, or is media.
+            if depth > len(self.root) and _MLFLOW_EXTRAS.fullmatch(above[-1]):
+                return None
+            if "meta.yaml" in self.names[above] or _MLFLOW_RUN.fullmatch(above[-1]):
+                if inner == "metrics" and depth + 1 < len(path):
+                    return above, ""
+                if inner in ("params", "tags", "artifacts") and depth >= len(self.root):
+                    return None
+            is_output = "trainer_state.json" in self.logs[above]
+            if is_output and inner == "runs" and "tfevents" in file.name:
+                return above, ""
+        if not file.named and _NEVER_A_LOG.fullmatch(file.name):
+            return None
+
+        folder, stem = path[:-1], file.stem.removesuffix(".monitor")
+        if (download := DOWNLOAD.fullmatch(stem)) and download["run"] not in ("", "."):
+            return (*folder, download["run"]), ""
+        phase = stem if self._is_phase(folder, stem) else ""
+        printed = file.suffix in (".log", ".out") and self.logs[folder]
+        if (
+            phase
+            or printed
+            or is_trainer_file(file)
+            or _LOOSE_FILE.fullmatch(file.name)
+        ):
+            return self._climb(found, folder, phase)
         return (*folder, stem), ""
-    if (
-        folder[-1:] == ("files",)
-        and len(folder) > 1
-        and _WANDB_FOLDER.fullmatch(folder[-2])
-    ):
-        return folder[:-1], phase
-    # A folder that the source itself names is a run, whatever it is called.
-    floor = len(root) + found.matched * (found.matched < len(found.parts))
-    while len(folder) > floor:
-        if _PHASE.fullmatch(folder[-1]):
-            phase = folder[-1]
-        elif not _INNER_FOLDER.fullmatch(folder[-1]):
-            break
-        folder = folder[:-1]
-    return folder, phase
+
+    def _is_phase(self, parent: Parts, name: str) -> bool:
+        """A lone "test" is a run like any other, but not beside its training."""
+        if not _PHASE.fullmatch(name):
+            return False
+        phases = set(filter(_PHASE.fullmatch, self.names[parent]))
+        return bool(self.logs[parent]) or ("train" in phases and len(phases) > 1)
+
+    def _climb(self, found: Found, folder: Parts, phase: str) -> tuple[Parts, str]:
+        """Go up from a run's inner folders, but not above what the source names."""
+        if folder[-1:] == ("files",) and _WANDB_FOLDER.fullmatch(
+            "".join(folder[-2:-1])
+        ):
+            return folder[:-1], phase
+        floor = len(self.root) + found.matched * (found.matched < len(found.parts))
+        while len(folder) > floor:
+            parent, name = folder[:-1], folder[-1]
+            if self._is_phase(parent, name):
+                phase = name
+            elif not (
+                _INNER_FOLDER.fullmatch(name) or self._holds_events_of(parent, name)
+            ):
+                break
+            folder = parent
+        return folder, phase
+
+    def _holds_events_of(self, parent: Parts, name: str) -> bool:
+        """SB3 puts a run's events in a folder such as PPO_1, under its other logs."""
+        beside = self.logs[parent]
+        return (
+            self.below[parent] == {name}
+            and all("tfevents" in log for log in self.logs[(*parent, name)])
+            and bool(beside)
+            and not any("tfevents" in log for log in beside)
+        )

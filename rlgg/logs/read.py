@@ -157,10 +157,8 @@ def _plan(
             job.given, job.source = given, source
             key = (given, job.place, tuple(job.fields.values()), job.files[0][0].fs)
             if (first := jobs.setdefault(key, job)) is not job:
-                known = {os.path.abspath(file.path) for file, _ in first.files}  # noqa: PTH100
-                first.files += [
-                    f for f in job.files if os.path.abspath(f[0].path) not in known
-                ]  # noqa: PTH100
+                known = {file.absolute for file, _ in first.files}
+                first.files += [f for f in job.files if f[0].absolute not in known]
                 first.also.append(source)
     return list(jobs.values())
 
@@ -179,11 +177,10 @@ def _without_strays(results: Results, notes: list[str]) -> Results:
                 f"Skipped the stored frame {str(job.files[0][0])!r} among logs."
             )
             outcome.frames.clear()
-        if beside_logs and outcome.runs and _is_stepless(job, outcome):
-            if not outcome.metrics & logged[job.source]:
-                continue
-        notes += outcome.notes
-        kept.append((job, outcome))
+        stray = beside_logs and outcome.runs and _is_stepless(job, outcome)
+        if not stray or outcome.metrics & logged[job.source]:
+            notes += outcome.notes
+            kept.append((job, outcome))
     return kept
 
 

@@ -6,6 +6,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ _NOT_ENTERED = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
 
 
 class Found(NamedTuple):
-    """A file, its path from the source's root, and how much of that the source named."""
+    """A file, its path from the root, and how many parts the pattern matched."""
 
     file: LogFile
     parts: Parts
@@ -44,12 +45,12 @@ def list_source(source: str, options: Mapping[str, Any], notes: list[str]) -> Li
     try:
         tree = _Remote(source, options) if _URL.match(source) else _Local(source, notes)
         listing = _list(tree)
+        if not listing.files:
+            raise InputError(f"No file matches {source!r}. {_hint(tree)}".strip())
     except InputError:
         raise
     except Exception as error:  # Each remote file system has errors of its own.
         raise InputError(f"Cannot list {source!r}: {error}") from error
-    if not listing.files:
-        raise InputError(f"No file matches {source!r}. {_hint(tree)}".strip())
     return listing
 
 
@@ -110,12 +111,7 @@ def _hint(tree: _Local | _Remote) -> str:
         return ""
     folders = [Path("/" if tree.path.startswith("/") else "")]
     for piece in filter(None, tree.path.split("/")):
-        inside = [
-            p
-            for f in folders[:50]
-            if os.access(f, os.R_OK) and f.is_dir()
-            for p in f.iterdir()
-        ]
+        inside = [p for folder in folders[:50] for p in folder.glob("*")]
         pattern = Pattern(piece, path=True)
         matching = [f / piece for f in folders if (f / piece).exists()]
         matching = matching or [p for p in inside if pattern.fits(p.name)]
@@ -135,44 +131,51 @@ class _Local:
     fs = None
 
     def __init__(self, source: str, notes: list[str]) -> None:
-        self.path = Path(os.path.expanduser(source)).as_posix()  # noqa: PTH111
-        self.notes = notes
+        self.path, self.notes = Path(source).expanduser().as_posix(), notes
 
     def is_file(self, path: str) -> bool:
-        return os.path.isfile(path)  # noqa: PTH113
+        return Path(path).is_file()
 
     def is_literal(self, path: str) -> bool:
-        return os.path.exists(path)  # noqa: PTH110
+        return Path(path).exists()
 
     def absolute(self, path: str) -> Parts:
-        return Path(os.path.abspath(path)).parts[1:]  # noqa: PTH100
+        return Path(LogFile(path).absolute).parts[1:]
 
     def walk(self, root: str, steps: list[Pattern]) -> Iterator[Parts]:
         """Each file once. Links come last, so that a run keeps its true name."""
-        queue: deque[Parts] = deque([()] if os.path.isdir(root or ".") else [])  # noqa: PTH112
-        seen: set[tuple[int, int]] = set()
-        while queue:
-            parts = queue.popleft()
-            path = _joined(root, parts) or root or "."
-            try:
-                status = os.stat(path)  # noqa: PTH116
-                if status.st_ino and (status.st_dev, status.st_ino) in seen:
+        folders: deque[Parts] = deque([()] if Path(root).is_dir() else [])
+        links: list[Parts] = []
+        seen: set[str] = set()
+        while folders:
+            parts = folders.popleft()
+            if (real := os.path.realpath(Path(root, *parts))) in seen:
+                continue
+            seen.add(real)
+            for name, is_folder, is_link in self._entries(Path(root, *parts)):
+                if not _allows(steps, len(parts), name):
                     continue
-                seen.add((status.st_dev, status.st_ino))
-                if self.is_file(path):
-                    yield from [parts] * (len(parts) >= len(steps))
-                    continue
-                with os.scandir(path) as entries:
-                    for entry in entries:
-                        if _allows(steps, len(parts), entry.name) and (
-                            entry.is_dir() or entry.is_file()
-                        ):
-                            add = (
-                                queue.append if entry.is_symlink() else queue.appendleft
-                            )
-                            add((*parts, entry.name))
-            except OSError as error:
-                self.notes.append(f"Skipped {path!r}: {error.strerror}.")
+                if is_folder:
+                    (folders.append if is_link else folders.appendleft)((*parts, name))
+                elif len(parts) + 1 >= len(steps) and is_link:
+                    links.append((*parts, name))
+                elif len(parts) + 1 >= len(steps):
+                    seen.add(real + os.sep + name)
+                    yield (*parts, name)
+        yield from (p for p in links if os.path.realpath(Path(root, *p)) not in seen)
+
+    def _entries(self, folder: Path) -> Iterator[tuple[str, bool, bool]]:
+        """Each name, and whether it is a folder and a link. Pipes are left out."""
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            self.notes.append(f"Skipped {str(folder)!r}: {error.strerror}.")
+            return
+        for entry in entries:
+            with suppress(OSError):  # A link that leads to itself.
+                if entry.is_dir() or entry.is_file():
+                    yield entry.name, entry.is_dir(), entry.is_symlink()
 
 
 class _Remote:

@@ -91,7 +91,7 @@ def _write_csv(frame: pd.DataFrame, about: str, file: BinaryIO) -> None:
 def restore(frame: pd.DataFrame, description: str | bytes | None) -> pd.DataFrame:
     """The tidy frame that a file's columns and its description stand for."""
     try:
-        about = json.loads(description) if description else {"version": VERSION}
+        about: Any = json.loads(description) if description else {"version": VERSION}
         if about["version"] > VERSION:
             raise InputError(
                 f"It is in version {about['version']} of rlgg's format, and this "

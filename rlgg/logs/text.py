@@ -10,6 +10,7 @@ from ..frame.errors import InputError
 from .files import HEAD, LogFile
 
 MAX_LINE = 64 << 20
+REMARKS = (b"#", b"//", b"```")
 TABLE_SUFFIXES = (".csv", ".tsv")
 
 _COLOR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -115,5 +116,6 @@ def note_skipped(log: LogFile, kind: str, places: Iterable[int], unit: str) -> N
         shown = ", ".join(map(str, places[:5])) + (", …" if len(places) > 5 else "")
         plural = "s" * (len(places) > 1)
         log.notes.append(
-            f"Skipped {len(places):,} damaged {kind}{plural}, at {unit}{plural} {shown}."
+            f"Skipped {len(places):,} damaged {kind}{plural}, "
+            f"at {unit}{plural} {shown}."
         )

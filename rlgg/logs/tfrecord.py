@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from google_crc32c import value as crc32c
 from numpy.typing import NDArray
 
 HEADER, FOOTER = 12, 4
+_SHORT = 1024
 # Where a length could start: it is under 4 GB and is not 0.
 _LENGTH = re.compile(rb"(?!\0{4})(?=....\0{4})", re.DOTALL)
 
@@ -25,11 +26,18 @@ class Batch(NamedTuple):
     offset: int  # Of `data` in the file.
 
 
+class _Short(NamedTuple):
+    """Short records: the offset of each and after each, and where unbroken runs end."""
+
+    offsets: NDArray[np.int64]
+    following: NDArray[np.int64]
+    chain_ends: NDArray[np.int64]
+
+
 def _masked(crc: Any) -> Any:
     return (((crc >> 15) | (crc << 17)) + 0xA282EAD8) & 0xFFFFFFFF
 
 
-@lru_cache(maxsize=4096)
 def _length(header: bytes) -> int | None:
     """The payload's length, if the header's own checksum is right."""
     sound = _masked(crc32c(header[:8])) == int.from_bytes(header[8:], "little")
@@ -61,6 +69,7 @@ def batches(chunks: Iterable[bytes], damaged: list[int]) -> Iterator[Batch]:
         if missing > 0:
             continue
         data, at = b"".join(pending), 0
+        short = _short_records(data)
         while True:
             if lost:
                 found = find_header(data, at)
@@ -68,16 +77,17 @@ def batches(chunks: Iterable[bytes], damaged: list[int]) -> Iterator[Batch]:
                     at = max(at, len(data) - HEADER)
                     break
                 at, lost = found, False
-            starts, crcs, at, missing = _scan(data, at)
+            records, at, missing = _scan(data, at, short)
             resume = at + 1
-            if starts:
-                first = np.array(starts)
-                ends = np.append(first[1:] - HEADER, at) - FOOTER
-                sound = _masked(np.array(crcs)) == gather(data, ends, "<u4")
-                damaged += (first[~sound] - HEADER + offset).tolist()
-                yield Batch(data, first[sound], ends[sound], offset)
+            if len(records):
+                starts, ends = records + HEADER, np.append(records[1:], at) - FOOTER
+                spans = zip(starts.tolist(), ends.tolist(), strict=True)
+                crcs = np.array([crc32c(data[a:b]) for a, b in spans], dtype=np.int64)
+                sound = _masked(crcs) == gather(data, ends, "<u4")
+                damaged += (records[~sound] + offset).tolist()
+                yield Batch(data, starts[sound], ends[sound], offset)
                 # A record that a crash cut short has swallowed the next one's start.
-                resume = resume if sound[-1] else starts[-1]
+                resume = resume if sound[-1] else int(starts[-1])
             if missing:
                 break
             if resume > at and data[at:].strip(b"\0"):
@@ -86,28 +96,46 @@ def batches(chunks: Iterable[bytes], damaged: list[int]) -> Iterator[Batch]:
         pending, offset = [data[at:]], offset + at
 
 
-def _scan(data: bytes, at: int) -> tuple[list[int], list[int], int, int]:
-    """Walk over whole records: their starts and checksums, and where the walk ended.
+def _scan(data: bytes, at: int, short: _Short) -> tuple[NDArray[np.int64], int, int]:
+    """Walk over whole records: their offsets, and where the walk ended.
 
     The last number says how many more bytes the next record needs, or is 0 if the
     walk ended at a damaged header.
     """
-    starts: list[int] = []
-    crcs: list[int] = []
-    lengths: dict[bytes, int] = {}
-    last = len(data) - FOOTER
-    while True:
-        start = at + HEADER
-        length = lengths.get(data[at:start])
-        if length is None:
-            if start > len(data):
-                return starts, crcs, at, start - len(data)
-            if (length := _length(data[at:start])) is None:
-                return starts, crcs, at, 0
-            lengths[data[at:start]] = length
-        end = start + length
-        if end > last:
-            return starts, crcs, at, end - last
-        starts.append(start)
-        crcs.append(crc32c(data[start:end]))
-        at = end + FOOTER
+    found: list[Any] = [short.offsets[:0]]
+    while (missing := at + HEADER - len(data)) <= 0:
+        first = int(short.offsets.searchsorted(at))
+        if first < len(short.offsets) and short.offsets[first] == at:
+            last = short.chain_ends[short.chain_ends.searchsorted(first)]
+            found.append(short.offsets[first : last + 1])
+            at = int(short.following[last])
+        elif (length := _length(data[at : at + HEADER])) is None:
+            return np.concatenate(found), at, 0
+        elif (missing := at + HEADER + length + FOOTER - len(data)) > 0:
+            break
+        else:
+            found.append([at])
+            at += HEADER + length + FOOTER
+    return np.concatenate(found), at, missing
+
+
+def _short_records(data: bytes) -> _Short:
+    """Find the headers of all short records at once, by their six zero bytes."""
+    zero = np.frombuffer(data, np.uint8) == 0
+    pair = zero[:-1] & zero[1:]
+    size = max(0, len(data) - HEADER)
+    fits = ~pair[:size] & pair[2:][:size] & pair[4:][:size] & pair[6:][:size]
+    offsets = np.flatnonzero(fits)
+    lengths = gather(data, offsets, "<u2").astype(np.int64)
+    following = offsets + lengths + (HEADER + FOOTER)
+    stated = gather(data, offsets + 8, "<u4")
+    sound = _short_checksums().take(lengths, mode="clip") == stated
+    sound &= (lengths < _SHORT) & (following <= len(data))
+    offsets, following = offsets[sound], following[sound]
+    breaks = np.append(following[:-1] != offsets[1:], True)
+    return _Short(offsets, following, np.flatnonzero(breaks))
+
+
+@cache
+def _short_checksums() -> NDArray[np.int64]:
+    return _masked(np.array([crc32c(n.to_bytes(8, "little")) for n in range(_SHORT)]))

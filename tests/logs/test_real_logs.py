@@ -22,7 +22,7 @@ BETTER_KEYS = {
 def series_of(frame, key):
     key = key if key in frame["metric"].cat.categories else BETTER_KEYS[key]
     rows = frame[(frame["metric"] == key) & np.isfinite(frame["value"])]
-    return {run: own for run, own in rows.groupby("run", observed=True)}
+    return dict(list(rows.groupby("run", observed=True)))
 
 
 @pytest.mark.parametrize(

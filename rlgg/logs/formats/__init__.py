@@ -20,7 +20,8 @@ class Format(Protocol):
 
     `RANK` orders the formats: the lowest that claims a file reads it, and where two
     files of one run hold the same points, the lower is believed. A module may also
-    define ``join(runs) -> Run``, to put together the several files of one run.
+    define ``join(runs) -> Run``, to put together the several files of one run, and
+    ``annotate(run, log, request) -> notes``, to add what lies beside those files.
     """
 
     __name__: str

@@ -50,39 +50,34 @@ def read(log: LogFile, request: Request) -> list[Run]:
 def _records(log: LogFile, damaged: list[int]) -> Iterator[Record]:
     number = 0
     for block in text.blocks(log):
-        for line in block.splitlines():
+        for line in block.removesuffix(b"\n").split(b"\n"):
             number += 1
-            try:
-                record = json_text.loads(line)
-            except InputError:
-                raise
-            except ValueError:
-                if line.strip() and not line.startswith((b"#", b"//")):
-                    found = _salvage(line)
-                    if (found is None and block.endswith(b"\n")) or (
-                        found and found[1]
-                    ):
-                        damaged.append(number)
-                    yield from found[0] if found else ()
-                continue
-            if type(record) is dict:
+            if (record := _parse(line)) is not None:
                 yield record
-            else:
-                damaged.append(number)
+            elif line.strip(b"\0 \t[]") and not line.startswith(text.REMARKS):
+                records, is_all = _salvage(line)
+                yield from records
+                if not is_all and block.endswith(b"\n"):
+                    damaged.append(number)
 
 
-def _salvage(line: bytes) -> tuple[list[Record], bool] | None:
-    """The whole records in a bad line, and whether anything else was in it.
+def _parse(line: bytes) -> Record | None:
+    try:
+        record = json_text.loads(line)
+    except InputError:
+        raise
+    except ValueError:
+        return None
+    return record if type(record) is dict else None
+
+
+def _salvage(line: bytes) -> tuple[list[Record], bool]:
+    """The whole records in a bad line, and whether they are all of it.
 
     A run that is resumed after a crash appends its first record to the half of one.
     """
-    line = line.strip(b"\0 \t,")
-    opening = re.match(rb'\{\s*"[^"]*"', line)
-    pieces = line.split(opening[0], 100)[1:] if opening else []
-    records = []
-    for piece in pieces:
-        try:
-            records.append(json_text.loads(opening[0] + piece))  # type: ignore[index]
-        except ValueError:
-            continue
-    return (records, len(records) < len(pieces)) if records else None
+    line = re.sub(rb",\s*\}$", b"}", line.strip(b"\0 \t,"))
+    if not (opening := re.match(rb'\{\s*"[^"]*"', line)):
+        return [], False
+    found = [_parse(opening[0] + piece) for piece in line.split(opening[0], 100)[1:]]
+    return [record for record in found if record], all(found)

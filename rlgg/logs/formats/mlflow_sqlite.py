@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...frame.errors import InputError
+from ...frame.errors import InputError, listed
 from ...frame.runs import Points, Run
 from ..files import LogFile
 from ..request import Request
@@ -29,6 +31,7 @@ _METRICS = """
     SELECT key, step, value, is_nan, timestamp FROM metrics
     WHERE run_uuid = ? ORDER BY key, timestamp, rowid
 """
+_PARAMS = "SELECT key, value FROM params WHERE run_uuid = ?"
 
 
 def claims(log: LogFile) -> bool:
@@ -47,7 +50,7 @@ def read(log: LogFile, request: Request) -> list[Run]:
             )
             if {"runs", "metrics", "params", "experiments"} <= {n for (n,) in listing}:
                 request.refuse_columns()
-                return _runs(store, request)
+                return _runs(store, log, request)
     except InputError:
         raise
     except (sqlite3.Error, ValueError, TypeError, MemoryError) as error:
@@ -72,38 +75,35 @@ def _connect(log: LogFile) -> sqlite3.Connection:
     return sqlite3.connect(f"{Path(log.path).absolute().as_uri()}?{options}", uri=True)
 
 
-def _runs(store: sqlite3.Connection, request: Request) -> list[Run]:
-    listed = [row for row in store.execute(_RUNS).fetchall() if not row[3]]
-    names = [name for _, name, _, _ in listed]
-    several = len({experiment for _, _, experiment, _ in listed}) > 1
-    runs = []
-    for key, name, experiment, _ in listed:
-        run = Run(
-            {},
-            name=str(
-                name
-                if name and names.count(name) == 1
-                else f"{name or 'run'}-{key[:8]}"
-            ),
+def _runs(store: sqlite3.Connection, log: LogFile, request: Request) -> list[Run]:
+    every = store.execute(_RUNS).fetchall()
+    if deleted := [name or key for key, name, _, gone in every if gone]:
+        log.notes.append(
+            f"Skipped what was deleted in MLflow: {listed(deleted, most=3)}."
         )
-        for metric, rows in groupby(store.execute(_METRICS, [key]), lambda row: row[0]):
-            _, steps, values, is_nan, times = zip(*rows, strict=True)
-            numbers = np.where(is_nan, np.nan, np.array(values, dtype=float))
-            # The store keeps infinity as the largest float.
-            largest = np.abs(numbers) == sys.float_info.max
-            numbers[largest] *= np.inf
-            clock = {"wall_time": np.array(times, dtype=float) / 1000}
-            places = np.arange(len(steps))
-            run.metrics[str(metric)] = Points(
-                np.array(steps, np.int64), numbers, places, clock
-            )
+    live = [row[:3] for row in every if not row[3]]
+    namesakes = Counter(name for _, name, _ in live)
+    several = len({experiment for _, _, experiment in live}) > 1
+    runs = []
+    for key, name, experiment in live:
+        rows = groupby(store.execute(_METRICS, [key]), lambda row: row[0])
+        run = Run({str(metric): _points(own) for metric, own in rows})
         for metric in request.unwanted({k: len(p) for k, p in run.metrics.items()}):
             del run.metrics[metric]
         order_by_clock(run)
-        params = store.execute(
-            "SELECT key, value FROM params WHERE run_uuid = ?", [key]
+        run.name = (
+            str(name) if name and namesakes[name] == 1 else f"{name or 'run'}-{key[:8]}"
         )
-        run.config = dict(params)
+        run.config = dict(store.execute(_PARAMS, [key]))
         run.labels = {"experiment": str(experiment)} if several else {}
         runs.append(run)
     return runs
+
+
+def _points(rows: Iterable[tuple[Any, ...]]) -> Points:
+    _, steps, values, is_nan, times = zip(*rows, strict=True)
+    numbers = np.where(is_nan, np.nan, np.array(values, dtype=float))
+    # The store keeps infinity as the largest float.
+    numbers[np.abs(numbers) == sys.float_info.max] *= np.inf
+    clock = {"wall_time": np.array(times, dtype=float) / 1000}
+    return Points(np.array(steps, np.int64), numbers, np.arange(len(steps)), clock)

@@ -18,13 +18,14 @@ from ..text import head_text
 
 RANK = 50
 
+_COLUMNS = {"r", "l", "t"}
 _STEP_NAME = "timesteps"
 
 
 def claims(log: LogFile) -> bool:
     """The columns r, l and t: an episode's reward, length and end time."""
     dialect = dialect_of(log)
-    return dialect is not None and dialect.header[:3] == ["r", "l", "t"]
+    return dialect is not None and {n.lower() for n in dialect.header} >= _COLUMNS
 
 
 def read(log: LogFile, request: Request) -> list[Run]:
@@ -32,27 +33,29 @@ def read(log: LogFile, request: Request) -> list[Run]:
     request.refuse_columns()
     dialect = dialect_of(log)
     assert dialect is not None
+    header = [n.lower() if n.lower() in _COLUMNS else n for n in dialect.header]
+    dialect = dialect._replace(header=header)
     table = read_table(log, dialect, replace(request, metrics=None))
     settle_mixed_columns(table)
     log.notes += table.notes
     if not {"l", "t"} <= table.numbers.keys():
         return []
     lengths = table.numbers["l"].dense(table.size)
-    times = table.numbers.pop("t").dense(table.size)
+    times = table.numbers.pop("t").dense(table.size).copy()
     whole = np.isfinite(lengths) & np.isfinite(times)
-    if lost := int((~whole & ~np.isnan(lengths + times)).sum()):
-        log.notes.append(f"Skipped {lost:,} episodes with no length or time.")
-    header = _header(log)
+    if lost := int((~whole).sum()):
+        log.notes.append(f"Episodes with no length or time were skipped: {lost:,}.")
+    about = _about(log)
     # A file that was appended to starts its clock again.
-    times = np.nan_to_num(np.where(whole, times, 0))
-    times += np.cumsum(np.r_[0, np.where(np.diff(times) < 0, times[:-1], 0)])
-    times += header.get("t_start", 0.0)
+    ends = times[whole]
+    resets = np.cumsum(np.r_[0, np.where(np.diff(ends) < 0, ends[:-1], 0)])
+    times[whole] = ends + resets + about["t_start"]
     metrics = {}
     for name, cells in table.numbers.items():
         rows, values = cells.where(whole[cells.rows])
         if len(rows):
             metrics[name] = Points(rows, values, rows, {"wall_time": times[rows]})
-    return [Run(metrics, _STEP_NAME, config=header)]
+    return [Run(metrics, _STEP_NAME, config=about)] if "l" in metrics else []
 
 
 def join(runs: Sequence[Run]) -> Run:
@@ -76,7 +79,7 @@ def join(runs: Sequence[Run]) -> Run:
     return Run(metrics, _STEP_NAME, config=runs[0].config)
 
 
-def _header(log: LogFile) -> dict[str, float]:
+def _about(log: LogFile) -> dict[str, float]:
     """The JSON in the first line's comment, which a spreadsheet may have mangled."""
     line = next((x for x in head_text(log).split("\n")[:20] if "t_start" in x), "")
     try:

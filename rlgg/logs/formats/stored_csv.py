@@ -6,6 +6,7 @@ import io
 
 import pandas as pd
 
+from ...frame.categories import as_categorical
 from ...frame.csv_text import unescape
 from ...frame.errors import InputError
 from .. import text
@@ -32,20 +33,21 @@ def read(log: LogFile, request: Request) -> pd.DataFrame:
         numbers = header.intersection(NUMBER_COLUMNS)
         frame = pd.read_csv(
             io.BytesIO(data),
-            dtype=dict.fromkeys(header.difference(numbers), "category"),
+            dtype=dict.fromkeys(header.difference(numbers), object),
             keep_default_na=False,
             na_values={
                 name: ["", "nan"] if name in numbers else [""] for name in header
             },
-            index_col=False,
             low_memory=False,
             **EXACT_FLOATS,
         )
     except (ValueError, OverflowError) as error:
         raise InputError(f"The stored frame is damaged ({error}).") from None
+    if not isinstance(frame.index, pd.RangeIndex) or CSV_COLUMN not in frame:
+        raise InputError("The stored frame is damaged: its rows do not fit its header.")
     about = frame.pop(CSV_COLUMN).dropna()
     for name in frame.columns.difference(numbers):
-        frame[name] = frame[name].cat.rename_categories(unescape)
+        frame[name] = as_categorical(frame[name]).rename_categories(unescape)
     return restore(
         frame.rename(columns=unescape), about.iloc[0] if len(about) else None
     )

@@ -16,16 +16,17 @@ from ..text import head_text
 RANK = 52
 
 _COLUMNS = ["Wall time", "Step", "Value"]
-_JSON = re.compile(r"\s*\[\s*\[\s*[0-9.e+]+\s*,\s*-?[0-9]+\s*,[^,\[\]]+\]")
+_JSON = re.compile(r"\s*\[\s*\[(?:[^,\[\]]+,){2}[^,\[\]]+\]")
+_TIMESTAMP = re.compile(r'\[\s*"?(?:[0-9]{10}|[0-9.]+[eE]\+?0?[89])')
 
 
 def claims(log: LogFile) -> bool:
     """The three columns of a download, or a list of such triples."""
-    if _JSON.match(head_text(log, 400)):
-        return True
+    if _JSON.match(start := head_text(log, 400)):
+        return _TIMESTAMP.search(start) is not None
     dialect = dialect_of(log)
-    found = [names.folded(name) for name in dialect.header[:4]] if dialect else []
-    return found == ["walltime", "step", "value"]
+    found = {names.folded(name) for name in dialect.header if name} if dialect else ()
+    return found == {"walltime", "step", "value"}
 
 
 def read(log: LogFile, request: Request) -> list[Run]:
@@ -47,5 +48,6 @@ def read(log: LogFile, request: Request) -> list[Run]:
         runs = request.runs_of_table(table, log)
     if named := DOWNLOAD.fullmatch(log.stem):
         for run in runs:
-            run.metrics = {named["tag"]: points for points in run.metrics.values()}
+            if value := names.first_named(run.metrics, ["value"]):
+                run.metrics[named["tag"]] = run.metrics.pop(value)
     return runs

@@ -32,6 +32,7 @@ def read(log: LogFile, request: Request) -> list[Run]:
 def _records(log: LogFile) -> Iterator[dict[str, float]]:
     damaged: list[int] = []
     shown: dict[str, str] = {}
+    previous = ""
     for number, line in console_lines(log, _MARK):
         found = _LINE.search(line)
         if not found:
@@ -39,8 +40,9 @@ def _records(log: LogFile) -> Iterator[dict[str, float]]:
         if shown.get("step") != found[1]:
             shown = {"step": found[1]}
         pairs = _TRAILER.sub("", line[found.end() :].rstrip()).split(" - ")
-        if not line.endswith("\n"):
-            pairs.pop()  # Its number may have been cut short.
+        if not line.endswith("\n") and not _seems_whole(pairs[-1], previous):
+            pairs.pop()
+        previous = pairs[-1] if pairs else previous
         record = {"step": float(found[1])}
         for pair in pairs:
             key, value = _split(pair)
@@ -50,6 +52,16 @@ def _records(log: LogFile) -> Iterator[dict[str, float]]:
                 shown[key], record[key] = pair, value
         yield record
     note_skipped(log, "value", damaged, "line")
+
+
+def _seems_whole(pair: str, previous: str) -> bool:
+    """Whether a file's very last value has as many decimals as the line before's."""
+    decimals = [
+        len(text.rpartition(":")[2].partition(".")[2]) for text in (pair, previous)
+    ]
+    return _split(pair)[1] is not None and (
+        pair.endswith(")") or 0 < decimals[1] <= decimals[0] <= 3
+    )
 
 
 def _split(pair: str) -> tuple[str, float | None]:

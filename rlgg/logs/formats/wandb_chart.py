@@ -21,14 +21,12 @@ _TWINS = ("__MIN", "__MAX")
 
 
 def claims(log: LogFile) -> bool:
-    """An x column, and then only "run - metric" columns."""
+    """An x column, and "run - metric" columns."""
     dialect = dialect_of(log)
-    x, *rest = filter(None, dialect.header) if dialect and any(dialect.header) else [""]
-    return (
-        bool(rest)
-        and all(_JOINT in name for name in rest)
-        and (x == "Step" or any(name.endswith(_TWINS) for name in rest))
-    )
+    header = [name for name in dialect.header if name] if dialect else []
+    others = [name for name in header if _JOINT not in name]
+    has_twins = any(_JOINT in name and name.upper().endswith(_TWINS) for name in header)
+    return bool(others) and (has_twins or (others == ["Step"] and len(header) > 1))
 
 
 def read(log: LogFile, request: Request) -> list[Run]:
@@ -36,7 +34,7 @@ def read(log: LogFile, request: Request) -> list[Run]:
     dialect = dialect_of(log)
     assert dialect is not None
     table = read_table(log, dialect, replace(request, metrics=None))
-    x = next(filter(None, dialect.header))
+    x = next(name for name in dialect.header if name and _JOINT not in name)
     if x not in table.numbers:
         return []
     tables: dict[str, Table] = defaultdict(
@@ -44,9 +42,11 @@ def read(log: LogFile, request: Request) -> list[Run]:
     )
     for name, cells in table.numbers.items():
         run, joint, metric = name.rpartition(_JOINT)
-        twin = table.numbers.get(name[:-5]) if name.endswith(_TWINS) else None
-        copy = twin and np.array_equal(twin.values, cells.values, equal_nan=True)
-        if joint and name != x and not copy and not metric.startswith("_step__"):
+        twin = table.numbers.get(name[:-5]) if name.upper().endswith(_TWINS) else None
+        copy = twin and np.array_equal(
+            twin.dense(table.size)[cells.rows], cells.values, equal_nan=True
+        )
+        if joint and not copy and not metric.startswith("_step__"):
             tables[run].numbers[metric if metric != x else f"{metric} (logged)"] = cells
             if name in table.texts:
                 tables[run].texts[metric] = table.texts[name]

@@ -1,0 +1,188 @@
+"""Reading logs, beside the usual ways: `python -m benchmarks.reading [--scale]`."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import rlgg as rl
+
+from .measure import HEADER, Cost, measure, row
+
+# Some readers import more on first use, which is not reading.
+_IMPORTS = ("tbparse", "tensorboard.backend.event_processing.event_accumulator")
+
+
+class Digest(NamedTuple):
+    """Enough of a frame to check two readers against each other."""
+
+    points: int
+    steps: int
+    total: float
+    bytes_a_point: float
+
+
+def digest(frame: pd.DataFrame) -> Digest:
+    values = frame["value"].to_numpy(dtype=float)
+    finite = np.isfinite(values)
+    steps = frame["step" if "step" in frame else "_step"].to_numpy()[finite]
+    size = frame.memory_usage(deep=True).sum() / len(frame)
+    return Digest(int(finite.sum()), int(steps.sum()), values[finite].sum(), size)
+
+
+def warm_up() -> None:
+    """Have rlgg import its formats."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "a.csv").write_text("step,y\n0,1\n")
+        rl.read(folder)
+
+
+def with_rlgg(path: Path, metrics: str | None = None) -> pd.DataFrame:
+    return rl.read(path, metrics=metrics)
+
+
+def with_tbparse(path: Path, kind: str = "scalars") -> pd.DataFrame:
+    from tbparse import SummaryReader
+
+    reader = SummaryReader(str(path), event_types={kind}, extra_columns={"dir_name"})
+    return getattr(reader, kind)
+
+
+def with_accumulator(path: Path, kind: str = "scalars") -> pd.DataFrame:
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+    from tensorboard.util.tensor_util import make_ndarray
+
+    logging.disable(logging.WARNING)
+    events = EventAccumulator(str(path), size_guidance={kind: 0}).Reload()
+    tags = events.Tags()[kind]
+    if kind == "scalars":
+        rows = [(tag, e.step, e.value) for tag in tags for e in events.Scalars(tag)]
+    else:
+        rows = [
+            (tag, e.step, float(make_ndarray(e.tensor_proto)))
+            for tag in tags
+            for e in events.Tensors(tag)
+        ]
+    return pd.DataFrame(rows, columns=["tag", "step", "value"])
+
+
+def with_read_csv(path: Path) -> pd.DataFrame:
+    wide = pd.read_csv(path)
+    return wide.melt(
+        [name for name in ("_step", "_timestamp") if name in wide]
+    ).dropna()
+
+
+def with_read_json(path: Path) -> pd.DataFrame:
+    return pd.read_json(path, lines=True).melt("step").dropna()
+
+
+def ours(path: Path, metrics: str | None = None, repeats: int = 3) -> Cost:
+    return measure(
+        with_rlgg, path, metrics, warm_up=warm_up, digest=digest, repeats=repeats
+    )
+
+
+def compare(work: str, path: Path, peers: dict[str, Callable[[Path], Any]]) -> Cost:
+    """Print a row for each peer, once it is seen to read the same numbers."""
+    cost = ours(path)
+    for name, peer in peers.items():
+        slow = name in ("tbparse", "EventAccumulator")
+        imports = _IMPORTS if slow else ()
+        other = measure(
+            peer, path, imports=imports, digest=digest, repeats=1 if slow else 3
+        )
+        mine, theirs = cost.result, other.result
+        if mine[:2] != theirs[:2] or not np.isclose(
+            mine.total, theirs.total, rtol=1e-9
+        ):
+            raise SystemExit(f"{work}: rlgg read {mine}, but {name} read {theirs}")
+        print(row(work, name, cost, other), flush=True)
+    return cost
+
+
+def beside_peers(folder: Path) -> None:
+    from . import logs
+
+    print(HEADER)
+    for kind, work in ("scalars", "scalars"), ("tensors", "tensor scalars"):
+        peers = {"tbparse": with_tbparse, "EventAccumulator": with_accumulator}
+        compare(
+            f"500,000 {work} from an event file",
+            logs.events(folder / kind, 50, 10_000, tensors=kind == "tensors"),
+            {name: partial(peer, kind=kind) for name, peer in peers.items()},
+        )
+    compare(
+        "1,000 event files of 1,000 scalars",
+        logs.small_event_files(folder / "small", 1000),
+        {"tbparse": with_tbparse},
+    )
+    melt = {"`read_csv`, `melt`, `dropna`": with_read_csv}
+    sparse = logs.sparse_csv(folder / "sparse.csv", 100_000)
+    plain = compare("Sparse CSV, 3 million points", sparse, melt)
+    compare(
+        "JSON lines, 3 million points",
+        logs.json_lines(folder / "lines.jsonl", 100_000),
+        {"`read_json`, `melt`, `dropna`": with_read_json},
+    )
+    timed = ours(logs.sparse_csv(folder / "timed.csv", 10_000, clock=True), repeats=1)
+    print(
+        f"\nA point takes {plain.result.bytes_a_point:.0f} bytes, "
+        f"or {timed.result.bytes_a_point:.0f} with its wall time."
+    )
+
+
+def at_scale(folder: Path) -> None:
+    from . import logs
+
+    makers: dict[str, tuple[Callable[[Path, int], Path], str]] = {
+        "Event file": (lambda p, k: logs.events(p, 50, 10_000 * k), "train/metric_7"),
+        "Small event files": (
+            lambda p, k: logs.small_event_files(p, 1000 * k),
+            "train/metric_7",
+        ),
+        "Sparse CSV": (lambda p, k: logs.sparse_csv(p, 100_000 * k), "metric_7"),
+        "JSON lines": (lambda p, k: logs.json_lines(p, 100_000 * k), "train/metric_7"),
+    }
+    print(
+        "| Work | Time at 10× | Memory at 10× | Peak over frame | One metric's memory |"
+    )
+    print("|---|---|---|---|---|")
+    for work, (make, key) in makers.items():
+        (scratch := folder / "scale").mkdir()
+        small = ours(make(scratch / "small", 1))
+        large = ours(path := make(scratch / "large", 10), repeats=1)
+        one = ours(path, key, repeats=1)
+        frame = large.result.points * large.result.bytes_a_point
+        print(
+            f"| {work} | {large.seconds / small.seconds:.1f}× "
+            f"| {large.memory / small.memory:.1f}× | {large.memory / frame:.1f}× "
+            f"| {one.memory / large.memory:.2f} of all |",
+            flush=True,
+        )
+        shutil.rmtree(scratch)
+    cost = ours(logs.events(folder / "images", 5, 1000, images=500), repeats=1)
+    print(f"\n5,000 scalars among 500 MB of images: {cost}.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", action="store_true", help="read ten times as much")
+    arguments = parser.parse_args()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Idle threads would add to the CPU time.
+    with tempfile.TemporaryDirectory() as folder:
+        (at_scale if arguments.scale else beside_peers)(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

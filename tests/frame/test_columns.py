@@ -1,0 +1,129 @@
+"""What a table's columns are taken to be: step, clock, identifier or metric."""
+
+import pandas as pd
+import pytest
+
+import rlgg as rl
+from rlgg.frame.schema import identifiers
+
+UP, FAR, FLAT, ANY = [1, 2, 3, 4], [10, 20, 30, 40], [99] * 4, [37, 12, 55, 18]
+
+
+@pytest.mark.parametrize(
+    ("columns", "step"),
+    [
+        ({"_step": UP, "train/global_step": FAR}, "train/global_step"),
+        ({"Epoch": UP, "Total Env-Interacts": FAR}, "Total Env-Interacts"),
+        ({"total_steps": FLAT, "current_steps": UP}, "current_steps"),
+        ({"total_timesteps": FLAT, "step": UP}, "step"),
+        ({"epoch": UP, "STEP": FAR}, "STEP"),
+        ({"timing_s/step": [0.5, 0.6, 0.7, 0.8], "iteration": UP}, "iteration"),
+        ({"episode": UP, "steps": ANY}, "episode"),
+        ({"checkpoint_step": ANY}, "checkpoint_step"),
+        ({"epoch": [0.5, 1, 1.5, 2]}, "epoch"),
+        ({"steps": ANY}, "row"),
+        ({"num episodes": FAR, "loss_step": UP, "steps_per_second": UP}, "row"),
+    ],
+)
+def test_which_column_is_the_step(columns, step):
+    frame = rl.tidy({**columns, "y": [5, 6, 7, 8]})
+    assert frame.attrs["step_name"] == step
+    assert set(frame["metric"]) == {*columns, "y"} - {step}
+    steps = frame.loc[frame["metric"] == "y", "step"]
+    assert steps.tolist() == sorted(columns.get(step, range(4)))
+
+
+def test_the_step_can_be_named():
+    table = {"step": FAR, "Tokens Seen": UP}
+    assert rl.tidy(table, step="tokens_seen")["step"].tolist() == UP
+    assert set(rl.tidy(table, step="row")["step"]) == {0, 1, 2, 3}
+
+
+def test_training_and_evaluation_counters_are_one_step():
+    frame = rl.tidy([{"train/global_step": 5, "a": 1}, {"eval/global_step": 4, "b": 2}])
+    assert frame.set_index("metric").loc[["a", "b"], "step"].tolist() == [5, 4]
+
+
+def test_rows_without_a_step_are_not_lost_in_silence():
+    records = [{"early": 0}, {"global_step": 7, "a": 1}, {"b": 2}]
+    with pytest.warns(rl.DataWarning, match="1 set aside and 1 put at the step before"):
+        assert rl.tidy(records)["step"].tolist() == [7, 7]
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        {"_timestamp": [1.7e9]},
+        {"timestamp": [1.7e12]},
+        {"Time": ["2023-11-14T22:13:20Z"]},
+        {"date": [pd.Timestamp("2023-11-14 22:13:20")]},
+    ],
+)
+def test_clocks(clock):
+    frame = rl.tidy(pd.DataFrame({**clock, "y": [1]}))
+    assert frame[["metric", "wall_time"]].to_numpy().tolist() == [["y", 1.7e9]]
+
+
+def test_a_duration_is_a_metric():
+    assert "wall_time" not in rl.tidy({"time": [0.2, 0.3]})
+
+
+@pytest.mark.parametrize(
+    ("columns", "runs", "labels"),
+    [
+        ({"seed": [1, 1, 2, 2]}, ["seed=1", "seed=2"], ["seed"]),
+        ({"who": list("aabb"), "env": "x"}, ["a", "b"], ["who", "env"]),
+        ({"run": [7, 7, 8, 8]}, ["7", "8"], []),
+        ({"run": "ppo", "seed": [1, 1, 2, 2]}, ["seed=1", "seed=2"], ["seed"]),
+        ({"lr": [0.1, 0.1, 0.2, 0.2]}, ["lr=0.1", "lr=0.2"], ["lr"]),
+        (
+            {"model": ["1.10", "1.10", "base", "base"]},
+            ["model=1.10", "base"],
+            ["model"],
+        ),
+        ({"algo": list("aabb"), "sample": list("wxyz")}, ["a", "b"], ["algo"]),
+        (
+            {"algo": list("aabb"), "eta": ["0:01:00", "0:00:30"] * 2},
+            ["a", "b"],
+            ["algo"],
+        ),
+    ],
+)
+def test_what_tells_stacked_runs_apart(columns, runs, labels):
+    frame = rl.tidy(pd.DataFrame({"step": [0, 1, 0, 1], "y": ANY, **columns}))
+    assert frame["run"].tolist() == [runs[0], runs[0], runs[1], runs[1]]
+    assert frame["value"].tolist() == ANY
+    assert identifiers(frame) == labels
+
+
+def test_seeds_stacked_with_no_column_lose_nothing():
+    with pytest.warns(rl.DataWarning, match="3 times over"):
+        frame = rl.tidy({"step": [0, 1] * 3, "y": range(6)})
+    assert frame["repeat"].tolist() == list("001122")
+
+
+def test_phases_do_not_split_a_run():
+    frame = rl.tidy(
+        {"step": UP, "y": ANY, "stage": list("aabb"), "note": [None] * 3 + ["x"]}
+    )
+    assert frame["run"].nunique() == 1
+    assert identifiers(frame) == ["stage"]
+    assert frame["stage"].tolist() == list("aabb")
+
+
+def test_run_names_the_columns_that_split():
+    table = {"step": [0, 0, 1, 1], "y": ANY, "gpu": [3, 4, 3, 4]}
+    assert rl.tidy(table, run="gpu")["run"].tolist() == ["gpu=3"] * 2 + ["gpu=4"] * 2
+
+
+@pytest.mark.parametrize("name", ["y", "loss/policy", "reward_model"])
+@pytest.mark.parametrize("numbers", [[1, 2, 3], [0, 0, 0]])
+def test_one_stray_word_leaves_a_metric_a_metric(name, numbers):
+    with pytest.warns(rl.DataWarning, match="'crashed' in row 4"):
+        frame = rl.tidy(pd.DataFrame({name: [*map(str, numbers), "crashed"]}))
+    assert frame["value"].tolist() == numbers
+
+
+def test_labels_that_differ_by_a_slip_are_pointed_out():
+    with pytest.warns(rl.DataWarning, match="both 'PPO' and 'ppo'"):
+        rl.tidy({"algo": ["ppo", "PPO"], "y": [1, 2]})

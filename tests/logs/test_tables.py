@@ -1,0 +1,156 @@
+import gzip
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rlgg as rl
+from rlgg.logs import delimited, files
+
+CLEAN = (
+    "step,algo,récompense,rate\n0,ppo,1234.5,0.25\n1000,ppo,-0.125,\n2000,ppo,3,0.5\n"
+)
+FORMS = {
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "declared": "sep=;\n" + CLEAN.replace(",", ";"),
+    "German": "step;algo;récompense;rate\n0;ppo;1.234,5;25%\n"
+    "1.000;ppo;-0,125;\n2.000;ppo;3;50 %",
+    "thousands": CLEAN.replace("1234.5", '"1,234.5"').replace("1000", '"1,000"'),
+    "percent": CLEAN.replace("0.25", "25%").replace(",0.5", ",50.0%"),
+    "aligned": CLEAN.replace(",\n", ",-\n").replace(",", "   "),
+    "padded": CLEAN.replace(",", " , "),
+    "quoted": "".join('"' + x.replace(",", '","') + '"\n' for x in CLEAN.splitlines()),
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16 unmarked": CLEAN.encode("utf-16-be"),
+    "Latin-1": CLEAN.encode("latin-1"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "title": "Results of May,,,\nExported,2024\n\n" + CLEAN,
+    "comments": "# lr=0.1, seed=3\n" + CLEAN + "# done\n",
+    "blank rows": CLEAN.replace("\n", "\n\n,,,\n"),
+    "no last newline": CLEAN.rstrip(),
+    "step's case": CLEAN.replace("step", " Global Step "),
+    "index": ",step,algo,récompense,rate\n0,0,ppo,1234.5,0.25\n"
+    "1,1000,ppo,-0.125,\n2,2000,ppo,3,0.5\n",
+    "not available": CLEAN.replace(",\n", ",N/A\n"),
+    "header again": CLEAN.replace(
+        "2000,ppo,3,0.5", "rate,récompense,algo,step\n0.5,3,ppo,2000"
+    ),
+    "gzip": gzip.compress(CLEAN.encode()),
+}
+
+
+@pytest.mark.parametrize("content", FORMS.values(), ids=FORMS)
+def test_every_form_gives_the_clean_result(write, content):
+    assert rl.read(write("a.csv", content)).to_numpy().tolist() == [
+        ["a", "rate", 0, 0.25, "ppo"],
+        ["a", "rate", 2000, 0.5, "ppo"],
+        ["a", "récompense", 0, 1234.5, "ppo"],
+        ["a", "récompense", 1000, -0.125, "ppo"],
+        ["a", "récompense", 2000, 3, "ppo"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "point", "comma"),
+    [('step,y\n1,"1,234"\n', 1234, 1.234), ("step;y\n1;1.234\n", 1.234, 1234)],
+)
+def test_an_ambiguous_number_asks_for_the_mark(write, content, point, comma):
+    path = write("a.csv", content)
+    with pytest.raises(rl.InputError, match=r"234' in the column 'y'.*decimal="):
+        rl.read(path)
+    assert rl.read(path, decimal=".")["value"].item() == point
+    assert rl.read(path, decimal=",")["value"].item() == comma
+
+
+def test_a_logged_nan_has_a_row_and_an_empty_cell_has_none(write):
+    frame = rl.read(write("a.csv", "step,y,ok\n1,nan,True\n2,,False\n3,-inf,\n"))
+    assert repr(frame["value"].tolist()) == "[1.0, 0.0, nan, -inf]"
+
+
+def test_damaged_rows_are_skipped_and_placed(write):
+    path = write(
+        "a.csv", 'step,y,z\n1,1,1\n2,23,3,3\n4,44\n5,"5,5\n6,6,6\n7,\0\0,7\n8,8'
+    )
+    with pytest.warns(rl.DataWarning, match="4 damaged rows, at lines 3, 4, 5, 7"):
+        assert rl.read(path)["value"].tolist() == [1, 6, 1, 6]
+
+
+def test_a_number_that_was_cut_off_is_not_believed(write):
+    rows = "".join(f"{step},0.{step}23456789\n" for step in range(1, 6))
+    with pytest.warns(rl.DataWarning, match="line 6, the last"):
+        assert len(rl.read(write("a.csv", "step,y\n" + rows[:-9]))) == 4
+
+
+def test_cells_may_hold_lines_lists_and_dicts(write):
+    table = pd.DataFrame({"step": [1, 2], "y": [3, 4], "text": ['a,\n"b"', "c\n\nd"]})
+    path = write("a.csv", table.assign(hist="[1, 2]").to_csv(index=False) + "\n")
+    assert rl.read(path).to_numpy().tolist() == [["a", "y", 1, 3], ["a", "y", 2, 4]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "No metrics"),
+        ("step,y\n", "No metrics"),
+        ("1,2\n3,4\n", "no header"),
+        ("step,y\n1,0,5\n2,0,7\n", "header's 2 cells"),
+        ("step,y\n1k,2\n2k,3\n", "step="),
+        ("Name,State,Created,Runtime,loss\na,finished,2024-01-01,5,0.1\n", "no curves"),
+    ],
+)
+def test_what_cannot_be_read_says_why(write, content, message):
+    with pytest.raises(rl.InputError, match=message):
+        rl.read(write("a.csv", content))
+
+
+def test_spinning_up(write, points):
+    path = write(
+        "s0/progress.txt", "Epoch\tAverageEpRet\tTotalEnvInteracts\n0\t2.5\t4000\n"
+    )
+    assert points(rl.read(path)) == {
+        "AverageEpRet": [(4000, 2.5)],
+        "Epoch": [(4000, 0)],
+    }
+
+
+def test_a_wandb_chart_with_a_group_and_another_x(write):
+    names = [
+        f"{run} - acc{end}" for run in ("a - b", "g") for end in ("", "__MIN", "__MAX")
+    ]
+    header = '","'.join(["epoch", *names])
+    content = f'"{header}"\n"1","5","5","5","","",""\n"2","","","","7","6","8"\n'
+    frame = rl.read(write("export.csv", content))
+    assert frame.attrs["step_name"] == "epoch"
+    assert frame.to_numpy().tolist() == [
+        ["a - b", "acc", 1, 5],
+        ["g", "acc", 2, 7],
+        ["g", "acc__MAX", 2, 8],
+        ["g", "acc__MIN", 2, 6],
+    ]
+
+
+@given(
+    cells=st.lists(st.tuples(st.floats(), st.none() | st.floats()), min_size=1),
+    separator=st.sampled_from(",;\t"),
+    ending=st.sampled_from(["\n", "\r\n"]),
+    chunk=st.integers(5, 300),
+)
+def test_written_tables_read_back_exactly(
+    write, monkeypatch, cells, separator, ending, chunk
+):
+    monkeypatch.setattr(files, "CHUNK", chunk)
+    monkeypatch.setattr(files, "HEAD", 64)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES_A_COLUMN", 40)
+    lines = [("step", "a", "b")]
+    lines += [
+        (str(i), repr(a), "" if b is None else repr(b))
+        for i, (a, b) in enumerate(cells)
+    ]
+    path = write("a.csv", "".join(separator.join(line) + ending for line in lines))
+    expected = [a for a, _ in cells] + [b for _, b in cells if b is not None]
+    assert repr(rl.read(path, decimal=".")["value"].tolist()) == repr(expected)

@@ -1,0 +1,79 @@
+"""W&B and MLflow, from files that their own libraries wrote."""
+
+import gzip
+
+import numpy as np
+import pytest
+
+import rlgg as rl
+
+
+@pytest.fixture
+def binary(fixtures):
+    return (fixtures / "run-abc123.wandb").read_bytes()
+
+
+def test_a_wandb_run(fixtures, points):
+    frame = rl.read(fixtures / "run-abc123.wandb", config=["lr", "net.width", "seed"])
+    found = points(frame)
+    assert set(found) == {"_runtime", "_step", "eval/score", "loss/policy", "reward"}
+    assert found["reward"] == [(10 * i, i / 8) for i in range(200)]
+    assert (
+        repr(found["eval/score"])
+        == "[(0, 0.0), (500, 12.5), (1000, nan), (1500, 37.5)]"
+    )
+    labels = frame[["run", "lr", "net.width", "seed"]].drop_duplicates()
+    assert labels.to_numpy().tolist() == [["calm-sky-7", "0.0003", "64", "3"]]
+    assert frame["wall_time"].min() > 1e9
+
+
+def test_an_unknown_config_key(fixtures):
+    with pytest.raises(rl.InputError, match="Did you mean 'algo'"):
+        rl.read(fixtures / "run-abc123.wandb", config="alg")
+
+
+def test_a_wandb_folder_is_read_once(write, binary):
+    path = write("wandb/offline-run-20250101_120000-abc123/run-abc123.wandb", binary)
+    write(path.parent / "files/output.log", "{'loss': 0.5, 'epoch': 0.25}\n")
+    (path.parents[1] / "latest-run").symlink_to(path.parent.name)
+    assert rl.read("wandb").equals(rl.read(path))
+
+
+def test_a_resumed_wandb_run_is_one_run(write, binary):
+    write("wandb/run-20250101_120000-abc123/run-abc123.wandb", binary[:20_000])
+    write("wandb/run-20250102_120000-abc123/run-abc123.wandb", binary)
+    with pytest.warns(rl.DataWarning, match="restart"):
+        frame = rl.read("wandb", metrics="reward")
+    assert (len(frame), set(frame["attempt"])) == (200, {1})
+
+
+def test_damage_in_a_wandb_file_costs_one_record(write, binary):
+    at = binary.index(b"12.375")
+    with pytest.warns(rl.DataWarning, match="1 damaged record, at byte"):
+        frame = rl.read(
+            write("a.wandb", binary[:at] + b"9" + binary[at + 1 :]), metrics="reward"
+        )
+    assert len(frame) >= 199
+    assert (frame["value"] == frame["step"] / 80).all()
+
+
+@pytest.mark.parametrize("store", ["mlruns", "mlflow.db.gz", "unpacked"])
+def test_mlflow(fixtures, write, points, store):
+    path = fixtures / store
+    if store == "unpacked":
+        path = write(
+            "mlflow.db", gzip.decompress((fixtures / "mlflow.db.gz").read_bytes())
+        )
+    with pytest.warns(rl.DataWarning) as caught:
+        frame = rl.read(path, config="lr")
+    deleted, restart = (str(warning.message) for warning in caught)
+    assert ("'mistake'" in deleted, "3 points" in restart) == (True, True)
+    ppo, sac = (frame[frame["run"] == name] for name in ("ppo", "sac"))
+    assert len(ppo) + len(sac) == len(frame)
+    assert points(ppo)["train/reward"] == [(0, 0), (1, 0.5), (2, 1), (3, 1.5)]
+    assert repr(points(ppo)["odd"]) == repr([(4, np.nan), (5, -np.inf)])
+    assert points(sac)["train/reward"] == [(0, 0), (1, 1), (2, 4), (3, 5), (4, 6)]
+    assert "eval" not in points(sac)
+    assert (set(sac["lr"]), sac["wall_time"].min()) == ({"0.2"}, 1.7e9)
+    if store == "unpacked":
+        assert list(path.parent.iterdir()) == [path]
