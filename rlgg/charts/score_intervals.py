@@ -2,12 +2,59 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
+
 import pandas as pd
+from plotnine import facet_wrap, ggplot
 
 from ..analysis.scores.benchmark import ScoreData, as_benchmark
 from ..analysis.scores.bootstrap import Bootstrap
 from ..analysis.scores.references import References
-from ..analysis.scores.statistics import aggregates
+from ..analysis.scores.statistics import STATISTICS, aggregates, choose_statistics
+from ..grammar.settings import Settings
+from .score_base import interval_rows, method, relabelled
+
+
+def score_intervals(
+    scores: ScoreData,
+    *,
+    by: str,
+    task: str,
+    statistics: str | Iterable[str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    normalize: References | None = None,
+    level: float = 0.95,
+    reps: int = 50_000,
+    seed: int = 0,
+) -> ggplot:
+    """The numbers of `aggregate_scores`, with a panel a statistic and a row a method.
+
+    Parameters
+    ----------
+    scores, by, task, normalize, level, reps, seed
+        As in `aggregate_scores`. The same arguments give the same numbers.
+    statistics
+        Which of ``"iqm"``, ``"median"``, ``"mean"`` and ``"optimality_gap"`` to show,
+        in order. By default, all.
+    labels
+        ``{name: label}`` for the methods. Its order is their order.
+
+    Examples
+    --------
+    >>> scores = rl.final_scores(rl.datasets.benchmark(), "score")
+    >>> plot = rl.score_intervals(scores, by="algo", task="env", statistics="iqm")
+    >>> rl.plot_data(plot).query("layer == 'point'")["series"].tolist()
+    ['PPO', 'TD3', 'SAC']
+    """
+    chosen, bootstrap = choose_statistics(statistics), Bootstrap(level, reps, seed)
+    benchmark, names = relabelled(as_benchmark(scores, by, task, normalize), labels)
+    found = aggregates(benchmark, "method", bootstrap)
+    found["statistic"] = found["statistic"].cat.set_categories(chosen)
+    found = found[found["statistic"].notna()].reset_index(drop=True)
+    plot = interval_rows(found, list(benchmark), "Score")
+    plot += facet_wrap("statistic", scales="free_x")
+    plot += Settings(columns=len(chosen), titles=STATISTICS)
+    return plot + names + method("aggregate scores", benchmark, bootstrap)
 
 
 def aggregate_scores(

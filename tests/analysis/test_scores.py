@@ -168,6 +168,13 @@ def test_a_method_that_lacks_a_task_is_named():
         rl.probability_of_improvement(scores, **NAMES, baseline="PPO")
 
 
+def test_pooling_two_settings_is_named():
+    scores = frame(seeds=4).astype({"seed": "category"})
+    scores["lr"] = pd.Categorical(["low", "high"] * 8)
+    with pytest.warns(rl.DataWarning, match="differ in 'lr' are pooled"):
+        aggregate(scores)
+
+
 def test_single_runs_get_a_warning_and_no_interval():
     with pytest.warns(rl.DataWarning, match="only one run of 'PPO' on 'hop', 'run'"):
         found = aggregate(frame(seeds=1))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...frame.categories import as_categorical, as_label, drop_unused, from_codes
 from ...frame.dataframes import is_polars
 from ...frame.errors import InputError, listed, suggest, warn
+from ...frame.names import names_repeats
 from ..trace import Floats
 from .references import References, normalized
 
@@ -50,6 +51,7 @@ def as_benchmark(
     frame = _as_frame(scores, by, task)
     methods, tasks = _labels(frame, "by", by), _labels(frame, "task", task)
     _check_one_score_a_run(frame, by, task)
+    _warn_of_pooling(frame, by, task)
     values = _values(frame, by, task)
     if normalize is not None:
         values = normalized(values, frame[task], normalize)
@@ -119,6 +121,17 @@ def _check_one_score_a_run(frame: pd.DataFrame, by: str, task: str) -> None:
         raise InputError(
             "The scores have several rows for one run on one task. Reduce each run to "
             "one score first, with rl.final_scores(runs, metric)."
+        )
+
+
+def _warn_of_pooling(frame: pd.DataFrame, by: str, task: str) -> None:
+    columns = frame.select_dtypes("category").columns.difference([by, task, "run"])
+    settings = [name for name in columns if not names_repeats(str(name))]
+    distinct = frame.groupby([by, task], observed=True)[settings].nunique()
+    if mixed := [name for name in settings if (distinct[name] > 1).any()]:
+        warn(
+            f"Runs that differ in {listed(mixed)} are pooled as seeds of one method. "
+            "Keep one value, or drop the column if that is meant."
         )
 
 
