@@ -1,1 +1,59 @@
 """What a reviewer would object to in a drawn figure."""
+
+from __future__ import annotations
+
+import warnings
+
+from ...grammar.build import Figurable
+from ...grammar.render import output_context
+from . import contrast, layout, legibility, series
+from .drawing import Drawing
+from .problem import Problem
+
+_RULES = (
+    layout.overlapping_text,
+    layout.cut_off,
+    layout.legends_over_data,
+    legibility.small_text,
+    legibility.missing_glyphs,
+    contrast.faint_text,
+    contrast.faint_marks,
+    series.confusable_series,
+)
+
+
+def lint(plot: Figurable) -> list[Problem]:
+    """Draw a plot or composition, and list what a reader would find wrong with it.
+
+    The rules are `overlap`, `cut-off`, `legend-over-data`, `small-text`,
+    `missing-glyph`, `low-contrast` and `confusable-series`.
+
+    Parameters
+    ----------
+    plot
+        Any ggplot or composition, rlgg's or not. It is drawn as its own `save`
+        would draw it.
+
+    Returns
+    -------
+    list
+        Empty if there are no problems. Each has a `rule`, the `element` at fault, a
+        `message` and a `fix`, and prints as one line.
+
+    Examples
+    --------
+    >>> from plotnine import element_text, theme
+    >>> plot = rl.learning_curve(rl.datasets.diverging(), "reward")
+    >>> rl.lint(plot)
+    []
+    >>> [problem] = rl.lint(plot + theme(axis_title_x=element_text(size=4)))
+    >>> problem.rule, problem.element
+    ('small-text', "x axis title 'Step'")
+    """
+    with output_context(), warnings.catch_warnings():
+        # Missing glyphs are a problem in the list, and need no warning as well.
+        warnings.filterwarnings("ignore", "No installed font has")
+        warnings.filterwarnings("ignore", "Matplotlib currently does not support")
+        drawing = Drawing.of(plot)
+        problems = [problem for rule in _RULES for problem in rule(drawing)]
+    return list(dict.fromkeys(problems))

@@ -1,0 +1,85 @@
+"""Rules about letters: their size, and whether a font has them."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+from matplotlib.cbook import is_math_text
+from matplotlib.font_manager import FontProperties, findfont, get_font
+
+from ...frame.errors import listed
+from .drawing import Drawing
+from .problem import Problem, merged
+from .words import Words
+
+
+def small_text(drawing: Drawing) -> Iterator[Problem]:
+    least = drawing.minimum_size
+    return merged(
+        (
+            (words.kind, words.size),
+            Problem(
+                "small-text",
+                words.name,
+                f"is {words.size:.3g} pt, under the theme's minimum of {least:g} pt",
+                f"{words.restyle(f'size={least:g}')}.",
+            ),
+        )
+        for words in drawing.words
+        if words.size < least - 1e-6
+    )
+
+
+def missing_glyphs(drawing: Drawing) -> Iterator[Problem]:
+    fix = (
+        "Install a font that has them, such as Noto Sans CJK or Noto Emoji, delete "
+        "matplotlib's font cache, and use theme_rl() or name the font in the theme."
+    )
+    return merged(
+        (
+            words.family,
+            Problem(
+                "missing-glyph",
+                words.name,
+                f"shows boxes for {listed(missing)}, which its fonts lack",
+                fix,
+            ),
+        )
+        for words in drawing.words
+        if (missing := _missing(words))
+    )
+
+
+def _missing(words: Words) -> list[str]:
+    text = words.text.get_text()
+    if words.text.get_parse_math() and is_math_text(text):
+        # Formulas have fonts of their own.
+        text = "".join(text.split("$")[::2])
+    fonts = [_characters(path) for path in _font_files(words.text.get_fontproperties())]
+    return [
+        character
+        for character in dict.fromkeys(text.replace("\n", ""))
+        # Format characters, such as a zero-width joiner, are not meant to show.
+        if unicodedata.category(character) != "Cf"
+        and not any(ord(character) in font for font in fonts)
+    ]
+
+
+def _font_files(font: FontProperties) -> list[str]:
+    """The faces that matplotlib tries in turn, in this weight and style."""
+    files = []
+    for family in font.get_family():
+        one = font.copy()
+        one.set_family(family)
+        try:
+            files.append(findfont(one, fallback_to_default=False))
+        except ValueError:
+            continue
+    return files or [findfont(font)]
+
+
+@cache
+def _characters(path: str) -> frozenset[int]:
+    return frozenset(get_font(path).get_charmap())
