@@ -1,1 +1,18 @@
-"""The rlgg command."""
+"""The `rlgg` command.
+
+Its modules import pandas and plotnine only inside the functions that need them, so
+that `--help` and a mistyped flag answer at once.
+"""
+
+import sys
+from collections.abc import Sequence
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command, by default with the process's arguments, and exit."""
+    try:
+        from .app import app
+
+        app(arguments, prog_name="rlgg")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,6 @@
+"""`python -m rlgg` is the `rlgg` command."""
+
+from .cli import main
+
+if __name__ == "__main__":
+    main()

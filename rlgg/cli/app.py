@@ -1,0 +1,49 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+from .charts import components, plot, sweep
+from .command import as_command
+from .divergence import divergence
+from .health import dashboard, report
+from .ls import ls
+from .themes import themes
+from .tidy import tidy
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("rlgg", version("rlgg"))
+        raise typer.Exit
+
+
+@app.callback()
+def rlgg(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version",
+            metavar="",
+            help="Show the version and exit.",
+            callback=_print_version,
+            is_eager=True,
+        ),
+    ] = False,
+) -> None:
+    """Figures from reinforcement-learning logs. Start with `rlgg ls FOLDER`."""
+
+
+for job in (ls, plot, components, sweep, divergence, dashboard, report, tidy, themes):
+    app.command()(as_command(job))

@@ -1,0 +1,162 @@
+"""`rlgg plot`, `rlgg components` and `rlgg sweep`."""
+
+from typing import Annotated, Any, Literal
+
+from ..frame.errors import InputError
+from . import defaults
+from .command import panel
+from .figure import Figure, Log
+from .series import names_in
+from .values import as_number, last_pair, number, number_or_word, one_or_list, or_none
+
+flag = panel("Statistics")
+
+Smooth = Annotated[
+    str,
+    flag("AMOUNT", "TensorBoard's weight (0.9), a window of points (50) or `auto`."),
+]
+Interval = Annotated[
+    Literal["auto", "t", "bootstrap", "se", "sd", "range", "runs", "none"],
+    flag(
+        "KIND",
+        "The band over runs: `auto` (default), `t`, `bootstrap`, `se`, `sd`, `range`, "
+        "`runs` or `none`.",
+    ),
+]
+Level = Annotated[float, flag("SHARE", "The confidence level; by default 0.95.")]
+Spread = Annotated[
+    list[str] | None,
+    flag("KEY", "A logged std to draw as the band. Repeat as METRIC=KEY."),
+]
+Better = Annotated[
+    Literal["higher", "lower"],
+    flag("WAY", "Whether `higher` (default) or `lower` is better."),
+]
+
+
+def plot(
+    figure: Figure,
+    smooth: Smooth = "none",
+    center: Annotated[
+        Literal["mean", "median", "iqm"],
+        flag("KIND", "The line over runs: `mean` (default), `median` or `iqm`."),
+    ] = "mean",
+    interval: Interval = "auto",
+    level: Level = 0.95,
+    spread: Spread = None,
+    task: Annotated[
+        str | None, flag("COLUMN", "Average over this, with its values weighing alike.")
+    ] = None,
+    points: Annotated[
+        bool | None,
+        flag("", "Mark points; by default on short runs.", "--points/--no-points"),
+    ] = None,
+    better: Better = "higher",
+) -> None:
+    """Draw learning curves. Runs that share a look and a panel are averaged.
+
+    Without `--metric`, all metrics are drawn if they are few.
+    """
+    spreads, spread_keys = _spreads(spread)
+    log = figure.read(*spread_keys)
+    keys, options = figure.arguments(log, *spread_keys)
+    is_short, is_one_panel = _shape(log, keys, options)
+    if is_short and is_one_panel and figure.series.linetype is None:
+        options["linetype"] = "metric"
+    options |= {
+        "smooth": number_or_word(smooth),
+        "center": center,
+        "interval": or_none(interval),
+        "level": level,
+        "spread": spreads,
+        "task": task,
+        "points": is_short if points is None else points,
+    }
+    figure.draw(log, "learning_curve", keys, options, better)
+
+
+def components(
+    figure: Figure,
+    total: Annotated[
+        str | None, flag("KEY", "The logged sum, drawn with any remainder.")
+    ] = None,
+    weight: Annotated[
+        list[str] | None, flag("TERM=NUMBER", "A term's weight. Repeatable.")
+    ] = None,
+    kind: Annotated[
+        Literal["lines", "stack", "share"],
+        flag("KIND", "`lines` (default), `stack` or `share`.", "--kind"),
+    ] = "lines",
+    smooth: Smooth = "none",
+) -> None:
+    """Draw the terms of a reward.
+
+    Name them as in `--metric 'rewards/{name}/mean'`, or let rlgg find them among the
+    keys of the trainers that it knows.
+    """
+    pairs = (last_pair("--weight", text, "format=0.2") for text in weight or ())
+    weights = {term: number("--weight", amount) for term, amount in pairs}
+    log = figure.read(*([total] if total else []))
+    options = figure.series.options(log.runs) | {
+        "total": total,
+        "weights": weights or None,
+        "kind": kind,
+        "smooth": number_or_word(smooth),
+    }
+    figure.draw(log, "component_split", figure.series.metric or [], options)
+
+
+def sweep(
+    figure: Figure,
+    baseline: Annotated[
+        list[str] | None,
+        flag("NAME", "A series to compare with (repeatable), or a score."),
+    ] = None,
+    better: Better = "higher",
+    interval: Interval = "auto",
+    level: Level = 0.95,
+    spread: Spread = None,
+) -> None:
+    """Draw each job's score at its checkpoints, with a diamond at the best."""
+    spreads, spread_keys = _spreads(spread)
+    log = figure.read(*spread_keys)
+    keys, options = figure.arguments(log, *spread_keys)
+    options |= {
+        "baseline": _baseline(log, baseline) if baseline else None,
+        "better": better,
+        "interval": or_none(interval),
+        "level": level,
+        "spread": spreads,
+    }
+    figure.draw(log, "checkpoint_sweep", keys, options, better)
+
+
+def _shape(log: Log, keys: list[str], options: dict[str, Any]) -> tuple[bool, bool]:
+    """Whether the runs are very short, and whether one run's metrics share a panel."""
+    from ..frame.select import select_metrics
+
+    points = select_metrics(log.runs, keys)
+    is_plain = options["color"] in ("auto", "metric") and options["facet"] == "auto"
+    runs, metrics = (len(points[name].cat.categories) for name in ("run", "metric"))
+    return defaults.is_short(points), is_plain and runs == 1 and metrics > 1
+
+
+def _spreads(texts: list[str] | None) -> tuple[str | dict[str, str] | None, list[str]]:
+    """The `spread=` argument, and the keys that it needs."""
+    if not texts:
+        return None, []
+    if len(texts) == 1 and "=" not in texts[0]:
+        return texts[0], texts
+    pairs = dict(last_pair("--spread", text, "reward=reward_std") for text in texts)
+    return pairs, list(pairs.values())
+
+
+def _baseline(log: Log, texts: list[str]) -> Any:
+    """Names of series, or a score. A series whose name is a number is a series."""
+    names = names_in(log.runs)
+    scores = [as_number(text) for text in texts if names.get(text, "seed") == "seed"]
+    if all(score is None for score in scores):
+        return one_or_list(texts)
+    if len(texts) > 1:
+        raise InputError("--baseline takes only one score. Draw more with --reference.")
+    return scores[0]

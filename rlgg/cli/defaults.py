@@ -1,0 +1,43 @@
+"""What the chart commands choose when they are not told."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from ..frame.errors import InputError, listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FEW_METRICS = 6
+FEW_POINTS = 12
+# On a shared axis, a metric this many times smaller than another is a flat line.
+_UNLIKE = 20
+
+
+def all_metrics(runs: "pd.DataFrame", besides: Collection[str]) -> list[str]:
+    """Every metric that has no other use in the figure, if they are few."""
+    keys = list(runs["metric"].cat.categories)
+    # Keys such as `_runtime` are the logger's own.
+    keys = [key for key in keys if key not in besides and key[:1] != "_"] or keys
+    if len(keys) > FEW_METRICS:
+        raise InputError(
+            f"Choose among the {len(keys):,} metrics with --metric: "
+            f"{listed(keys, most=20)}. `rlgg ls` shows them all."
+        )
+    return keys
+
+
+def are_unlike(points: "pd.DataFrame") -> bool:
+    """Whether the metrics are too different in size to share an axis."""
+    sizes = points["value"].abs().groupby(points["metric"], observed=True).max()
+    sizes = sizes[sizes > 0]
+    return bool(sizes.max() > _UNLIKE * sizes.min())
+
+
+def is_short(points: "pd.DataFrame") -> bool:
+    """Whether every line has so few points that each should be marked."""
+    # For a long log, its first rows settle it.
+    return all(
+        rows.groupby("run", observed=True)["step"].nunique().max() <= FEW_POINTS
+        for rows in (points.head(1000), points)
+    )

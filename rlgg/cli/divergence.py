@@ -1,0 +1,92 @@
+"""`rlgg divergence`."""
+
+from typing import Annotated, Any
+
+from .charts import Better, Interval, Level, Smooth, flag
+from .figure import Figure
+from .ls import AsJson
+from .terminal import number_text, say, say_json, say_table
+from .values import number_or_word, one_or_list, or_none, ranges
+
+
+def divergence(
+    figure: Figure,
+    baseline: Annotated[
+        str | None, flag("NAME", "The series that the others are held against.")
+    ] = None,
+    span: Annotated[
+        list[str] | None,
+        flag("START:END", "Shade this and do not search. Also PANEL=START:END."),
+    ] = None,
+    level: Level = 0.95,
+    better: Better = "higher",
+    smooth: Smooth = "none",
+    interval: Interval = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Print where runs differ by more than noise, and with -o shade it."""
+    figure.output.refuse_code_with(as_json)
+    given = _given_spans(span or [])
+    log = figure.read(optional=True)
+    keys, options = figure.arguments(log)
+    options |= {
+        "span": given,
+        "baseline": baseline,
+        "level": level,
+        "better": better,
+        "smooth": number_or_word(smooth),
+        "interval": or_none(interval),
+    }
+    plot = figure.draw(log, "divergence_shading", keys, options, better)
+    if figure.output.code:
+        return
+    spans, is_judged = _search(plot, options)
+    if as_json:
+        say_json({"spans": spans})
+    elif spans:
+        rows = [{name: _text(value) for name, value in row.items()} for row in spans]
+        say_table(rows, right=("start", "end", "effect", "p_value"))
+    elif not span:
+        say("No divergence found." if is_judged else "Too few points to judge.")
+
+
+def _given_spans(texts: list[str]) -> Any:
+    """The `span=` argument."""
+    given = ranges("--span", texts, open_ended=False)
+    if isinstance(given, list):
+        return one_or_list(given)
+    return {panel: one_or_list(spans) for panel, spans in given.items()} or None
+
+
+def _search(plot: Any, options: dict[str, Any]) -> tuple[list[dict[str, Any]], bool]:
+    """The rows of `find_divergence`, and whether any series could be judged.
+
+    They come from the figure's own panels, so --x, --linetype and --label count.
+    """
+    from ..analysis.divergence import find_spans
+    from ..grammar.build import build
+    from ..grammar.layer import curve_panels
+    from ..grammar.selection import by_panel
+    from ..grammar.settings import settings_of
+
+    (built,) = build(plot).plots
+    panels, settings = curve_panels(built), settings_of(built)
+    given = by_panel("span", options["span"], panels, settings)
+    baseline = options["baseline"] and settings.label(options["baseline"])
+    rows, is_judged = [], False
+    for panel in (p for p in panels if p.series and p.number not in given):
+        runs = {s.name: [run.trace for run in s.runs] for s in panel.series}
+        found = find_spans(
+            runs, baseline=baseline, level=options["level"], better=options["better"]
+        )
+        metrics = {s.name: s.runs[0].columns["metric"] for s in panel.series}
+        for span in found.spans:
+            rows.append(
+                {"metric": metrics[span.series], **panel.columns, **span._asdict()}
+            )
+        is_judged |= len(found.untested) < max(len(runs) - 1, 1)
+    return rows, is_judged
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else number_text(value)

@@ -1,0 +1,79 @@
+"""The flags for a figure's titles and theme."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from ..frame.errors import InputError
+from .command import panel
+from .recipe import Call
+from .values import MOST_INCHES, inches, number_or_word
+
+flag = panel("Look")
+
+
+@dataclass(frozen=True)
+class Titles:
+    title: Annotated[str | None, flag("TEXT", "The title.")] = None
+    subtitle: Annotated[str | None, flag("TEXT", "A line under the title.")] = None
+    caption: Annotated[
+        str | None, flag("TEXT", "A note under the figure, in place of the method.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Axes:
+    x_title: Annotated[str | None, flag("TEXT", "The title of the x axis.")] = None
+    y_title: Annotated[str | None, flag("TEXT", "The title of the y axis.")] = None
+    log_y: Annotated[bool, flag("", "Use a log scale for y.", "--log-y")] = False
+
+    def calls(self, titles: Titles) -> list[Call]:
+        labs = Call("labs", **vars(titles), x=self.x_title, y=self.y_title)
+        return [Call("scale_y_log10")] * self.log_y + [labs] * bool(labs.options)
+
+
+@dataclass(frozen=True)
+class Theme:
+    theme: Annotated[
+        str | None, flag("NAME", "`light`, `neon`, `slides` or a theme file.")
+    ] = None
+    venue: Annotated[
+        str | None, flag("NAME", "Fit a paper: `neurips`, `icml`… See `rlgg themes`.")
+    ] = None
+    width: Annotated[
+        str | None,
+        flag("SHARE", "With --venue: `column` (default), `text` or a share of it."),
+    ] = None
+    height: Annotated[
+        float | None,
+        flag("INCHES", "With --venue: the height.", min=1, max=MOST_INCHES),
+    ] = None
+    size: Annotated[str | None, flag("WxH", "Without --venue: inches, as in 8x3.")] = (
+        None
+    )
+    legend: Annotated[
+        Literal["shared", "panel", "top", "bottom", "left", "right", "none"] | None,
+        flag("PLACE", "`shared`, `panel`, `top`, `bottom`, `left`, `right` or `none`."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.venue and self.size:
+            raise InputError(
+                "--venue sets the page, so --size cannot. Use --width and --height."
+            )
+        if not self.venue and (self.width, self.height) != (None, None):
+            raise InputError(
+                "--width and --height go with --venue. Without one, use --size 8x3."
+            )
+
+    def calls(self) -> list[Call]:
+        name, legend = self.theme or "light", self.legend
+        if self.venue:
+            page = {
+                "width": number_or_word(self.width or "column"),
+                "height": self.height,
+            }
+            return [Call("theme_paper", self.venue, **page, legend=legend, theme=name)]
+        calls = [Call("theme_rl", name, legend=legend)] if self.theme or legend else []
+        if self.size:
+            calls.append(Call("theme", figure_size=inches("--size", self.size)))
+        return calls

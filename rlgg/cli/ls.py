@@ -1,0 +1,92 @@
+"""`rlgg ls`."""
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
+
+from ..frame.errors import listed
+from ..frame.schema import STEP_NAME, identifiers
+from .command import flag
+from .reading import Reading
+from .terminal import counted, number_text, range_text, say, say_json, say_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Entry = dict[str, Any]
+OnlyMetrics = Annotated[
+    list[str] | None,
+    flag("KEY", "Keep only this key or glob. Repeatable.", "--metric", "-m"),
+]
+AsJson = Annotated[bool, flag("", "Print JSON, for scripts.", "--json")]
+
+
+def ls(reading: Reading, metric: OnlyMetrics = None, as_json: AsJson = False) -> None:
+    """List the runs and metrics in logs, with counts, steps and last values.
+
+    With one metric, as after `--metric KEY`, each run's last value is shown.
+    """
+    frame = reading.read(metric)
+    entries, step_name = _entries(frame), frame.attrs.get(STEP_NAME, "step")
+    if as_json:
+        say_json({"step_name": step_name, "series": entries})
+        return
+    runs = _grouped(entries, "run", frame["run"].cat.categories)
+    metrics = _grouped(entries, "metric", frame["metric"].cat.categories)
+    counts = {"run": len(runs), "metric": len(metrics), "point": len(frame)}
+    say(", ".join(counted(count, noun) for noun, count in counts.items()), "bold")
+    say(f"step: {step_name}")
+    for name in identifiers(frame):
+        values = frame[name].dropna().drop_duplicates().sort_values()
+        say(f"{name}: {listed(values, most=12)}")
+    for column, other, groups in (("run", "metric", runs), ("metric", "run", metrics)):
+        rows = [{column: name} | _cells(own, other, counts) for name, own in groups]
+        if rows:
+            say()
+            say_table(rows, right=("runs", "metrics", "points", "last"))
+
+
+def _entries(frame: "pd.DataFrame") -> list[Entry]:
+    """A record for each metric of each run."""
+    keys = ["run", "metric"]
+    steps = frame.groupby(keys, observed=True)["step"]
+    table = steps.agg(points="size", first_step="min", last_step="max")
+    ends = frame[frame["step"] == steps.transform("max")]
+    ends = ends.drop_duplicates(keys, keep="last").set_index(keys).reindex(table.index)
+    table["last_value"] = ends["value"]
+    entries = table.reset_index().to_dict("records")
+    columns = {name: ends[name].tolist() for name in identifiers(frame)}
+    return [
+        entry | {"identifiers": {name: own[row] for name, own in columns.items()}}
+        for row, entry in enumerate(entries)
+    ]
+
+
+def _grouped(
+    entries: list[Entry], column: str, order: Iterable[str]
+) -> list[tuple[str, list[Entry]]]:
+    groups: dict[str, list[Entry]] = {name: [] for name in order}
+    for entry in entries:
+        groups[entry[column]].append(entry)
+    return [(name, own) for name, own in groups.items() if own]
+
+
+def _cells(entries: list[Entry], other: str, counts: dict[str, int]) -> dict[str, str]:
+    """One run over its metrics, or one metric over its runs: those are the `other`."""
+    cells = {f"{other}s": f"{len(entries):,}"} if counts[other] > 1 else {}
+    cells["points"] = f"{sum(entry['points'] for entry in entries):,}"
+    cells["steps"] = range_text(
+        min(entry["first_step"] for entry in entries),
+        max(entry["last_step"] for entry in entries),
+    )
+    if other == "run" or counts["metric"] == 1:
+        cells["last"] = _span([entry["last_value"] for entry in entries])
+    return cells
+
+
+def _span(values: list[float]) -> str:
+    """The range of the finite values, and each kind of value that is not finite."""
+    finite = [value for value in values if math.isfinite(value)]
+    others = {number_text(value) for value in values if not math.isfinite(value)}
+    span = [range_text(min(finite), max(finite))] if finite else []
+    return ", ".join(span + sorted(others))

@@ -1,0 +1,79 @@
+"""The flags that say where a figure goes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from ..frame.errors import InputError
+from .command import panel
+from .overwrite import protect_logs
+from .reading import Reading
+from .recipe import Call, Recipe, Variable
+from .script import script_of
+from .terminal import say_code, tell_written
+from .values import refuse
+
+flag = panel("Output")
+
+FORMATS = (".png", ".pdf", ".svg")
+
+
+@dataclass(frozen=True)
+class Output:
+    output: Annotated[
+        list[str] | None,
+        flag("FILE", "A .png, .pdf or .svg file. Repeatable.", "--output", "-o"),
+    ] = None
+    data: Annotated[
+        bool, flag("", "Write the drawn numbers as a CSV beside the first.", "--data")
+    ] = False
+    code: Annotated[
+        bool, flag("", "Print a Python script that draws the figure.", "--code")
+    ] = False
+    dpi: Annotated[int | None, flag("N", "The resolution of a PNG.")] = None
+    outline_text: Annotated[
+        bool, flag("", "Draw text as shapes, with no fonts.", "--outline-text")
+    ] = False
+
+    def check(self, reading: Reading, *, optional: bool = False) -> None:
+        """Refuse, before the logs are read, what could not be written afterwards."""
+        if not (self.output or self.code) and (self.data or not optional):
+            raise InputError("Say where the figure goes, as in -o figure.pdf.")
+        for path in self.output or ():
+            if Path(path).suffix.lower() not in FORMATS:
+                refuse("-o", path, "a .png, .pdf or .svg file")
+        for table in self._tables():
+            protect_logs(table, reading.source)
+
+    def refuse_code_with(self, as_json: bool) -> None:
+        if self.code and as_json:
+            raise InputError("--code and --json both print. Give one.")
+
+    def deliver(
+        self, runs: Any, read: Call, chart: Call, additions: Sequence[Call]
+    ) -> Any:
+        """Write the figure and print its script, as asked, and return the plot."""
+        options = {
+            "data": self.data,
+            "dpi": self.dpi,
+            "outline_text": self.outline_text,
+        }
+        save = Call("save", Variable.PLOT, *self._paths(), **options)
+        recipe = Recipe(read, chart, additions, save)
+        plot = recipe.plot(runs)
+        if self.output:
+            save.run(plot)
+            tell_written([*self.output, *self._tables()])
+        elif self.code:
+            # A script that would fail is not printed.
+            Call("describe", Variable.PLOT).run(plot)
+        if self.code:
+            say_code(script_of(recipe))
+        return plot
+
+    def _paths(self) -> list[str]:
+        return self.output or ["figure.pdf"]
+
+    def _tables(self) -> list[Path]:
+        return [Path(self._paths()[0]).with_suffix(".csv")] if self.data else []

@@ -1,0 +1,82 @@
+"""The sources and flags of every command that reads logs."""
+
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from .command import panel
+from .recipe import Call
+from .values import one_or_list
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+flag = panel("Reading")
+
+
+@dataclass(frozen=True)
+class Reading:
+    source: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE",
+            help="Files, folders, globs, URLs, or quoted patterns such as "
+            "'runs/{algo}/seed{seed}', whose fields become columns.",
+            show_default=False,
+        ),
+    ]
+    step: Annotated[
+        str | None, flag("COLUMN", "The column that holds the step, or `row`.")
+    ] = None
+    run: Annotated[
+        list[str] | None,
+        flag("COLUMN", "A column that tells a table's runs apart. Repeatable."),
+    ] = None
+    config: Annotated[
+        list[str] | None,
+        flag("KEY", "A setting of the runs to add as a column. Repeatable."),
+    ] = None
+    restarts: Annotated[
+        Literal["latest", "keep"],
+        flag(
+            "WHICH", "Of steps logged again, take the `latest` (default) or `keep` all."
+        ),
+    ] = "latest"
+    decimal: Annotated[
+        Literal[".", ","] | None,
+        flag("MARK", "A point or a comma, if a table's numbers read both ways."),
+    ] = None
+    jobs: Annotated[
+        int, flag("N", "Read runs in this many processes.", "--jobs", "-j", min=1)
+    ] = 1
+
+    def call(self, metrics: Sequence[str] | None = None) -> Call:
+        return Call(
+            "read",
+            one_or_list(self.source),
+            metrics=list(dict.fromkeys(metrics)) if metrics else None,
+            step=self.step,
+            run=one_or_list(self.run) if self.run else None,
+            config=one_or_list(self.config) if self.config else None,
+            restarts=self.restarts,
+            decimal=self.decimal,
+        )
+
+    def read(self, metrics: Sequence[str] | None = None) -> "pd.DataFrame":
+        if self.jobs == 1:
+            return self.call(metrics).run()
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        # A remote file system does not survive a fork. With the default action for
+        # Ctrl-C, workers end at once and print nothing.
+        with ProcessPoolExecutor(
+            self.jobs,
+            get_context("spawn"),
+            initializer=signal.signal,
+            initargs=(signal.SIGINT, signal.SIG_DFL),
+        ) as pool:
+            return self.call(metrics).run(executor=pool)
