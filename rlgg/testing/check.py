@@ -19,6 +19,7 @@ from ..grammar.record import numbers_of
 from ..grammar.render import render
 from ..grammar.settings import settings_of
 from ..logs.atomic import write_whole
+from ..output.shown import draw_plain, is_plain
 from . import baseline
 from .baseline import Baseline
 from .case import Case, Options
@@ -57,7 +58,7 @@ def check(test: Callable[[], Any], case: Case, options: Options) -> str | None:
 def _draw(plot: Figurable, dpi: float) -> Drawn:
     built = build(plot)
     numbers, x_name = numbers_of(built), _x_name(built)
-    figure = render(built)
+    figure = draw_plain(plot) if is_plain(plot) else render(built)
     png = export.to_bytes(figure, "png", dpi=dpi)
     return Drawn(png, baseline.of(numbers, figure), x_name)
 

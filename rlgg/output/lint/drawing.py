@@ -14,7 +14,7 @@ from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.offsetbox import AnchoredOffsetbox, DrawingArea, OffsetBox, TextArea
 from matplotlib.text import Text
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import BboxBase
 from plotnine import ggplot
 
 from ...analysis.color import RGB
@@ -45,13 +45,13 @@ class Key:
 
     label: Text
     marks: list[Mark]
-    box: Bbox
+    box: BboxBase
 
 
 @dataclass(frozen=True)
 class Legend:
     name: str
-    box: Bbox
+    box: BboxBase
     texts: list[Text]
     # The keys of each of its guides. A colour bar has none.
     guides: list[list[Key]]
@@ -101,7 +101,7 @@ class Drawing:
             return ""
         return f" in panel {self.panels.index(ax) + 1}"
 
-    def pixels(self, box: Bbox) -> np.ndarray:
+    def pixels(self, box: BboxBase) -> np.ndarray:
         """The RGBA rows of what lies under the texts in a box."""
         picture = np.asarray(self._recorder.buffer_rgba())[::-1]
         (x0, y0), (x1, y1) = np.maximum(np.rint(box.get_points()), 0).astype(int)
@@ -117,7 +117,7 @@ class Drawing:
             return self._usual_color(ax.bbox if ax else self.figure.bbox, ground)
         return ground
 
-    def data_under(self, box: Bbox, ax: Axes) -> float:
+    def data_under(self, box: BboxBase, ax: Axes) -> float:
         """The square points of a box that a panel has drawn on."""
         if not ax.bbox.overlaps(box):
             return 0
@@ -126,7 +126,7 @@ class Drawing:
         anything = self._inks[ax].under(np.array([box.min]), np.array(box.size))[1]
         return float(anything[0]) / self.point**2
 
-    def _usual_color(self, box: Bbox, ground: RGB) -> RGB:
+    def _usual_color(self, box: BboxBase, ground: RGB) -> RGB:
         pixels = self.pixels(box)[::37]
         if not len(pixels):
             return ground

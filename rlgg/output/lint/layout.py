@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 from matplotlib.path import Path
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import BboxBase
 
 from .drawing import Drawing
 from .problem import Problem, merged
@@ -143,7 +143,7 @@ def _how_to_part(first: Words, second: Words) -> str:
     return f"Shorten one of them, or {_LARGER}."
 
 
-def _side_crossed(inner: Bbox, outer: Bbox, slack: float) -> str | None:
-    beyond = np.r_[outer.min - inner.min, inner.max - outer.max]
+def _side_crossed(inner: BboxBase, outer: BboxBase, slack: float) -> str | None:
+    beyond = np.subtract(inner.extents, outer.extents) * (-1, -1, 1, 1)
     sides = ("left", "bottom", "right", "top")
     return sides[beyond.argmax()] if beyond.max() > slack else None

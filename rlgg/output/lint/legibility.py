@@ -69,7 +69,7 @@ def _missing(words: Words) -> list[str]:
 
 def _font_files(font: FontProperties) -> list[str]:
     """The faces that matplotlib tries in turn, in this weight and style."""
-    files = []
+    files: list[str] = []
     for family in font.get_family():
         one = font.copy()
         one.set_family(family)

@@ -92,7 +92,7 @@ def _of_collection(collection: Any) -> Iterator[Mark]:
         kind = "point" if isinstance(collection, PathCollection) else "line"
     count = len(collection.get_offsets() if kind == "point" else collection.get_paths())
     has_edge = np.any(collection.get_linewidth())
-    colors = [
+    colors: Any = [
         collection.get_facecolor(),
         collection.get_edgecolor() if has_edge else [],
     ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sized
 from itertools import combinations
 
 from matplotlib.axes import Axes
@@ -78,7 +78,7 @@ def _lines_without_keys(
 
 def _is_curve(line: Mark, ax: Axes) -> bool:
     """Unlike rules and the lines that point at something."""
-    points = getattr(line.artist, "get_xydata", list)()
+    points: Sized = getattr(line.artist, "get_xydata", list)()
     is_long = len(points) > 2 or bool(getattr(line.artist, "series", None))
     return is_long and line.artist.get_transform() == ax.transData
 

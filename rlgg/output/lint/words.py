@@ -83,7 +83,7 @@ class TextRecorder(RendererAgg):
     """Draws a figure without its texts, and notes where each would have gone."""
 
     def __init__(self, figure: Figure) -> None:
-        width, height = figure.bbox.size.astype(int)
+        width, height = map(int, figure.bbox.size)
         super().__init__(width, height, figure.dpi)
         self.lines: dict[Text, list[Line]] = {}
         # Texts with a halo, which is their background.
