@@ -16,6 +16,8 @@ from .table import Cells, Table, words_in
 
 Floats = NDArray[np.float64]
 
+_SUMMARIES = ("total", "sum", "mean", "average", "median", "all")
+
 
 def pop_step(table: Table, asked: str | None) -> tuple[str, Floats | None]:
     """Take the step out of a table: its name, and its value in each row.
@@ -26,6 +28,14 @@ def pop_step(table: Table, asked: str | None) -> tuple[str, Floats | None]:
     if asked == ROW and ROW not in table.names:
         return ROW, None
     name = _choose(table) if asked is None else _asked(table, asked)
+    if asked is None and name is not None and (outer := _outer_counter(table, name)):
+        better = outer if (np.diff(table.numbers[outer].values) > 0).all() else ROW
+        table.notes.append(
+            f"{name!r} starts again with each {outer!r}, so the step is the {better}. "
+            "To choose another, name it with step=."
+        )
+        if (name := better) == ROW:
+            return ROW, None
     if name is None:
         _refuse_step_of_words(table)
         if index and len(index.rows) == table.size > 1:
@@ -107,6 +117,23 @@ def _choose(table: Table) -> str | None:
     return alike[0] if alike else None
 
 
+def _outer_counter(table: Table, name: str) -> str | None:
+    """A counter such as the epoch that goes up whenever a supposed step falls."""
+    rows, steps = table.numbers[name]
+    falls = np.flatnonzero(steps[1:] < steps[:-1])
+    to_start = (steps[falls + 1] <= steps[0]).all()
+    if not len(falls) or not (to_start or 4 * len(falls) > len(steps)):
+        return None
+    for other, cells in table.numbers.items():
+        if names.folded(other) in ("epoch", "episode") and np.array_equal(
+            cells.rows, rows
+        ):
+            moves = np.diff(cells.values)
+            if (moves >= 0).all() and (moves[falls] > 0).all():
+                return other
+    return None
+
+
 def _mostly_numbers(table: Table, name: str) -> bool:
     words = len(table.texts[name].rows) if name in table.texts else 0
     return words <= len(table.numbers[name].rows)
@@ -153,7 +180,8 @@ def _place_stepless_rows(table: Table, name: str, steps: Floats) -> None:
     hit = {
         key: cells.rows[missing[cells.rows]]
         for key, cells in table.numbers.items()
-        if not key.startswith("_") and missing[cells.rows].any()
+        if not (key.startswith("_") or names.names_repeats(key))
+        and missing[cells.rows].any()
     }
     words = table.texts.pop(name, None)
     if not hit:
@@ -161,14 +189,34 @@ def _place_stepless_rows(table: Table, name: str, steps: Floats) -> None:
     rows = np.unique(np.concatenate(list(hit.values())))
     if words is None and (table.appended or "_step" in table.numbers):
         steps[:] = pd.Series(steps).ffill().to_numpy()
+        placed = "put at the step before"
+    else:
+        steps[_baseline_rows(table, missing)] = 0
+        placed = "put at step 0"
     lost = int(np.isnan(steps[rows]).sum())
     fates = [f"{lost:,} set aside"] * bool(lost)
-    fates += [f"{len(rows) - lost:,} put at the step before"] * (lost < len(rows))
+    fates += [f"{len(rows) - lost:,} {placed}"] * (lost < len(rows))
     instead = f" (one says {words.values[0]!r})" if words else ""
     table.notes.append(
         f"Rows with {listed(hit, most=3)} have no number for {name!r}{instead}: "
         f"{' and '.join(fates)}. To use another column as the step, name it with step=."
     )
+
+
+def _baseline_rows(table: Table, missing: NDArray[np.bool_]) -> NDArray[Any]:
+    """The rows of a run that has no step at all, like a sweep's untrained model."""
+    found = [np.arange(0)]
+    for name, (rows, labels) in table.texts.items():
+        if names.names_runs(name):
+            stepped = set(labels[~missing[rows]].unique())
+            found += [
+                np.array([row])
+                for row, label in zip(
+                    rows[missing[rows]], labels[missing[rows]], strict=True
+                )
+                if label not in stepped and label.casefold() not in _SUMMARIES
+            ]
+    return np.concatenate(found)
 
 
 def pop_clock(table: Table) -> Floats | None:
@@ -188,7 +236,7 @@ def pop_clock(table: Table) -> Floats | None:
                 return table.numbers.pop(name).dense(table.size) / scale
         elif (name := names.first_named(table.texts, [key])) is not None:
             rows, texts = table.texts[name]
-            if (seconds := _iso_seconds(texts)) is not None:
+            if (seconds := _iso_seconds(np.asarray(texts))) is not None:
                 del table.texts[name]
                 return Cells(rows, seconds).dense(table.size)
     if "_runtime" in table.numbers:

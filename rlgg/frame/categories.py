@@ -15,7 +15,7 @@ from .schema import natural_key
 def as_label(value: object) -> str:
     """A value as an identifier's text: seed 1.0 is "1"."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value)) if abs(value) < 1e16 else str(value)
+        return str(int(value)) if abs(float(value)) < 1e16 else str(value)
     return str(value)
 
 
@@ -45,7 +45,7 @@ def as_categorical(values: Any) -> pd.Categorical:
     """Any column as strings, in its own category order or else in natural order."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         given = values.array if isinstance(values, pd.Series) else values
-        if all(isinstance(name, str) for name in given.categories):
+        if all(isinstance(name, str) for name in given.categories.tolist()):
             return given
         names = [as_label(name) for name in given.categories]
         return recode(given.codes, names, list(dict.fromkeys(names)))
@@ -67,7 +67,7 @@ def used_codes(column: pd.Categorical) -> NDArray[np.intp]:
 
 def used_names(column: pd.Categorical) -> list[str]:
     """The categories that occur, in their order."""
-    return list(column.categories[used_codes(column)])
+    return column.categories[used_codes(column)].tolist()
 
 
 def drop_unused(column: pd.Categorical) -> pd.Categorical:

@@ -24,7 +24,7 @@ def is_sequence(value: Any) -> bool:
 
 def _is_flat(value: Any) -> bool:
     """Whether a value is one column's cells, or one cell, and not a whole run."""
-    if isinstance(value, Mapping | pd.DataFrame) or dataframes.is_polars(value):
+    if isinstance(value, Mapping) or dataframes.is_frame(value):
         return False
     if not is_sequence(value):
         return True

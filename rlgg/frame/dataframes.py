@@ -16,9 +16,10 @@ from .schema import REQUIRED, identifiers
 from .table import Cells, Table, TableBuilder
 
 
-def is_polars(data: Any) -> bool:
-    """Whether data is a polars frame, found out without importing polars."""
-    return type(data).__module__.startswith("polars") and hasattr(data, "lazy")
+def is_frame(data: Any) -> bool:
+    """Whether data is a pandas or polars frame, found without importing polars."""
+    polars = type(data).__module__.startswith("polars") and hasattr(data, "lazy")
+    return polars or isinstance(data, pd.DataFrame)
 
 
 def is_tidy(data: Any) -> bool:
@@ -58,7 +59,7 @@ def conform(frame: pd.DataFrame) -> pd.DataFrame:
 
 def category_orders(frame: Any) -> dict[str, list[str]]:
     """The order that the user gave to each of a frame's categorical columns."""
-    if is_polars(frame):
+    if not isinstance(frame, pd.DataFrame):
         types = frame.collect_schema().items()
         return {n: list(t.categories) for n, t in types if type(t).__name__ == "Enum"}
     return {
@@ -68,19 +69,28 @@ def category_orders(frame: Any) -> dict[str, list[str]]:
     }
 
 
-def polars_table(frame: Any) -> Table:
+def frame_table(frame: Any) -> Table:
+    """The table of a pandas or polars frame."""
+    is_pandas = isinstance(frame, pd.DataFrame)
+    return _pandas_table(frame) if is_pandas else _polars_table(frame)
+
+
+def _polars_table(frame: Any) -> Table:
     """The table of a polars frame, where null is an empty cell and NaN was logged."""
     frame, builder = frame.lazy().collect(), TableBuilder()
     for column in frame.get_columns():
         rows = np.flatnonzero(column.is_not_null().to_numpy())
         filled = column.drop_nulls()
-        values = filled.to_numpy() if column.dtype.is_float() else filled.to_list()
+        values = (
+            filled.to_numpy()
+            if column.dtype.is_float() or column.dtype.is_integer()
+            else filled.to_list()
+        )
         _add_objects(builder, column.name, rows, values)
     return builder.finish(frame.height)
 
 
-def pandas_table(frame: pd.DataFrame) -> Table:
-    """The table of a pandas frame."""
+def _pandas_table(frame: pd.DataFrame) -> Table:
     if any(name is not None and name not in frame for name in frame.index.names):
         frame = frame.reset_index()
     elif frame.index.dtype.kind in "iu" and "" not in frame:

@@ -50,7 +50,10 @@ def combine(columns: Iterable[NDArray[Any]], size: int) -> Codes:
     for codes in columns:
         if size and codes.min() != codes.max():
             pairs = groups * (int(codes.max()) + 2) + codes + 1
-            groups = pd.factorize(pairs, sort=True)[0]
+            if pairs.max() < 4 * size:
+                groups = (np.cumsum(np.bincount(pairs) > 0) - 1)[pairs]
+            else:
+                groups = pd.factorize(pairs, sort=True)[0]
     return groups
 
 
@@ -58,10 +61,12 @@ def settle_mixed_columns(table: Table) -> None:
     """Make each column that holds numbers and words either a metric or text."""
     for name in [name for name in table.texts if name in table.numbers]:
         words = words_in(table.texts[name])
-        distinct = len(pd.unique(words.values))
-        numbers = len(pd.unique(table.numbers[name].values))
+        distinct = len(used_codes(words.values))
+        numbers = table.numbers[name].values
         wordy = (
-            distinct > numbers and len(words.rows) > len(table.numbers[name].rows) / 2
+            distinct > len(pd.unique(numbers))
+            and 2 * len(words.rows) > len(numbers)
+            and (numbers == np.rint(numbers)).all()
         )
         if wordy or (distinct and names.is_identifier_name(name)):
             continue
@@ -88,14 +93,14 @@ def pop_identifiers(
     """
     found, unsure = Identifiers(), {}
     for name in run:
-        found.split_by(name, as_categorical(table.pop_labels(name)))
+        found.split_by(name, table.pop_labels(name))
+    for name in [
+        n for n, cells in table.texts.items() if not len(words_in(cells).rows)
+    ]:
+        del table.texts[name]
     for name in table.names:
         if name in settings or name in table.texts or _is_seed(table, name, steps):
-            if name in table.texts and not len(words_in(table.texts[name]).rows):
-                del table.texts[name]
-                if name not in table.numbers:
-                    continue
-            column = as_categorical(table.pop_labels(name))
+            column = table.pop_labels(name)
             named = name in settings or names.names_runs(name)
             if name not in settings and _is_free_text(column, named, steps):
                 continue

@@ -49,7 +49,8 @@ RUN_KEYS = ("run", "runname", "runid")
 _REPEATS = _set("seed run trial fold rep repeat repetition replicate replica")
 _SUBJECTS = _set(
     "agent algo algorithm alg baseline benchmark condition config dataset domain env "
-    "environment exp experiment game group job method model name policy task variant"
+    "environment exp experiment game group job method model name policy task variant "
+    "approach arch architecture encoder optimizer setting system"
 )
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import names
 from .axes import pop_clock, pop_step
-from .categories import as_categorical, code_type
+from .categories import code_type
 from .errors import InputError
 from .identify import Identifiers, combine, pop_identifiers, settle_mixed_columns
 from .numbers import parse_number
@@ -99,7 +99,7 @@ def _pop_keys(table: Table, run: Sequence[str]) -> pd.Categorical | None:
     table.numbers["value"] = table.numbers.pop(value)
     if value in table.texts:
         table.texts["value"] = table.texts.pop(value)
-    keys = as_categorical(table.pop_labels(key))
+    keys = table.pop_labels(key)
     if nameless := int((keys.codes[table.numbers["value"].rows] < 0).sum()):
         table.notes.append(f"Rows with no {key!r} were set aside: {nameless:,}.")
     return keys

@@ -15,7 +15,7 @@ from .schema import OPTIONAL, REQUIRED, STEP_NAME
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Tidy frames end to end, with their categories joined in order."""
-    frames = [frame for frame in frames if len(frame)]
+    frames = [frame for frame in frames if len(frame)] or frames[:1]
     if len(frames) < 2:
         return frames[0] if frames else assemble([], {})
     present = dict.fromkeys(name for frame in frames for name in frame.columns)

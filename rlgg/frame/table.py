@@ -13,24 +13,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .categories import as_label
+from .categories import among, as_categorical, drop_unused, from_codes, recode
 from .names import is_identifier_name
 from .numbers import is_blank, parse_number
+from .schema import natural_key
 
 _NUMBER_TYPES = (int, float, np.number, np.bool_)
 
 
 class Cells(NamedTuple):
-    """The filled cells of a column: their rows, in rising order, and their values."""
+    """The filled cells of a column: their rows, in rising order, and their values.
+
+    The values are an array of floats, or a categorical of texts.
+    """
 
     rows: NDArray[Any]
-    values: NDArray[Any]
+    values: Any
 
     def dense(self, size: int) -> NDArray[Any]:
-        """One value a row, with NaN or None where the cell is empty."""
+        """One number a row, with NaN where the cell is empty."""
         if len(self.rows) == size:
             return self.values
-        full = np.full(size, None if self.values.dtype == object else np.nan)
+        full = np.full(size, np.nan)
         full[self.rows] = self.values
         return full
 
@@ -44,7 +48,9 @@ class Cells(NamedTuple):
         if len(parts) == 1:
             return parts[0]
         rows = np.concatenate([part.rows for part in parts])
-        values = np.concatenate([part.values for part in parts])
+        is_text = isinstance(parts[0].values, pd.Categorical)
+        join = pd.api.types.union_categoricals if is_text else np.concatenate
+        values = join([part.values for part in parts])
         if (rows[1:] > rows[:-1]).all():
             return Cells(rows, values)
         order = np.argsort(rows, kind="stable")
@@ -71,15 +77,22 @@ class Table:
         """Every column's name."""
         return list(self.numbers | self.texts)
 
-    def pop_labels(self, name: str) -> NDArray[Any]:
-        """Take a column out as one text a row, or None."""
-        labels = np.full(self.size, None)
-        if cells := self.numbers.pop(name, None):
-            codes, found = pd.factorize(cells.values)
-            labels[cells.rows] = np.array([*map(as_label, found), None])[codes]
-        if cells := self.texts.pop(name, None):
-            labels[cells.rows] = cells.values
-        return labels
+    def pop_labels(self, name: str) -> pd.Categorical:
+        """Take a column out as identifiers, in natural order."""
+        parts = [
+            Cells(cells.rows, drop_unused(as_categorical(cells.values)))
+            for cells in (self.numbers.pop(name, None), self.texts.get(name))
+            if cells
+        ]
+        rows, labels = Cells.join(parts)
+        found = list(labels.categories)
+        if self.texts.pop(name, None):
+            labels = recode(labels.codes, found, sorted(found, key=natural_key))
+        if len(rows) == self.size:
+            return labels
+        codes = np.full(self.size, -1, dtype=labels.codes.dtype)
+        codes[rows] = labels.codes
+        return from_codes(codes, labels.categories)
 
 
 class TableBuilder:
@@ -116,20 +129,23 @@ class TableBuilder:
         self, name: str, rows: NDArray[Any], codes: NDArray[Any], found: Any
     ) -> None:
         """Add the cells `found[codes]`, looking at each distinct text once."""
-        if _are_names(name, found):
-            words = np.array([_clean(text) for text in found], dtype=object)[codes]
-            self._store(self.texts, name, rows[words != ""], words[words != ""])
+        verbatim = _are_names(name, found)
+        plain = None if verbatim or self.decimal != "." else _plain_numbers(found)
+        if plain is not None:
+            self._store(self.numbers, name, rows, plain[codes])
             return
-        if self.decimal == "." and (numbers := _plain_numbers(found)) is not None:
-            self._store(self.numbers, name, rows, numbers[codes])
-            return
-        words = np.array([_clean(text) for text in found], dtype=object)
-        parsed = [parse_number(word, self.decimal) for word in words]
-        number = np.array([value is not None for value in parsed], dtype=bool)[codes]
-        values = np.array(parsed, dtype=float)[codes[number]]
-        self._store(self.numbers, name, rows[number], values)
-        text = ~number & (words != "")[codes]
-        self._store(self.texts, name, rows[text], words[codes[text]])
+        words = [unicodedata.normalize("NFC", text.strip()) for text in found]
+        parsed = [None if verbatim else parse_number(w, self.decimal) for w in words]
+        is_number = np.array([value is not None for value in parsed], dtype=bool)
+        if is_number.any():
+            number = is_number[codes]
+            values = np.array(parsed, dtype=float)[codes[number]]
+            self._store(self.numbers, name, rows[number], values)
+        texts = [
+            w if w and n is None else None for w, n in zip(words, parsed, strict=True)
+        ]
+        labels = recode(codes, texts, list(dict.fromkeys(filter(None, texts))))
+        self._store(self.texts, name, *Cells(rows, labels).where(labels.codes >= 0))
 
     def looks_like_setting(self, name: str) -> bool:
         """Whether a column of numbers has hardly changed in its latest block."""
@@ -149,7 +165,7 @@ class TableBuilder:
         into: dict[str, list[Cells]],
         name: str,
         rows: NDArray[Any],
-        values: NDArray[Any],
+        values: Any,
     ) -> None:
         if len(rows):
             into[name].append(Cells(rows, values))
@@ -157,12 +173,8 @@ class TableBuilder:
 
 def words_in(cells: Cells) -> Cells:
     """The text cells that say more than "no value"."""
-    codes, found = pd.factorize(cells.values)
-    return cells.where(np.array([not is_blank(word) for word in found])[codes])
-
-
-def _clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
+    blanks = list(filter(is_blank, cells.values.categories.tolist()))
+    return cells.where(~among(cells.values, blanks)) if blanks else cells
 
 
 def _are_names(column: str, texts: Any) -> bool:

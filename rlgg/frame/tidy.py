@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -18,7 +18,7 @@ from .errors import InputError, one_of, warn
 from .records import flatten, records_table
 from .reshape import column_list, table_runs
 from .restarts import RESTARTS, settle_restarts, warn_of_restarts
-from .runs import Run, assemble
+from .runs import ROW, Run, assemble
 from .schema import STEP_NAME
 from .table import Table
 
@@ -75,7 +75,7 @@ def tidy(
     if metric is not None and not isinstance(metric, str):
         raise InputError(f"metric={metric!r} must be a name for the numbers.")
     one_of("restarts", restarts, RESTARTS)
-    shaper = _Shaper(metric, step, column_list("run", run), restarts, [])
+    shaper = _Shaper(metric, step, column_list("run", run), restarts, seen=[])
     frame = shaper.frame(data, "")
     warn_of_restarts(shaper.seen)
     return frame
@@ -83,62 +83,76 @@ def tidy(
 
 @dataclass
 class _Shaper:
-    """The options of one call, applied to each part of its data."""
+    """The options of one call, applied to each part of its data.
+
+    Parts become `runs`, which are assembled together, or `frames` if they are tidy.
+    """
 
     metric: str | None
     step: Any
     run: list[str]
     restarts: str
     seen: list[Run]
+    runs: list[Run] = field(default_factory=list)
+    frames: list[pd.DataFrame] = field(default_factory=list)
+    orders: dict[str, list[str]] = field(default_factory=dict)
 
     def frame(self, data: Any, name: str) -> pd.DataFrame:
         """The tidy frame of data, whose runs are named under `name`."""
+        shaper = replace(self, runs=[], frames=[], orders={})
+        shaper._add(data, name)
+        shaper._flush()
+        return stacking.stack(shaper.frames)
+
+    def _flush(self) -> None:
+        if self.runs:
+            self.frames.append(assemble(self.runs, self.orders))
+            self.runs = []
+
+    def _add(self, data: Any, name: str) -> None:
         if isinstance(data, str | bytes | os.PathLike):
             raise InputError(
                 f"{data!r} is not data in memory. Open files with rl.read."
             )
-        if isinstance(data, pd.DataFrame) or dataframes.is_polars(data):
-            return self._from_frame(data, name)
-        if isinstance(data, Mapping):
-            if self.metric is None and holds_columns(data):
-                return self._from_table(columns_table(flatten(data)), name)
-            return stacking.stack(
-                [self.frame(v, _under(name, as_label(k))) for k, v in data.items()]
-            )
-        if data is None and name:
-            data = []
-        if not isinstance(data, Iterable) or getattr(data, "ndim", 1) == 0:
+        if dataframes.is_frame(data):
+            self._add_frame(data, name)
+        elif isinstance(data, Mapping) and self.metric is None and holds_columns(data):
+            self._add_table(columns_table(flatten(data)), name, {})
+        elif isinstance(data, Mapping):
+            for key, value in data.items():
+                self._add([] if value is None else value, _under(name, as_label(key)))
+        elif getattr(getattr(data, "dtype", None), "names", None):
+            self._add_frame(pd.DataFrame(data), name)
+        elif is_sequence(data):
+            self._add_items(data, name)
+        else:
             raise InputError(
                 f"Cannot make a tidy frame of {name or data!r}. Give a DataFrame, "
                 "{metric: numbers}, a list of dicts, or {run: any of those}."
             )
-        return self._from_items(data, name)
 
-    def _from_items(self, data: Iterable[Any], name: str) -> pd.DataFrame:
-        if getattr(getattr(data, "dtype", None), "names", None):
-            return self._from_frame(pd.DataFrame(data), name)
+    def _add_items(self, data: Iterable[Any], name: str) -> None:
         items = iter(data)
         if not (start := list(islice(items, 1))):
-            return assemble([], {})
+            return
         first, rest = start[0], chain(start, items)
         if isinstance(first, Mapping):
-            return self._from_table(records_table(map(_record, rest)), name)
-        if isinstance(first, pd.DataFrame) or dataframes.is_polars(first):
-            return self._from_frames(list(rest), name)
-        if is_sequence(first):
-            rows = enumerate(rest)
-            return stacking.stack(
-                [self.frame(row, _under(name, str(i))) for i, row in rows]
-            )
-        return self._from_numbers(
-            data if hasattr(data, "__len__") else list(rest), name
-        )
+            self._add_table(records_table(map(_record, rest)), name, {})
+        elif dataframes.is_frame(first):
+            self._flush()
+            frames = [self.frame(frame, name) for frame in rest]
+            self.frames += stacking.kept_apart(frames) if _overlap(frames) else frames
+        elif is_sequence(first):
+            for i, row in enumerate(rest):
+                self._add(row, _under(name, str(i)))
+        else:
+            self._add_numbers(data if isinstance(data, Sized) else list(rest), name)
 
-    def _from_numbers(self, numbers: Any, name: str) -> pd.DataFrame:
+    def _add_numbers(self, numbers: Any, name: str) -> None:
         metric = self.metric or getattr(numbers, "name", None)
         if not metric:
             raise InputError("Bare numbers need a name, as in metric='reward'.")
-        steps, step_name = np.arange(len(numbers)), "row"
+        steps, step_name = np.arange(len(numbers)), ROW
         if self.step is not None and not isinstance(self.step, str):
             steps, step_name = np.asarray(self.step), "step"
             if steps.shape != (len(numbers),):
@@ -147,45 +161,34 @@ class _Shaper:
                     "Give one for each."
                 )
         elif isinstance(numbers, pd.Series) and numbers.index.dtype.kind in "iuf":
-            steps, step_name = numbers.index.to_numpy(), numbers.index.name or "row"
+            steps, step_name = numbers.index.to_numpy(), numbers.index.name or ROW
         table = columns_table({"step": steps, "y": numbers})
         if "y" not in table.numbers and "y" in table.texts:
             word = table.texts["y"].values[0]
             raise InputError(f"{metric!r} holds text such as {word!r}, not numbers.")
+        table.appended = True  # One run, whatever its steps do.
         runs = table_runs(table, step="step")
         for run in runs:
             run.step_name, run.metrics = str(step_name), {str(metric): run.metrics["y"]}
-        return self._finish(runs, name, table.notes, {})
+        self._add_runs(runs, name, table.notes)
 
-    def _from_frame(self, frame: Any, name: str) -> pd.DataFrame:
+    def _add_frame(self, frame: Any, name: str) -> None:
         if dataframes.is_tidy(frame) and self.step in (None, "step") and not self.run:
-            return stacking.renamed(dataframes.conform(frame), name)
-        orders = dataframes.category_orders(frame)
-        if dataframes.is_polars(frame):
-            return self._from_table(dataframes.polars_table(frame), name, orders)
-        result = self._from_table(dataframes.pandas_table(frame), name, orders)
-        if result.attrs[STEP_NAME] == "step":
-            result.attrs.update(frame.attrs)
-        return result
+            self._flush()
+            self.frames.append(stacking.renamed(dataframes.conform(frame), name))
+            return
+        first = len(self.runs)
+        self._add_table(
+            dataframes.frame_table(frame), name, dataframes.category_orders(frame)
+        )
+        for run in self.runs[first:]:
+            if run.step_name == "step":
+                run.step_name = getattr(frame, "attrs", {}).get(STEP_NAME, "step")
 
-    def _from_frames(self, frames: list[Any], name: str) -> pd.DataFrame:
-        """A list of frames. Runs that share a name stay apart unless they are parts."""
-        parts = [self.frame(frame, name) for frame in frames]
-        seen: set[tuple[str, str]] = set()
-        for part in parts:
-            pairs = set(part.groupby(["run", "metric"], observed=True).groups)
-            if pairs & seen:
-                return stacking.stack(stacking.kept_apart(parts))
-            seen |= pairs
-        return stacking.stack(parts)
-
-    def _from_table(
-        self, table: Table, name: str, orders: dict[str, list[str]] | None = None
-    ) -> pd.DataFrame:
+    def _add_table(self, table: Table, name: str, orders: dict[str, list[str]]) -> None:
         if self.step is not None and not isinstance(self.step, str):
             raise InputError("For a table, step= is the name of one of its columns.")
-        orders, filled = orders or {}, bool(table.names and table.size)
-        key = names.first_named(orders, names.METRIC_KEYS)
+        filled, key = bool(table.names), names.first_named(orders, names.METRIC_KEYS)
         orders["metric"] = orders[key] if key else list(table.numbers)
         runs = table_runs(table, step=self.step, run=self.run)
         if filled and not runs and not name:
@@ -195,19 +198,29 @@ class _Shaper:
                 run.metrics = {self.metric: run.metrics["value"]}
         ranks = {c: {v: i for i, v in enumerate(order)} for c, order in orders.items()}
         runs.sort(key=lambda r: [ranks[c].get(r.labels.get(c, ""), 0) for c in ranks])
-        return self._finish(runs, name, table.notes, orders)
+        for column, order in orders.items():
+            self.orders.setdefault(column, []).extend(order)
+        self._add_runs(runs, name, table.notes)
 
-    def _finish(
-        self, runs: list[Run], name: str, notes: list[str], orders: dict[str, list[str]]
-    ) -> pd.DataFrame:
+    def _add_runs(self, runs: list[Run], name: str, notes: list[str]) -> None:
         for note in notes:
-            warn(f"{name}: {note}" if name else note)
+            warn(f"In {name!r}: {note}" if name else note)
         for run in runs:
             settle_restarts(run, self.restarts)
             run.name = name if name and len(runs) == 1 else _under(name, run.name)
             run.name = run.name or ONLY_RUN
+        self.runs += runs
         self.seen += runs
-        return assemble(runs, orders)
+
+
+def _overlap(frames: list[pd.DataFrame]) -> bool:
+    """Whether frames share a run and a metric, and so are not parts of that run."""
+    pairs = [
+        pair
+        for frame in frames
+        for pair in frame.groupby(["run", "metric"], observed=True).size().index
+    ]
+    return len(set(pairs)) < len(pairs)
 
 
 def _under(parent: str, name: str) -> str:

@@ -136,7 +136,9 @@ class _Reader:
             self._add_by_line(block)
         if block.endswith(b"\n"):
             tail = block[-2000:].decode(errors="replace").split("\n")[1:-1]
-            self.last_cells = [line.rpartition(self.separator)[2] for line in tail]
+            self.last_cells = [
+                line.rpartition(self.separator)[2].strip('" ') for line in tail
+            ]
         self.line += lines
 
     def _add_clean(self, block: bytes, lines: int) -> bool:
@@ -145,8 +147,7 @@ class _Reader:
         if bare is not block:
             lines = bare.count(b"\n")
         if (
-            self.builder.decimal != "."
-            or self.separator == SPACES
+            self.separator in (SPACES, self.builder.decimal)
             or not block.endswith(b"\n")
             or _count(bare, separator) != lines * (width - 1)
             or bare.count(separator, 0, bare.find(b"\n")) != width - 1
@@ -158,6 +159,7 @@ class _Reader:
                 io.BytesIO(block),
                 sep=self.separator,
                 header=None,
+                decimal=self.builder.decimal,
                 keep_default_na=False,
                 na_values=[""],
                 low_memory=False,

@@ -32,6 +32,7 @@ class LogFile:
     path: str
     fs: Any = None
     named: bool = False  # Whether the user named this file, or it was found.
+    base: Path = field(default_factory=Path.cwd)  # A worker may run in another folder.
     notes: list[str] = field(default_factory=list)
     cache: dict[str, Any] = field(default_factory=dict)  # What formats share.
     cut_short: bool = False  # Set once a gzip stream is found to have no end.
@@ -58,16 +59,18 @@ class LogFile:
     @property
     def absolute(self) -> str:
         """The path, the same however a source spells it."""
-        return self.path if self.fs else os.path.normpath(Path(self.path).absolute())
+        return self.path if self.fs else os.path.normpath(self.base / self.path)
 
     def beside(self, relative: str) -> LogFile:
         """Another file, by its path from this one's folder."""
         folder, slash, _ = self.path.rpartition("/")
-        return LogFile(folder + slash + relative, self.fs)
+        return LogFile(folder + slash + relative, self.fs, base=self.base)
 
-    def open(self) -> BinaryIO:
+    def open(self, read_ahead: int = 16 * CHUNK) -> BinaryIO:
         """The bytes as they are stored."""
-        return self.fs.open(self.path, "rb") if self.fs else Path(self.path).open("rb")
+        if self.fs:
+            return self.fs.open(self.path, "rb", block_size=read_ahead)
+        return (self.base / self.path).open("rb")
 
     def small_text(self) -> str:
         """A small file of settings as text, which is empty if the file is not there."""
@@ -83,7 +86,7 @@ class LogFile:
 
     @cached_property
     def _start(self) -> bytes:
-        with self.open() as file:
+        with self.open(HEAD) as file:
             return file.read(HEAD)
 
     @property

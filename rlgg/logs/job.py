@@ -37,12 +37,14 @@ class Outcome:
 
 def read_job(job: Job, request: Request) -> Outcome:
     """Read a job's files. One that the user named must be readable."""
-    request, outcome = replace(request, seen=set(), witnesses=set()), Outcome()
+    beside = _config_beside(job) if request.config else {}
+    request = replace(request, beside=beside, seen=set(), witnesses=set())
+    outcome = Outcome()
     by_format: dict[tuple[Format, str, str], list[tuple[Run, LogFile]]] = {}
     tables: list[Run] = []
     hollow = None
     for listed, phase in job.files:
-        log = LogFile(listed.path, listed.fs, listed.named)
+        log = replace(listed, notes=[], cache={})
         kind, found = _read_file(log, request, outcome.notes)
         if isinstance(found, pd.DataFrame):
             outcome.frames.append(found)
@@ -65,7 +67,7 @@ def read_job(job: Job, request: Request) -> Outcome:
     for run in [*tables, *(part.run for part in parts)]:
         settle_restarts(run, request.restarts)
     for run in [merge_parts(parts), *tables] if parts else tables:
-        _keep_requested(run, job, request, outcome)
+        _keep_requested(run, request, outcome)
     if hollow and not outcome.metrics and not outcome.notes:
         outcome.notes.append(f"Skipped {str(hollow)!r}, which holds no scalars.")
     outcome.metrics |= request.seen
@@ -101,10 +103,10 @@ def _read_file(
     return kind, found
 
 
-def _keep_requested(run: Run, job: Job, request: Request, outcome: Outcome) -> None:
+def _keep_requested(run: Run, request: Request, outcome: Outcome) -> None:
     outcome.metrics.update(run.metrics)
     if request.config:
-        config = _config_beside(job) | run.config
+        config = request.beside | run.config
         outcome.settings.update(config, run.labels)
         for key in request.config:
             value = config.get(key, config.get(key.replace(".", "/")))

@@ -20,7 +20,7 @@ Record = dict[str, Any]
 
 # What Ray Tune adds to each result about the process, not the training.
 RAY_BOOKKEEPING = ("hostname", "node_ip", "pid", "date", "experiment_id", "trial_id")
-_SAMPLE_KEYS = {"prompt", "completion", "messages", "turns", "input", "response"}
+SAMPLE_KEYS = {"prompt", "completion", "messages", "turns", "input", "response"}
 
 
 def records_runs(
@@ -33,17 +33,11 @@ def records_runs(
         return []
     if isinstance(first.get("xs"), list) and isinstance(first.get("ys"), list):
         return _score_curves(chain([first], records), log, request)
-    if not log.named and any(
-        isinstance(first.get(k), str | list) for k in _SAMPLE_KEYS
-    ):
+    if not log.named and any(isinstance(first.get(k), str | list) for k in SAMPLE_KEYS):
         return []  # A dump of rollouts or a data set.
     config: Record = {}
-    runs = request.runs_of_records(
-        _unwrapped(chain([first], records), config), log, appended
-    )
-    for run in runs:
-        run.config = flatten(config)
-    return runs
+    rows = _unwrapped(chain([first], records), config)
+    return request.runs_of_records(rows, log, config, appended)
 
 
 def object_runs(content: Record, log: LogFile, request: Request) -> list[Run]:

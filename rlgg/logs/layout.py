@@ -37,9 +37,10 @@ _NEVER_A_LOG = re.compile(
     r"|zip|tar|tgz|arrow|model|part|bak|tmp)"
     r"|(checkpoints|(rollout_)?samples|rollouts|completions|generations|predictions)"
     r"\.(jsonl?|csv|parquet)"
-    r"|(.*config|tokenizer|vocab|merges|params|args|requirements|.*index|.*_results"
+    r"|(.*config|tokenizer|vocab|merges|params|args|requirements|.*index"
+    r"|(all|train|eval|test|predict)_results"
     r"|wandb-(summary|metadata|events)|(experiment_state|basic-variant-state)-.*)"
-    r"\.(jsonl?|txt)(?<!_results\.jsonl)",
+    r"\.(jsonl?|txt)",
     re.IGNORECASE,
 )
 _MLFLOW_RUN = re.compile(r"[0-9a-f]{32}")
@@ -120,7 +121,7 @@ class _Tree:
             above, inner = path[:depth], path[depth]
             if file.named:
                 break
-            if ".wandb" in self.logs[above] and file.suffix != ".wandb":
+            if ".wandb" in self.logs[above] and inner in ("files", "logs", "tmp"):
                 return None  # The rest of the folder repeats the history, or is media.
             if depth > len(self.root) and _MLFLOW_EXTRAS.fullmatch(above[-1]):
                 return None
@@ -132,12 +133,18 @@ class _Tree:
             is_output = "trainer_state.json" in self.logs[above]
             if is_output and inner == "runs" and "tfevents" in file.name:
                 return above, ""
-        if not file.named and _NEVER_A_LOG.fullmatch(file.name):
+        if _NEVER_A_LOG.fullmatch(file.name) and not (
+            file.named or is_trainer_file(file)
+        ):
             return None
 
         folder, stem = path[:-1], file.stem.removesuffix(".monitor")
         if (download := DOWNLOAD.fullmatch(stem)) and download["run"] not in ("", "."):
             return (*folder, download["run"]), ""
+        if file.suffix == ".wandb" and not _WANDB_FOLDER.fullmatch(
+            "".join(folder[-1:])
+        ):
+            return (*folder, stem), ""
         phase = stem if self._is_phase(folder, stem) else ""
         printed = file.suffix in (".log", ".out") and self.logs[folder]
         if (
@@ -161,6 +168,8 @@ class _Tree:
         if folder[-1:] == ("files",) and _WANDB_FOLDER.fullmatch(
             "".join(folder[-2:-1])
         ):
+            return folder[:-1], phase
+        if len(folder) > len(self.root) and folder[-1].startswith("checkpoint-"):
             return folder[:-1], phase
         floor = len(self.root) + found.matched * (found.matched < len(found.parts))
         while len(folder) > floor:

@@ -213,10 +213,11 @@ def _frame(results: Results, request: Request, notes: list[str]) -> pd.DataFrame
     keys = sorted(known, key=natural_key)
     if request.metrics is not None:
         keys = [match.key for match in match_metrics(keys, request.metrics)]
+        held = [set(used_names(frame["metric"].array)) for frame in stored]
         stored = [
-            select_metrics(frame, own)
-            for frame in stored
-            if (own := [key for key in keys if key in frame["metric"].cat.categories])
+            select_metrics(frame, [key for key in keys if key in own])
+            for frame, own in zip(stored, held, strict=True)
+            if own.intersection(keys)
         ]
     jobs = [(job, outcome.runs) for job, outcome in results if outcome.runs]
     name_runs(jobs)

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ..frame import names
 from ..frame.errors import InputError
 from ..frame.patterns import Pattern
-from ..frame.records import records_table
+from ..frame.records import flatten, records_table
 from ..frame.reshape import table_runs
 from ..frame.runs import Run
 from ..frame.table import Table, TableBuilder
@@ -34,6 +36,7 @@ class Request:
     config: Sequence[str] = ()
     decimal: str | None = None
     restarts: str = "latest"
+    beside: dict[str, Any] = field(default_factory=dict)  # From config files.
     seen: set[str] = field(default_factory=set)
     witnesses: set[str] = field(default_factory=set)
 
@@ -101,17 +104,37 @@ class Request:
                 "plot against a metric, give that to the chart as x=."
             )
 
-    def runs_of_table(self, table: Table, log: LogFile) -> list[Run]:
-        """The runs in a file's table."""
-        settings = [name for name in self.config if name in table.names]
+    def runs_of_table(
+        self, table: Table, log: LogFile, config: Mapping[str, Any] | None = None
+    ) -> list[Run]:
+        """The runs in a file's table, given the config that the file has."""
+        config = flatten(config or {})
+        # A learning rate may be both a setting and, as it decays, a metric.
+        settings = [
+            name
+            for name in self.config
+            if name in table.names and name not in config and name not in self.beside
+            if not _keeps_changing(table, name)
+        ]
         runs = table_runs(table, step=self.step, run=self.run, settings=settings)
         log.notes += table.notes
+        for run in runs:
+            run.config = config
         return runs
 
     def runs_of_records(
-        self, records: Iterable[Mapping[str, Any]], log: LogFile, appended: bool = True
+        self,
+        records: Iterable[Mapping[str, Any]],
+        log: LogFile,
+        config: Mapping[str, Any] | None = None,
+        appended: bool = True,
     ) -> list[Run]:
-        """The runs in a file's records."""
+        """The runs in a file's records. `config` may fill up as they are read."""
         table = records_table(records, after_block=self.sifter())
         table.appended = appended
-        return self.runs_of_table(table, log)
+        return self.runs_of_table(table, log, config)
+
+
+def _keeps_changing(table: Table, name: str) -> bool:
+    values = table.numbers[name].values if name in table.numbers else ()
+    return len(values) > 20 and 2 * len(np.unique(values)) > len(values)

@@ -127,3 +127,23 @@ def test_one_stray_word_leaves_a_metric_a_metric(name, numbers):
 def test_labels_that_differ_by_a_slip_are_pointed_out():
     with pytest.warns(rl.DataWarning, match="both 'PPO' and 'ppo'"):
         rl.tidy({"algo": ["ppo", "PPO"], "y": [1, 2]})
+
+
+def test_a_step_that_starts_again_each_epoch_is_no_restart():
+    records = [
+        {"epoch": e, "step": s, "y": 3 * e + s} for e in range(2) for s in range(3)
+    ]
+    with pytest.warns(rl.DataWarning, match="starts again with each 'epoch'"):
+        frame = rl.tidy(records).query("metric == 'y'")
+    assert frame["step"].tolist() == frame["value"].tolist() == list(range(6))
+
+
+def test_a_base_model_with_no_checkpoint_is_kept():
+    table = {"job": ["base", "a", "a", "Mean"], "checkpoint_step": [None, 1, 2, None]}
+    with pytest.warns(rl.DataWarning, match="1 set aside and 1 put at step 0"):
+        frame = rl.tidy({**table, "y": UP})
+    assert frame[["job", "step"]].to_numpy().tolist() == [
+        ["a", 1],
+        ["a", 2],
+        ["base", 0],
+    ]

@@ -100,3 +100,10 @@ def test_checkpoints_give_the_history_once(write, points):
 def test_written_lines_read_back_exactly(write, values):
     path = write("a.jsonl", lines(*({"step": i, "y": y} for i, y in enumerate(values))))
     assert repr(rl.read(path)["value"].tolist()) == repr([float(y) for y in values])
+
+
+def test_a_setting_that_is_also_logged_stays_a_metric(write, points):
+    records = ({"step": s, "lr": 1 / s, "config": {"lr": 1}} for s in (1, 2))
+    frame = rl.read(write("a.jsonl", lines(*records)), config="lr")
+    assert points(frame) == {"lr": [(1, 1), (2, 0.5)]}
+    assert frame["lr"].tolist() == ["1", "1"]

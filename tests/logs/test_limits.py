@@ -1,6 +1,7 @@
 import gzip
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -38,11 +39,10 @@ def test_refusals_fit_in_capped_memory_and_time(write):
         + "1\n",
     }
     paths = [write("a.csv", "y\n1\n"), *(write(*item) for item in files.items())]
+    command = [sys.executable, "-c", CAPPED, *(path.absolute() for path in paths)]
+    checkout = Path(rl.__file__).parents[1]
     done = subprocess.run(
-        [sys.executable, "-c", CAPPED, *paths],
-        capture_output=True,
-        text=True,
-        check=True,
+        command, cwd=checkout, capture_output=True, text=True, check=True
     )
     causes = [
         "unpacks to more",

@@ -151,6 +151,17 @@ def test_written_tables_read_back_exactly(
         (str(i), repr(a), "" if b is None else repr(b))
         for i, (a, b) in enumerate(cells)
     ]
-    path = write("a.csv", "".join(separator.join(line) + ending for line in lines))
+    decimal = "," if separator == ";" else "."
+    content = "".join(separator.join(line) + ending for line in lines)
+    path = write("a.csv", content.replace(".", decimal))
     expected = [a for a, _ in cells] + [b for _, b in cells if b is not None]
-    assert repr(rl.read(path, decimal=".")["value"].tolist()) == repr(expected)
+    assert repr(rl.read(path, decimal=decimal)["value"].tolist()) == repr(expected)
+
+
+def test_rllib_progress(write):
+    header = "r,timesteps_total,training_iteration,trial_id,pid,hist/r,config/lr\n"
+    path = write("PPO/progress.csv", header + '2.5,100,1,ab_0,77,"[1, 2]",0.1\n')
+    assert rl.read(path, config="lr").to_numpy().tolist() == [
+        ["PPO", "r", 100, 2.5, "0.1"],
+        ["PPO", "training_iteration", 100, 1, "0.1"],
+    ]

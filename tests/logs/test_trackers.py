@@ -1,6 +1,8 @@
 """W&B and MLflow, from files that their own libraries wrote."""
 
 import gzip
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -77,3 +79,25 @@ def test_mlflow(fixtures, write, points, store):
     assert (set(sac["lr"]), sac["wall_time"].min()) == ({"0.2"}, 1.7e9)
     if store == "unpacked":
         assert list(path.parent.iterdir()) == [path]
+
+
+def test_wandb_files_in_one_folder_are_different_runs(write, binary):
+    write("run-a.wandb", binary)
+    write("run-b.wandb", binary)
+    assert rl.read(".")["run"].nunique() == 2
+
+
+def test_wandb_items_with_flat_keys_and_typed_values(write, points):
+    def field(number, content):
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    items = {
+        b"int": b"\x28\x05",
+        b"bool": b"\x20\x01",
+        b"real": b"\x31" + struct.pack("<d", 0.5),
+    }
+    history = b"".join(field(1, field(1, key) + value) for key, value in items.items())
+    record = b"\x01" + field(2, history + field(2, b"\x08\x07"))
+    header = b":W&B\xe1\xbe\0" + struct.pack("<IH", zlib.crc32(record), len(record) - 1)
+    found = points(rl.read(write("a.wandb", header + record)))
+    assert found == {"int": [(7, -3)], "bool": [(7, 1)], "real": [(7, 0.5)]}

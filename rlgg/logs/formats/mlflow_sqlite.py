@@ -70,9 +70,9 @@ def _connect(log: LogFile) -> sqlite3.Connection:
         store.deserialize(content[:18] + b"\1\1" + content[20:])
         return store
     # Even to read in write-ahead mode, SQLite would make files beside the store.
-    idle = log.head[18:19] == b"\2" and not Path(f"{log.path}-wal").exists()
+    idle = log.head[18:19] == b"\2" and not Path(f"{log.absolute}-wal").exists()
     options = "mode=ro&immutable=1" if idle else "mode=ro"
-    return sqlite3.connect(f"{Path(log.path).absolute().as_uri()}?{options}", uri=True)
+    return sqlite3.connect(f"{Path(log.absolute).as_uri()}?{options}", uri=True)
 
 
 def _runs(store: sqlite3.Connection, log: LogFile, request: Request) -> list[Run]:

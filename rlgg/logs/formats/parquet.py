@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
-from ...frame.dataframes import pandas_table
+from ...frame.dataframes import frame_table
 from ...frame.errors import InputError
 from ...frame.runs import Run
+from ...frame.table import Cells, Table
 from ..files import LogFile
+from ..json_records import SAMPLE_KEYS
 from ..request import Request
 from ..store import PARQUET_KEY, import_pyarrow, restore
 
@@ -25,28 +30,37 @@ def read(log: LogFile, request: Request) -> list[Run] | pd.DataFrame:
     try:
         with log.seekable() as file:
             source = pyarrow.parquet.ParquetFile(file, page_checksum_verification=True)
-            stored = (source.schema_arrow.metadata or {}).get(PARQUET_KEY)
-            samples = {"prompt", "completion", "messages"} & set(
-                source.schema_arrow.names
-            )
-            if samples and not stored and not log.named:
+            schema = source.schema_arrow
+            stored = (schema.metadata or {}).get(PARQUET_KEY)
+            if not (stored or log.named) and SAMPLE_KEYS.intersection(schema.names):
                 return []  # A data set.
-            content = source.read()
+            batches = source.iter_batches()
+            if stored and request.metrics is not None:
+                batches = (_wanted_rows(batch, request) for batch in batches)
+            content = pyarrow.Table.from_batches(batches, schema)
             content.validate(full=True)
             frame = content.to_pandas(ignore_metadata=bool(stored))
     except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The Parquet file is damaged or cut off ({error}).") from None
     if stored:
         return restore(frame, stored)
-    table = pandas_table(frame)
-    # Unlike pandas, Parquet tells a logged NaN from an empty cell.
-    for name in table.numbers.keys() & set(content.column_names):
-        column = content[name]
-        if pyarrow.types.is_floating(column.type):
-            rows = column.is_valid().to_numpy().nonzero()[0]
-            if len(rows) > len(table.numbers[name].rows):
-                values = column.drop_null().to_numpy().astype(float)
-                table.numbers[name] = table.numbers[name]._replace(
-                    rows=rows, values=values
-                )
+    table = frame_table(frame)
+    for field in schema:
+        if field.name in table.numbers and pyarrow.types.is_floating(field.type):
+            _restore_nans(table, field.name, content[field.name])
     return request.runs_of_table(table, log)
+
+
+def _wanted_rows(batch: Any, request: Request) -> Any:
+    metric = batch["metric"].dictionary_encode()
+    keys = metric.dictionary.to_pylist()
+    request.seen.update(keys)
+    wanted = np.array([request.wants(key) for key in keys], dtype=bool)
+    return batch.filter(wanted[metric.indices.to_numpy()])
+
+
+def _restore_nans(table: Table, name: str, column: Any) -> None:
+    """Unlike pandas, Parquet tells a logged NaN from an empty cell."""
+    rows = np.flatnonzero(column.is_valid().to_numpy())
+    if len(rows) > len(table.numbers[name].rows):
+        table.numbers[name] = Cells(rows, column.drop_null().to_numpy().astype(float))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...frame.errors import InputError
 from ...frame.runs import Run
+from ...frame.table import Table
 from ..delimited import dialect_of, read_table
 from ..dialect import SPACES, is_number
 from ..files import LogFile
@@ -49,8 +50,18 @@ def read(log: LogFile, request: Request) -> list[Run]:
             "a chart or a run's history, or read the final values with run='Name'."
         )
     table = read_table(log, dialect, request)
-    if "training_iteration" in header:
-        for name in RAY_BOOKKEEPING:
-            table.texts.pop(name, None)
-            table.numbers.pop(name, None)
-    return request.runs_of_table(table, log)
+    config = _pop_ray_config(table) if "training_iteration" in header else {}
+    return request.runs_of_table(table, log, config)
+
+
+def _pop_ray_config(table: Table) -> dict[str, str]:
+    """Ray Tune repeats its bookkeeping and the whole config on each row."""
+    config = {}
+    for name in table.names:
+        trials = table.texts.get(name) if name == "trial_id" else None
+        if trials and len(trials.values.categories) > 1:
+            continue  # Several trials in one table.
+        if name in RAY_BOOKKEEPING or name.startswith("config/"):
+            for label in table.pop_labels(name).dropna()[-1:]:
+                config[name.removeprefix("config/")] = label
+    return config

@@ -39,12 +39,10 @@ def claims(log: LogFile) -> bool:
 def read(log: LogFile, request: Request) -> list[Run]:
     """The run's history, under its display name and with its config."""
     about, damaged = Run({}), list[int]()
-    runs = request.runs_of_records(_history(log, about, damaged), log)
+    runs = request.runs_of_records(_history(log, about, damaged), log, about.config)
     note_skipped(log, "record", damaged, "byte")
-    about.config.pop("_wandb", None)
     for run in runs:
         run.name = "/".join(filter(None, (about.name, run.name)))
-        run.config = flatten(about.config)
     return runs or [about]
 
 
@@ -89,8 +87,11 @@ def _items(data: bytes, span: wire.Span | None) -> dict[str, Any]:
                 path.append(data[start:end].decode(errors="replace"))
             elif number in (_VALUE_JSON, _JSON):
                 value = json_text.loads(data[start:end] or b"null")
-            elif number in (_BOOLEAN, _INTEGER):
+            elif number == _BOOLEAN:
                 value = wire.integer(data, (start, end))
+            elif number == _INTEGER:
+                zigzag = wire.integer(data, (start, end)) % 2**64
+                value = (zigzag >> 1) ^ -(zigzag & 1)
             elif number == _NUMBER:
                 value = struct.unpack("<d", data[start:end])[0]
             elif number == _TEXT:
