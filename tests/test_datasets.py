@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,3 +37,16 @@ def test_the_reward_is_the_sum_of_its_terms():
     terms = wide.filter(like="rewards/")
     np.testing.assert_allclose(terms.sum(axis=1), wide["reward"], atol=1e-9)
     assert (terms["rewards/length_penalty/mean"] < 0).all()
+
+
+def test_the_example_logs_are_what_the_simulation_writes(tmp_path):
+    from examples import simulate
+
+    for write in simulate.WRITERS:
+        write(tmp_path / write.__name__)
+    committed = Path(__file__).parents[1] / "examples" / "data"
+    written = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert len(written) > 40
+    for path in written:
+        name = path.relative_to(tmp_path)
+        assert path.read_bytes() == (committed / name).read_bytes(), name

@@ -15,7 +15,7 @@ from plotnine.composition import Compose
 from ..analysis.health.checkup import Checkup, check_runs, coverage
 from ..frame.errors import InputError, warn
 from ..frame.schema import identifiers
-from ..frame.vocabulary import ROLES, Vocabulary, load
+from ..frame.vocabulary import Vocabulary, load
 from ..grammar.compose import compose
 from ..grammar.geoms.component import geom_component
 from ..grammar.geoms.curve import geom_curve
@@ -27,12 +27,12 @@ from .base import chart
 from .component_split import component_split
 from .dashboard_notes import placeholder, shading, sources
 from .dashboard_panels import (
-    MOST_PANELS,
     SPREAD,
     TRAINING,
     Line,
     Panel,
     asked_panels,
+    most_telling,
     usual_panels,
 )
 from .learning_curve import learning_curve
@@ -97,7 +97,8 @@ class Board:
         self.checkups = check_runs(self.frame, vocabulary)
         if panels is None:
             usual = usual_panels(self.checkups)
-            self.panels, self.left_out = usual[:MOST_PANELS], len(usual[MOST_PANELS:])
+            self.panels = most_telling(usual, self.checkups)
+            self.left_out = len(usual) - len(self.panels)
         else:
             self.panels = asked_panels(panels, self.checkups, vocabulary)
             self.left_out = 0
@@ -140,17 +141,16 @@ class Board:
         if panel.kind == "untrainable":
             plot += geom_reference(1)
         if panel is self.panels[0] and "attempt" in self.frame:
-            plot += geom_restart(where={"metric": plot.data["metric"].iloc[0]})
-        return plot + shading(panel, self.checkups)
+            plot += geom_restart(where={"metric": panel.series[0]})
+        for layer in shading(panel, self.checkups):
+            plot += layer
+        return plot
 
     def _curves(self, panel: Panel, points: pd.DataFrame) -> ggplot:
         alone = len(self.checkups) == 1
         color = None if alone else SERIES
-        is_share = points["value"].dropna().between(0, 1).all()
+        shares = _shares(panel, points)
         if panel.kind == "rollout_shape":
-            shares = {
-                name: SHARE for name in panel.series if name == ROLES["truncation"]
-            }
             plot = learning_curve(
                 points, "*", smooth="auto", color=color, facet="metric", limits=shares
             )
@@ -168,9 +168,7 @@ class Board:
             # Runs that are not known to be seeds of one another have no interval.
             interval="runs" if POOLED in self.legend.values() else "auto",
             color=color,
-            limits=SHARE
-            if panel.kind in ("untrainable", "truncation") and is_share
-            else None,
+            limits=shares.get(panel.series[0]),
         )
         if alone and panel.kind == "untrainable":
             plot += geom_component(kind="stack", smooth="auto", alpha=0.2)
@@ -212,6 +210,14 @@ def _training_and_validation(panel: Panel, points: pd.DataFrame) -> ggplot:
             where={"metric": held_out},
         )
     return plot
+
+
+def _shares(panel: Panel, points: pd.DataFrame) -> dict[str, tuple[float, float]]:
+    """Limits of 0 and 1 for series that are shares, unless they are percentages."""
+    roles = ("untrainable", "truncation")
+    names = {line.series for line in panel.lines if line.meaning.role in roles}
+    values = points.loc[points["metric"].isin(names), "value"]
+    return dict.fromkeys(names, SHARE) if values.dropna().between(0, 1).all() else {}
 
 
 def _is_near_zero(values: pd.Series) -> bool:

@@ -7,9 +7,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
-from plotnine import aes, element_blank, geom_text, ggplot, theme
+from plotnine import (
+    aes,
+    geom_text,
+    ggplot,
+    labs,
+    scale_x_continuous,
+    scale_y_continuous,
+)
 
 from ..analysis.health.checkup import Checkup
+from ..frame.vocabulary import Meaning
 from ..grammar.geoms.reference import geom_event
 from ..grammar.geoms.span import geom_span
 from ..grammar.settings import style_of
@@ -42,7 +50,7 @@ def shading(panel: Panel, checkups: Sequence[Checkup]) -> list[geom_span | geom_
             whose = ", ".join(names)
             if len(whose) > 30 and len(names) > 1:
                 whose = f"{len(names)} {'runs' if several_runs else 'series'}"
-            label = "\n".join([finding, *textwrap.wrap(whose, 30, max_lines=2)])
+            label = f"{finding}:\n{textwrap.fill(whose, 30)}" if whose else finding
             if start == end:
                 layers.append(geom_event(start, label, where=where))
             else:
@@ -75,10 +83,16 @@ def sources(panel: Panel) -> list[str]:
         + spreads.get(line.run, "") * (line.meaning.role == "reward"): line.meaning
         for line in panel.lines
     }
-    if panel.kind == "components" and len(keys) > 2:
-        globs = ("*".join(key.rsplit(term.name, 1)) for key, term in keys.items())
-        return list(dict.fromkeys(globs))
-    return list(keys)
+    if len(keys) <= 2:
+        return list(keys)
+    return list(dict.fromkeys(_glob(key, meaning) for key, meaning in keys.items()))
+
+
+def _glob(key: str, meaning: Meaning) -> str:
+    """A key with a star for the part in which it differs from its siblings."""
+    for part in filter(None, (meaning.name, meaning.dataset)):
+        key = "*".join(key.rsplit(part, 1))
+    return key
 
 
 def placeholder(panel: Panel) -> ggplot:
@@ -86,9 +100,11 @@ def placeholder(panel: Panel) -> ggplot:
     lines = (textwrap.fill(line, 46) for line in panel.missing.splitlines())
     words = pd.DataFrame({"x": [0], "y": [0], "text": ["\n".join(lines)]})
     plot = themed_plot(words, aes("x", "y", label="text"))
-    style = style_of(plot)
-    plot += geom_text(
-        size=style.sizes.small - 1, color=style.colors.muted, lineheight=1.4
+    plot += geom_text(size=style_of(plot).sizes.small - 1, lineheight=1.4)
+    # Scales, unlike theme elements, outlast a theme that is added later.
+    return (
+        plot
+        + scale_x_continuous(breaks=[])
+        + scale_y_continuous(breaks=[])
+        + labs(x="")
     )
-    hidden = ("axis_text", "axis_title", "axis_ticks", "panel_grid")
-    return plot + theme(**{name: element_blank() for name in hidden})

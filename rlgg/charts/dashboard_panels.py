@@ -23,7 +23,7 @@ from ..frame.vocabulary import (
 TRAINING, VALIDATION, SPREAD = "Training", "Validation", "logged spread"
 
 # The roles that each panel draws. Those of the first table are shown unasked.
-USUAL = {
+USUAL: dict[str, tuple[str, ...]] = {
     "reward": ("reward", "eval_reward"),
     "accuracy": ("accuracy", "eval_accuracy"),
     "components": COMPONENTS,
@@ -42,11 +42,11 @@ ON_REQUEST = (
     "explained_variance",
     "learning_rate",
 )
-PANELS = (
+PANELS: dict[str, tuple[str, ...]] = (
     USUAL | {"rollout_shape": ("turns", "truncation")} | {r: (r,) for r in ON_REQUEST}
 )
 TITLES = ROLES | {"components": "Reward components", "rollout_shape": "Rollout shape"}
-MOST_PANELS, MOST_DATASETS, MOST_SPREADS, MOST_NAMED = 16, 4, 3, 9
+MOST_PANELS, MOST_SPREADS, MOST_NAMED = 16, 3, 9
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,22 @@ def usual_panels(checkups: Sequence[Checkup]) -> list[Panel]:
     drawn = {line.meaning.key for panel in panels for line in panel.lines}
     extra = [key for key in dict.fromkeys(keys) if key not in drawn]
     return panels + [_of_key(key, checkups) for key in extra]
+
+
+def most_telling(panels: Sequence[Panel], checkups: Sequence[Checkup]) -> list[Panel]:
+    """As many panels as fit. Those of one term, dataset or other key give way first."""
+    flagged = {found.metric for checkup in checkups for found in checkup.findings}
+
+    def dispensability(index: int) -> tuple[bool, bool]:
+        panel = panels[index]
+        is_detail = (
+            panel.kind in ("components", "key") or panel.lines[0].meaning.dataset
+        )
+        is_well = flagged.isdisjoint(line.meaning.key for line in panel.lines)
+        return bool(is_detail) and len(panel.series) == 1, is_well
+
+    kept = sorted(range(len(panels)), key=dispensability)[:MOST_PANELS]
+    return [panels[index] for index in sorted(kept)]
 
 
 def asked_panels(
@@ -157,7 +173,7 @@ def _lines(kind: str, checkup: Checkup) -> list[Line]:
         return [Line(run, meaning) for meaning in pick(meanings, *roles)[:1]]
     lines = [Line(run, meaning) for meaning in pick(meanings, roles[0])[:1]]
     held_out = pick(meanings, roles[1])
-    held_out = [m for m in held_out if not m.dataset] or held_out[:MOST_DATASETS]
+    held_out = [m for m in held_out if not m.dataset] or held_out
     for meaning in held_out:
         name = f"{VALIDATION} ({meaning.dataset})" if held_out[1:] else VALIDATION
         lines.append(Line(run, meaning, name))

@@ -25,6 +25,9 @@ from .page.metrics import metric_groups
 from .page.runs import run_rows
 from .save import save
 
+# Beyond this many points the dashboard's CSV would not fit the page, even compressed.
+MOST_ROWS = 150_000
+
 
 class Figure(NamedTuple):
     description: str
@@ -101,7 +104,7 @@ def write_report(
     palette = cycle(load_style("light").palette)
     entries = dict(zip(dict.fromkeys(board.legend.values()), palette, strict=False))
     colors = {run: entries[entry] for run, entry in board.legend.items()}
-    shown = {line.meaning.key for panel in board.panels for line in panel.lines}
+    shown = {line.meaning.key for p in board.panels for line in p.lines + p.spreads}
     checked, unchecked = coverage(board.checkups)
     page = _template().render(
         title=title or board.title,
@@ -120,13 +123,17 @@ def write_report(
 
 
 def _dashboard(board: Board, options: Mapping[str, Any]) -> Figure:
+    traces = {checkup.run: checkup.traces for checkup in board.checkups}
+    lines = [line for panel in board.panels for line in panel.lines]
+    fits = sum(len(traces[line.run][line.meaning.key].x) for line in lines) <= MOST_ROWS
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "dashboard.svg")
-        save(board.figure(options["title"]), file, data=True)
-        downloads = [
-            download("dashboard", "svg", file.read_bytes()),
-            *table_downloads("dashboard", file.with_suffix(".csv").read_bytes()),
-        ]
+        save(board.figure(options["title"]), file, data=fits)
+        downloads = [download("dashboard", "svg", file.read_bytes())]
+        if fits:
+            downloads += table_downloads(
+                "dashboard", file.with_suffix(".csv").read_bytes()
+            )
     given = "".join(
         f", {k}={_literal(v)!r}" for k, v in options.items() if v is not None
     )

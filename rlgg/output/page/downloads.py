@@ -33,7 +33,5 @@ def table_downloads(name: str, csv: bytes) -> list[Download]:
     """A CSV, compressed if it is large, and left out if it would swamp the page."""
     if len(csv) <= LARGEST_CSV:
         return [download(name, "csv", csv)]
-    if len(csv) > 20 * LARGEST_CSV:
-        return []
-    packed = gzip.compress(csv, mtime=0)
+    packed = gzip.compress(csv, compresslevel=6, mtime=0)
     return [download(name, "csv.gz", packed)] if len(packed) <= 2 * LARGEST_CSV else []

@@ -14,7 +14,7 @@ from .downloads import Download, download
 from .sparkline import as_csv, sparkline, thinned
 
 # How many points all cards may draw, and may hold as CSV. They bound the page's size.
-DRAWN_POINTS, STORED_POINTS = 45_000, 70_000
+DRAWN_POINTS, STORED_POINTS = 36_000, 52_000
 UNGROUPED = "other"
 
 

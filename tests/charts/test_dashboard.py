@@ -1,0 +1,162 @@
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rlgg as rl
+from rlgg.testing import figure_test
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "data"
+FOUR = ["reward", "components", "untrainable", "rollout_shape"]
+T = np.arange(100)
+
+
+def headings(figure):
+    """Each panel's title, and the keys under it."""
+    return {p.labels.title: (p.labels.subtitle or "").strip() for p in figure}
+
+
+def drawn(figure, layer="curve"):
+    return rl.plot_data(figure).query("layer == @layer")
+
+
+def test_the_panels_follow_the_keys_and_name_them():
+    assert headings(rl.dashboard(rl.datasets.single_run())) == {
+        "Reward": "reward ± reward_std\neval_reward",
+        "Reward components": "rewards/*/mean",
+        "Untrainable groups": "frac_reward_zero_std",
+        "KL to the reference policy": "kl",
+        "Entropy": "entropy",
+        "Response length": "completions/mean_length",
+        "Truncation rate": "completions/clipped_ratio",
+        "Gradient norm": "grad_norm",
+    }
+
+
+def test_older_torchtitan_keys_give_the_same_numbers():
+    new = rl.read(EXAMPLES / "health")
+    old = new.assign(
+        metric=new["metric"].cat.rename_categories(
+            lambda k: re.sub("^rollout[_/]", "", k)
+        )
+    )
+    pd.testing.assert_frame_equal(
+        *(rl.plot_data(rl.dashboard(run, panels=FOUR)) for run in (old, new))
+    )
+
+
+def test_the_spread_is_paired_by_step():
+    rows = [{"step": 0, "reward": 1}, {"step": 1, "reward": 2, "reward_std": 0.5}]
+    rows += [{"step": 2, "reward": 3, "reward_std": 0.25}]
+    band = drawn(rl.dashboard(rows)).dropna(subset="ymin")
+    assert band[["x", "ymin", "ymax"]].to_numpy().tolist() == [
+        [1, 1.5, 2.5],
+        [2, 2.75, 3.25],
+    ]
+
+
+def test_sb3_entropy_is_drawn_with_its_sign_put_right():
+    run = {"rollout/ep_rew_mean": [1, 2], "train/entropy_loss": [-1.4, -1.1]}
+    figure = rl.dashboard(run, panels="entropy")
+    assert headings(figure) == {"Entropy": "−train/entropy_loss"}
+    assert drawn(figure)["y"].tolist() == [1.4, 1.1]
+
+
+def test_different_kinds_of_kl_never_share_a_panel():
+    runs = {"a": {"actor/kl_loss": [0.1, 0.2]}, "b": {"losses/approx_kl": [0.01, 0.02]}}
+    assert headings(rl.dashboard(runs, panels=["kl"])) == {
+        "KL to the reference policy": "actor/kl_loss",
+        "KL between updates": "losses/approx_kl",
+    }
+
+
+def test_findings_are_shaded_even_on_keys_with_no_usual_panel():
+    wide = pd.DataFrame(
+        {
+            "step": T,
+            "reward": np.where(T < 60, 0.8, 0.1),
+            "loss": np.where(T < 70, 1, np.inf),
+        }
+    )
+    figure = rl.dashboard(wide)
+    assert list(headings(figure)) == ["Reward", "loss"]
+    assert drawn(figure, "span")[["x", "xend", "label"]].to_numpy().tolist() == [
+        [60, 99, "reward collapse"],
+        [70, 99, "non-finite values"],
+    ]
+
+
+def test_a_finding_among_several_runs_names_its_run():
+    spans = drawn(rl.dashboard(EXAMPLES / "verifier"), "span")
+    assert set(spans["label"]) == {"pinned at ceiling:\nbugged"}
+
+
+def test_a_panel_with_no_data_says_what_was_looked_for():
+    run = {"rollout_reward/_mean": [0.1, 0.2]}
+    _, tied, typo = rl.dashboard(
+        run, panels=["reward", "Untrainable groups", "entropi"]
+    )
+    assert "Looked for\nrollout_reward/group_zero_std_frac/mean" in tied.data["text"][0]
+    assert "Did you mean 'entropy'?" in typo.data["text"][0]
+
+
+def test_unknown_keys_become_small_multiples():
+    figure = rl.dashboard({"m10": [1, 2], "m2": [2, 1], "$a_{b}$ [*]": [0, 1]})
+    assert list(headings(figure)) == ["$a_{b}$ [*]", "m2", "m10"]
+    assert drawn(figure)["y"].tolist() == [0, 1, 2, 1, 1, 2]
+
+
+def test_small_multiples_that_are_left_out_are_counted():
+    with pytest.warns(rl.DataWarning, match="shows 16 panels and leaves out 4 more"):
+        rl.dashboard({f"m{i}": [0, i] for i in range(20)})
+
+
+def test_many_terms_of_several_runs_do_not_crowd_out_the_rest():
+    run = {"reward": T, "entropy": 2 - T / 100} | {
+        f"rewards/t{i}": T for i in range(20)
+    }
+    with pytest.warns(rl.DataWarning, match="leaves out 6 more"):
+        titles = list(
+            headings(rl.dashboard({"a": run, "b": run | {"rewards/t19": 0 * T}}))
+        )
+    assert titles[-2:] == ["Reward term: T19", "Entropy"]
+
+
+def test_many_runs_are_averaged_over_their_seeds_only():
+    runs = rl.datasets.seeds()
+    lines = drawn(rl.dashboard(runs, panels="eval/reward"))
+    assert lines["series"].nunique() == 6
+    assert set(lines["n"]) == {5}
+
+
+@pytest.mark.parametrize("panels", [[], [1], 3])
+def test_panels_must_be_names(panels):
+    with pytest.raises(rl.InputError, match="must list panels"):
+        rl.dashboard({"reward": [1, 2]}, panels=panels)
+
+
+@pytest.mark.parametrize(
+    ("log", "key"),
+    [
+        ("tensorboard/verl-grpo-gsm8k", "critic/score/mean"),
+        ("tensorboard/verl-dapo-restarted", "val-core/math_dapo/acc/mean@32"),
+        ("trainer_state/grpo-unsloth", "reward ± reward_std"),
+        ("jsonl/tinker-arithmetic", "1 − env/all/by_group/frac_mixed"),
+        ("tensorboard/sb3-ppo-pendulum", "−train/entropy_loss"),
+        ("tensorboard/rllib-impala", "ray/tune/episode_reward_mean"),
+    ],
+)
+def test_real_logs_lint_clean_with_no_options(real_logs, log, key):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", rl.DataWarning)  # restarts
+        figure = rl.dashboard(real_logs / log)
+    assert key in "\n".join(headings(figure).values())
+    assert rl.lint(figure) == []
+
+
+@figure_test
+def test_two_runs_and_a_placeholder():
+    return rl.dashboard(EXAMPLES / "verifier", panels=["accuracy", "components", "kl"])

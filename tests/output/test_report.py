@@ -1,0 +1,210 @@
+import gzip
+import html
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from pathlib import Path
+from urllib.request import urlopen
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rlgg as rl
+from rlgg.analysis.trace import Trace
+from rlgg.output.page.downloads import table_downloads
+from rlgg.output.page.sparkline import as_csv, sparkline
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "data"
+MARKUP = '</script><b id="mine">"&'
+T = np.arange(100)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.path, self.text, self.tags = path, path.read_text("utf-8"), []
+        self.feed(self.text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append({"tag": tag, **dict(attrs)})
+
+    def values(self, attribute):
+        return [tag[attribute] for tag in self.tags if attribute in tag]
+
+    def file(self, name):
+        (link,) = (tag for tag in self.tags if tag.get("download") == name)
+        assert link["href"].startswith("data:")
+        return urlopen(link["href"]).read()
+
+    def texts(self, tag):
+        found = re.findall(rf"<{tag}>(.*?)</{tag}>", self.text, re.DOTALL)
+        return [html.unescape(re.sub("<.*?>", "", text)) for text in found]
+
+
+def report(data, folder, **options):
+    rl.report(data, folder / "new" / "report.html", **options)
+    return Page(folder / "new" / "report.html")
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    metrics = {
+        "step": T,
+        "reward": np.where(T < 60, 0.2 + T / 100, 0.1),
+        "time/step": T / 7,
+        "time/save": T % 3,
+        "perf/speed": 1 + T,
+        MARKUP: T,
+        "=sum": -T,
+    }
+    pd.DataFrame(metrics).to_csv(folder / "progress.csv", index=False)
+    shutil.copy(EXAMPLES / "health" / "rollout_samples.jsonl", folder)
+    return report({MARKUP: folder}, folder)
+
+
+def test_findings_come_first(page):
+    sections = [tag["id"] for tag in page.tags if tag["tag"] == "section"]
+    assert sections == ["findings", "dashboard", "runs", "rollouts", "metrics"]
+    assert "Reward collapse" in page.texts("li")[0]
+
+
+def test_the_table_gives_steps_and_rewards(page):
+    expected = [MARKUP, "0 to 99", "0", "1", "0.100", "0.790 at step 59", "reward"]
+    assert page.texts("td") == expected
+
+
+def test_restarts_are_counted(tmp_path):
+    with pytest.warns(rl.DataWarning, match="restart"):
+        cells = report(EXAMPLES / "long_runs", tmp_path).texts("td")
+    assert cells[2::7] == ["0", "1", "2"]
+
+
+def test_the_page_needs_no_other_file_and_names_stay_text(page):
+    assert all(
+        url.startswith("data:") for url in page.values("href") + page.values("src")
+    )
+    assert "mine" not in page.values("id")
+    assert MARKUP in page.values("data-key")
+
+
+def test_each_figure_offers_its_svg_and_its_numbers(page):
+    names = page.values("download")
+    assert len(names) == 2 * 6
+    for name in names[::2]:
+        assert ElementTree.fromstring(page.file(name)).tag.endswith("svg")
+    table = pd.read_csv(io.BytesIO(page.file("time_step.csv")))
+    np.testing.assert_allclose(table["time/step"], T / 7)
+    assert page.file("sum.csv").startswith(b"step,'=sum\n")
+    assert "reward collapse" in page.file("dashboard.csv").decode()
+
+
+def test_the_code_that_is_offered_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for code in page.texts("pre"):
+        exec(code, {})
+    assert Path("dashboard.csv").read_bytes() == page.file("dashboard.csv")
+
+
+def test_many_long_metrics_stay_under_5_mb_and_keep_their_spikes(tmp_path):
+    random = np.random.RandomState(0)
+    run = {f"actor/metric_{i}": random.normal(size=3000) for i in range(300)}
+    run["actor/metric_7"][1234] = 99
+    page = report(run | {"reward": np.arange(3000)}, tmp_path)
+    assert page.path.stat().st_size < 5e6
+    assert b"\n1234,99.0\n" in page.file("actor_metric_7.csv")
+    assert "of 3,000 points)</a>" in page.text
+
+
+def test_a_large_table_is_compressed():
+    table = b"1,2\n" * 300_000
+    (link,) = table_downloads("a", table)
+    assert gzip.decompress(urlopen(link.href).read()) == table
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.text(), st.lists(st.floats(), min_size=1, max_size=8))
+def test_any_curve_gives_a_valid_sparkline_and_exact_numbers(key, values):
+    traces = {"a": Trace(np.arange(len(values), dtype=float), np.array(values))}
+    svg = ElementTree.fromstring(sparkline(key, traces, {"a": "#000"}))
+    assert not any("nan" in part.get("d", "") for part in svg)
+    back = [float(row.split(",")[1]) for row in as_csv("k", traces).split()[1:]]
+    np.testing.assert_allclose(back, values, rtol=1e-7, atol=1e-44)
+
+
+def test_the_path_must_be_a_page(tmp_path):
+    with pytest.raises(rl.InputError, match=r"\.html"):
+        rl.report({"reward": [1, 2]}, tmp_path / "progress.csv")
+
+
+def test_a_damaged_dump_costs_only_its_summary(tmp_path):
+    (tmp_path / "progress.csv").write_text("step,reward\n1,2\n2,3\n")
+    (tmp_path / "rollout_samples.jsonl").write_text('{"prompt": "a"}\n')
+    with pytest.warns(rl.DataWarning, match="rollout summary is left out"):
+        assert "rollouts" not in report(tmp_path, tmp_path).values("id")
+
+
+DRIVER = """<script>
+addEventListener("load", () => {
+  const visible = (query) =>
+    [...document.querySelectorAll(query)].filter((e) => e.checkVisibility());
+  const type = (text) => {
+    const input = document.querySelector("#filter");
+    input.value = text;
+    input.dispatchEvent(new Event("input"));
+    return [visible(".card").map((card) => card.dataset.key), visible(".group").length];
+  };
+  const seen = {
+    imageWidth: document.querySelector("#dashboard img").naturalWidth,
+    overflow: document.documentElement.scrollWidth - innerWidth,
+    fetched: performance.getEntriesByType("resource").length,
+    heading: document.querySelector("h1").textContent,
+    filtered: type("TIME sa"),
+    count: document.querySelector("#count").textContent,
+    unmatched: type("(["),
+    cleared: type("")[0].length,
+  };
+  document.body.dataset.seen = JSON.stringify(seen);
+});
+</script>"""
+
+
+@pytest.mark.parametrize("width", [1280, 500])
+def test_the_page_works_in_a_browser(page, tmp_path, width):
+    names = ("chromium", "chromium-browser", "google-chrome")
+    browser = next(filter(None, map(shutil.which, names)), None)
+    if browser is None:
+        pytest.skip("there is no Chromium on the PATH")
+    driven = tmp_path / "driven.html"
+    driven.write_text(page.text.replace("</body>", DRIVER + "</body>"), "utf-8")
+    flags = [
+        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
+        *("--disable-background-networking", "--disable-component-update"),
+        *("--disable-sync", "--dump-dom", f"--window-size={width},1600"),
+        f"--user-data-dir={tmp_path / 'profile'}",
+    ]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")  # Chromium does not start as root without it
+    result = subprocess.run(
+        [browser, *flags, driven.as_uri()], capture_output=True, check=True, timeout=120
+    )
+    driven.write_bytes(result.stdout)
+    seen = json.loads(Page(driven).values("data-seen")[0])
+    assert seen.pop("imageWidth") > 400
+    assert seen.pop("overflow") <= 0
+    assert seen == {
+        "fetched": 0,
+        "heading": MARKUP,
+        "filtered": [["time/save"], 1],
+        "count": "1 of 5",
+        "unmatched": [[], 0],
+        "cleared": 5,
+    }
