@@ -140,6 +140,12 @@ def test_any_curve_gives_a_valid_sparkline_and_exact_numbers(key, values):
     np.testing.assert_allclose(back, values, rtol=1e-7, atol=1e-44)
 
 
+def test_rounding_error_is_drawn_flat():
+    trace = Trace(np.arange(3.0), np.array([-1.5, -1.5000001, -1.5]))
+    line = ElementTree.fromstring(sparkline("k", {"a": trace}, {"a": "#000"}))[2]
+    assert len(set(re.findall(r" ([\d.]+)", line.get("d")))) == 1
+
+
 def test_the_path_must_be_a_page(tmp_path):
     with pytest.raises(rl.InputError, match=r"\.html"):
         rl.report({"reward": [1, 2]}, tmp_path / "progress.csv")

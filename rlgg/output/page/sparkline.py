@@ -15,7 +15,7 @@ from ...frame import csv_text
 from ...grammar.numbers import compact, value_text
 
 WIDTH, HEIGHT = 280, 120
-LEFT, RIGHT, TOP, BOTTOM = 48, 274, 8, 100
+LEFT, RIGHT, TOP, BOTTOM = 56, 274, 8, 100
 INK, AXIS, ALARM = "#555", "#ccc", "#c62828"
 
 
@@ -33,6 +33,8 @@ def sparkline(key: str, traces: Mapping[str, Trace], colors: Mapping[str, str]) 
     """Each run's raw line, with the ends of both axes and a mark at each NaN."""
     xs = np.concatenate([trace.x for trace in traces.values()])
     ys = np.concatenate([trace.finite().y for trace in traces.values()])
+    if len(ys) and np.allclose(ys / 2, ys[0] / 2, rtol=1e-5, atol=0):
+        ys = ys[:1]  # rounding error is not to fill the chart
     parts = [f'<path d="M{LEFT} {TOP}V{BOTTOM}H{RIGHT}" fill="none" stroke="{AXIS}"/>']
     for run, (x, y) in traces.items():
         across, finite = _placed(x, xs, LEFT + 3, RIGHT), np.isfinite(y)
@@ -52,7 +54,7 @@ def sparkline(key: str, traces: Mapping[str, Trace], colors: Mapping[str, str]) 
     else:
         parts.append(_text(WIDTH / 2 + 20, HEIGHT / 2, "no finite value", "middle"))
     ends = [text for _, text in _ends(xs)]
-    places = [(LEFT, "start"), (RIGHT, "end")] if ends[1:] else [(162, "middle")]
+    places = [(LEFT, "start"), (RIGHT, "end")] if ends[1:] else [(166, "middle")]
     for text, (place, anchor) in zip(ends, places, strict=True):
         parts.append(_text(place, HEIGHT - 7, text, anchor))
     title = escape("".join(c for c in key if c.isprintable()))
