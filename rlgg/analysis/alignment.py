@@ -37,12 +37,12 @@ def values_at(trace: Trace, grid: Floats) -> Floats:
     if not len(trace.x) or not len(grid):
         return np.full(len(grid), np.nan)
     start, stop = np.searchsorted(trace.x, grid[[0, -1]])
-    near = slice(max(start - 1, 0), stop + 1)
+    is_aligned = np.array_equal(trace.x[start : stop + 1], grid)
+    near = slice(start if is_aligned else max(start - 1, 0), stop + 1)
     x, y = trace.x[near], trace.y[near]
-    y = np.where(np.isfinite(y), y, np.nan)
-    if np.array_equal(x, grid):
-        return y
-    return np.interp(grid, x, y, left=np.nan, right=np.nan)
+    if np.isinf(y).any():
+        y = np.where(np.isinf(y), np.nan, y)
+    return y if is_aligned else np.interp(grid, x, y, left=np.nan, right=np.nan)
 
 
 def align(traces: Sequence[Trace], grid: Floats) -> Floats:

@@ -15,6 +15,10 @@ CENTERS = ("mean", "median", "iqm")
 
 def center_of(values: Floats, center: Center, tasks: NDArray | None = None) -> Floats:
     """The centre of each column of a (runs, steps) matrix, ignoring NaN."""
+    if center == "mean" and tasks is None:
+        means = values.mean(axis=0)
+        if not np.isnan(means).any():
+            return means
     return resampled_centers(values, np.ones((1, len(values))), center, tasks)[0]
 
 
@@ -38,9 +42,9 @@ def resampled_centers(
 
 def _means(values: Floats, counts: Floats) -> Floats:
     present = ~np.isnan(values)
-    if present.all():
-        return counts @ values / counts.sum(axis=1, keepdims=True)
     with np.errstate(invalid="ignore"):
+        if present.all():
+            return counts @ values / counts.sum(axis=1, keepdims=True)
         return counts @ np.where(present, values, 0) / (counts @ present)
 
 

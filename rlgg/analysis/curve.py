@@ -15,7 +15,8 @@ from .intervals import RESAMPLES, Interval, bootstrap_band, draw_resamples, form
 from .trace import Floats, Trace
 
 # Steps are taken in chunks of about this many values, which stay in the cache.
-_CHUNK_CELLS = 500_000
+_CHUNK_CELLS = 200_000
+_ALIGNED_CELLS = 400_000
 # A bootstrap is evaluated at as many steps as this much work allows.
 _BOOTSTRAP_CELLS = 120_000_000
 _BOOTSTRAP_STEPS = (200, 4000)
@@ -105,7 +106,7 @@ def _in_chunks(
 ) -> list[NDArray]:
     size = max(1, _CHUNK_CELLS // cells_per_step)
     # Aligning costs a Python call for each run, so it takes more steps at a time.
-    stride = max(size, _CHUNK_CELLS // len(traces))
+    stride = max(size, _ALIGNED_CELLS // len(traces))
     results = []
     for start in range(0, len(grid), stride):
         values = align(traces, grid[start : start + stride])

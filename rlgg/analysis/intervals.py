@@ -91,8 +91,13 @@ def bootstrap_band(
 
 def _variance(values: Floats) -> tuple[Floats, Floats]:
     """Each column's sample variance and count, with NaN below two values."""
-    runs = (~np.isnan(values)).sum(axis=0).astype(float)
-    squares = np.nansum((values - center_of(values, "mean")) ** 2, axis=0)
+    deviations = values - center_of(values, "mean")
+    missing = np.isnan(deviations)
+    runs = np.full(values.shape[1], float(len(values)))
+    if missing.any():
+        deviations[missing] = 0
+        runs -= missing.sum(axis=0)
+    squares = np.einsum("ns,ns->s", deviations, deviations)
     return squares / np.where(runs > 1, runs - 1, np.nan), runs
 
 

@@ -234,7 +234,14 @@ def _quiet_window(y: Floats) -> float:
         return 1
     # Clipping keeps one spike from passing for noise.
     noise = np.diff(np.clip(y, low, high)).std() / np.sqrt(2)
-    return max(1, min((noise / (high - low) / _QUIET_NOISE) ** 2, len(y) / 12))
+    window = min((noise / (high - low) / _QUIET_NOISE) ** 2, len(y) / 12)
+    # A window would flatten a start or an end that is steep beside the noise.
+    for end in (y, y[::-1]):
+        while (
+            window >= 3 and abs(end[: int(window / 2) + 1].mean() - end[0]) > 4 * noise
+        ):
+            window /= 2
+    return max(1, window)
 
 
 def _require_positive(name: str, value: object) -> None:

@@ -95,9 +95,9 @@ def _literally(column: str) -> Any:
 
 def _y_title(table: Table, facets: Sequence[str]) -> str:
     titles = [table.title(name) for name in table.levels("metric")]
-    if "metric" in facets:
-        return ""
-    return titles[0] if len(titles) == 1 else shared_title(titles)
+    if len(titles) == 1:
+        return "" if "metric" in facets else titles[0]
+    return shared_title(titles) or ("" if "metric" in facets else "Value")
 
 
 def _is_numbered(table: Table, column: str) -> bool:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from plotnine import ggplot
+from plotnine import ggplot, labs
 
 from ..analysis.centers import Center
 from ..analysis.intervals import Interval
+from ..analysis.scores.references import References, normalized
 from ..analysis.smoothing import Smooth
+from ..frame.errors import InputError
 from ..frame.schema import identifiers
 from ..frame.select import Metrics
 from ..grammar.geoms.curve import geom_curve
@@ -28,6 +30,7 @@ def learning_curve(
     level: float = 0.95,
     spread: Spread = None,
     task: str | None = None,
+    normalize: References | None = None,
     points: bool | str = False,
     color: str | None = "auto",
     linetype: str | None = None,
@@ -50,6 +53,8 @@ def learning_curve(
     spread
         The key of a logged standard deviation to draw as the band, or
         `{metric: its std}`. It is paired with the metric by step.
+    normalize
+        With `task`, each task's reference scores, as in `final_scores`.
     color, linetype, facet
         Column names; `facet` may be a list. By default runs differ in colour and
         metrics get a panel each, and the metrics of a single run share a panel and
@@ -75,6 +80,8 @@ def learning_curve(
     if task is not None:
         table.column("task", task)
         color = _method_column(table, task) if color == "auto" else color
+    if normalize is not None:
+        _normalize(table, task, normalize)
     plot = chart(
         table, color=color, linetype=linetype, facet=facet, limits=limits, task=task
     )
@@ -87,7 +94,17 @@ def learning_curve(
         task=task,
         points=points,
     )
-    return plot
+    return plot if normalize is None else plot + labs(y="Normalised score")
+
+
+def _normalize(table: Table, task: str | None, references: References) -> None:
+    if task is None or table.spread is not None:
+        raise InputError("normalize= needs task=, and cannot be used with spread=.")
+    if isinstance(references, Mapping):
+        label = table.settings().label
+        references = {label(name): pair for name, pair in references.items()}
+    frame = table.frame
+    frame["value"] = normalized(frame["value"].to_numpy(), frame[task], references)
 
 
 def _method_column(table: Table, task: str) -> str | None:

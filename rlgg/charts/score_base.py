@@ -68,4 +68,4 @@ def interval_rows(
         plot += geom_segment(aes("low", xend="high", yend="row"), intervals, size=0.9)
     # A method keeps its colour in a chart that leaves another out.
     plot += [scale_color_discrete(limits=methods), guides(color="none")]
-    return plot + labs(x=title, y="")
+    return plot + labs(x=title, y="") + Settings(rows=len(top_down))

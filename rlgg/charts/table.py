@@ -76,7 +76,7 @@ class Table:
         return list(self.frame[column].cat.categories)
 
     def column(self, argument: str, name: Any) -> str:
-        """Check a column that is to tell series or panels apart, and make it discrete."""
+        """Check a column that tells series or panels apart, and make it discrete."""
         known = ["run", "metric", *identifiers(self.frame)]
         known = [c for c in known if c not in (self.x, self.spread)]
         if (
@@ -84,12 +84,10 @@ class Table:
             or name not in self.frame
             or name in ("step", "value")
         ):
-            advice = ""
-            if len(known) == 2:
-                advice = " A pattern such as 'runs/{algo}/seed{seed}' makes columns of a path."
+            advice = " A pattern like 'runs/{algo}/seed{seed}' makes columns of a path."
             raise InputError(
                 f"{argument}={name!r} is not a column that describes runs. "
-                f"{suggest(name, known)}{advice}"
+                f"{suggest(name, known)}{advice * (len(known) == 2)}"
             )
         if not isinstance(self.frame[name].dtype, pd.CategoricalDtype):
             values = self.frame[name].astype("category")

@@ -17,6 +17,9 @@ _WORDS = {
     "frac": "fraction",
     "algo": "algorithm",
 } | {word.lower(): word for word in ("KL", "PPO", "FPS", "TD", "XML", "GSM8K", "AUC")}
+_VAGUE_WORDS = frozenset(
+    ("mean", "avg", "max", "min", "std", "train", "training", "eval", "test", "val")
+) | frozenset(("all", "env", "rollout", "actor", "critic", "of", "the", "a", "per"))
 _STEP_TITLES = {"row": "Index", "xs": "Step", "current_steps": "Step"}
 
 
@@ -38,7 +41,13 @@ def key_title(key: str) -> str:
 
 def key_titles(keys: Iterable[str]) -> dict[str, str]:
     """A title for each key, or the key itself where two would read the same."""
-    titles = {key: key_title(key) for key in keys}
+    keys = list(keys)
+    folders = {key.rpartition("/")[0] for key in keys}
+    # A folder that all keys share tells none from another.
+    is_shared = len(keys) > 1 and len(folders) == 1 and all(map(is_key, keys))
+    names = [key.rpartition("/")[2] if is_shared else key for key in keys]
+    is_telling = all(len(re.split("[_/]", name)) > 1 for name in names)
+    titles = dict(zip(keys, map(key_title, names if is_telling else keys), strict=True))
     uses = Counter(titles.values())
     return {key: title if uses[title] == 1 else key for key, title in titles.items()}
 
@@ -52,12 +61,8 @@ def step_title(name: str) -> tuple[str, str]:
 
 
 def shared_title(titles: Iterable[str]) -> str:
-    """The words that end every title, as "Reward" for training and test reward."""
-    endings = zip(*(reversed(title.lower().split()) for title in titles), strict=False)
-    shared: list[str] = []
-    for words in endings:
-        if len(set(words)) > 1:
-            break
-        shared.insert(0, words[0])
-    is_vague = shared in ([], ["mean"], ["max"], ["min"], ["std"])
-    return "Value" if is_vague else key_title("_".join(shared))
+    """The words that every title has, as "Reward" for training and test reward."""
+    first, *others = (title.lower().split() for title in titles)
+    shared = [word for word in first if all(word in other for other in others)]
+    telling = [word for word in shared if word not in _VAGUE_WORDS]
+    return key_title("_".join(telling)) if telling else ""

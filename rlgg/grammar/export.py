@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import logging
 from io import BytesIO
 from typing import Any
 
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from plotnine.options import get_option
 
+from .layout.fonts import is_embeddable
 from .render import output_context
 
 # Without dates, the same figure gives the same bytes.
@@ -26,16 +28,21 @@ def to_bytes(
     figure: Figure, kind: str, *, dpi: float | None = None, outline_text: bool = False
 ) -> bytes:
     buffer, engine = BytesIO(), figure.get_layout_engine()
-    outlined = figure.findobj(Text) if outline_text else []
+    texts = figure.findobj(Text) if outline_text or kind == "pdf" else []
+    outlined = [text for text in texts if outline_text or not is_embeddable(text)]
     for text in outlined:
         # Any path effect makes matplotlib draw a text as shapes.
         text.set_path_effects([patheffects.Normal()])
     # The layout is done. With an engine in place, matplotlib would draw twice.
     figure.set_layout_engine(None)
+    # fontTools remarks on the dates in the fonts that matplotlib ships.
+    remarks = logging.getLogger("fontTools.ttLib.tables._h_e_a_d")
+    was_disabled, remarks.disabled = remarks.disabled, True
     try:
         with output_context():
             figure.savefig(buffer, format=kind, dpi=dpi, metadata=METADATA.get(kind))
     finally:
+        remarks.disabled = was_disabled
         figure.set_layout_engine(engine)
         for text in outlined:
             text.set_path_effects([])

@@ -104,7 +104,12 @@ def trained_range(scale: Any) -> tuple[float, float] | None:
 
 def evaluate_mapping(mapping: Any, data: pd.DataFrame, plot: ggplot) -> pd.DataFrame:
     """A column for each aesthetic, or for each expression of a plain dict."""
-    return evaluate(getattr(mapping, "_starting", mapping), data, plot.environment)
+    wanted = getattr(mapping, "_starting", mapping)
+    plain = {name: c for name, c in wanted.items() if isinstance(c, str) and c in data}
+    if plain and len(plain) == len(wanted):
+        # plotnine would copy every column.
+        return pd.DataFrame({name: data[c] for name, c in plain.items()}, copy=False)
+    return evaluate(wanted, data, plot.environment)
 
 
 def caller_environment() -> Environment:

@@ -174,17 +174,21 @@ class Layer(layer):
         for panel in result.panels:
             panel.series = [s for s in result.series if s.panel == panel.number]
             _name_series(panel, self._apart())
-        self._show_series()
+        self._show_series(plot)
         plot.scales.add_defaults(self.data, {name: name for name in self.data})
 
-    def _show_series(self) -> None:
+    def _show_series(self, plot: ggplot) -> None:
         """Give plotnine a row for each series, for its scales and legends."""
         series = self.result.series
+        drawn = [s for part in rlgg_layers(plot) for s in part.result.series]
         frame = pd.DataFrame({"PANEL": [s.panel for s in series]})
         frame["group"] = np.arange(len(series))
         for name, column in self.result.aesthetics.items():
             if name in self.geom.DEFAULT_AES and name in LOOKS:
-                frame[name] = _like(column, [s.aesthetics[str(name)] for s in series])
+                values = [s.aesthetics[name] for s in series]
+                # A scale takes its order from the last layer that it is trained on.
+                others = [s.aesthetics[name] for s in drawn if name in s.aesthetics]
+                frame[name] = _like(column, values, others)
         self.data = frame
 
     def compute_statistic(self, layout: Any) -> None:
@@ -192,12 +196,12 @@ class Layer(layer):
             result = self.result
             result.marks = self.geom.compute(result.panels, result.settings)
             result.series = [s for panel in result.panels for s in panel.series]
-            self._show_series()
 
     def map_statistic(self, plot: ggplot) -> None:
         # Every curve exists by now, whatever the order of the layers.
         result = self.result
         if self.geom.SOURCE == "runs":
+            self._show_series(plot)
             return
         panels = result.panels
         if result.runs:
@@ -288,11 +292,13 @@ def _name_series(panel: Panel, apart: tuple[str, ...]) -> None:
         series.name = ", ".join(dict.fromkeys(map(str, parts)))
 
 
-def _like(column: pd.Series, values: list[Any]) -> Any:
+def _like(column: pd.Series, values: list[Any], others: list[Any]) -> Any:
     """Values in a column's type, and so in its legend order. New ones come last."""
     if is_numeric_dtype(column) and column.dtype != bool:
         return values
     known = column.astype("category").cat.categories
     present = dict.fromkeys(value for value in values if not pd.isna(value))
-    order = [v for v in known if v in present] + [v for v in present if v not in known]
+    order = [v for v in known if v in present or v in others] + [
+        v for v in present if v not in known
+    ]
     return pd.Categorical(values, categories=order)

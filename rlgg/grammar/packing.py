@@ -55,12 +55,16 @@ def first_rows(groups: Sequence[Rows]) -> list[int]:
 def traces(x: pd.Series, y: pd.Series, groups: Sequence[Rows]) -> Iterator[Trace]:
     """Each group's points. Runs that were logged at the same steps share one array."""
     all_x, all_y = numbers(x), numbers(y)
-    previous = np.empty(0)
+    previous: NDArray = np.empty(0)
+    shared = None
     for rows in groups:
-        trace = Trace.from_points(all_x[rows], all_y[rows])
-        if np.array_equal(trace.x, previous):
-            trace = Trace(previous, trace.y)
-        previous = trace.x
+        own_x, own_y = all_x[rows], np.asarray(all_y[rows], float)
+        if shared is not None and np.array_equal(own_x, previous):
+            yield Trace(shared, own_y)
+            continue
+        trace = Trace.from_points(own_x, own_y)
+        # Only positions that needed no sorting or averaging can be handed on.
+        previous, shared = own_x, trace.x if trace.y is own_y else None
         yield trace
 
 

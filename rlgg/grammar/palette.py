@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import cycle, product
 from typing import Any
 
 from matplotlib.colors import to_rgb
@@ -32,8 +32,9 @@ class _Entry:
     # What its role or the user's scale has fixed already.
     fixed: dict[str, Any] = field(default_factory=dict)
     user_colored: bool = False
-    # Whether its line type is taken by another column, or is not drawn at all.
+    # Whether its line type is taken by another column.
     dashes_taken: bool = False
+    is_area: bool = False
     look: Look | None = None
 
 
@@ -117,6 +118,7 @@ def _collect(plot: ggplot, own_legends: bool, entries: dict[str, _Entry]) -> Non
             if (entry_of := entries.get(series.color_name or "")) is not None:
                 drawn_by_rlgg.add(series.color_name)
                 entry_of.places.add((id(plot), series.panel))
+                entry_of.is_area |= "fill" in series.aesthetics and not series.is_total
                 entry_of.dashes_taken |= "linetype" in series.aesthetics
                 if len(recolor.color_levels(plot)) == 1:
                     entry_of.fixed = _role(plot, series.names, style) | entry_of.fixed
@@ -125,19 +127,21 @@ def _collect(plot: ggplot, own_legends: bool, entries: dict[str, _Entry]) -> Non
 
 
 def _choose(entries: list[_Entry], style: Style) -> None:
-    # Series with a role go first, so that the rest can keep clear of their colours.
-    ordered = sorted(entries, key=lambda entry: "color" not in entry.fixed)
+    # What a role has fixed goes first, so that the rest can keep clear of it.
     uses: Counter[str] = Counter()
     settled: list[_Entry] = []
-    for entry in ordered:
-        rivals = [e.look for e in settled if e.look and e.places & entry.places]
+    markers = dict(zip(map(id, entries), cycle(MARKERS), strict=False))
+    for entry in sorted(entries, key=lambda entry: "color" not in entry.fixed):
         color = entry.fixed.get("color") or _free_color(settled, entry, uses, style)
         uses[color] += 1
-        marker = MARKERS[entries.index(entry) % len(MARKERS)]
-        look = replace(Look(color, marker=marker), **entry.fixed)
-        if not entry.user_colored or style.options.greyscale:
-            look = _set_apart(look, entry, rivals, style)
-        entry.look = look
+        entry.look = replace(Look(color, marker=markers[id(entry)]), **entry.fixed)
+        settled.append(entry)
+    settled = []
+    for entry in sorted(entries, key=lambda entry: "linetype" not in entry.fixed):
+        beside = (e for e in settled if e.places & entry.places)
+        rivals = [e.look for e in beside if e.look and e.is_area == entry.is_area]
+        if entry.look and (not entry.user_colored or style.options.greyscale):
+            entry.look = _set_apart(entry.look, entry, rivals, style)
         settled.append(entry)
 
 

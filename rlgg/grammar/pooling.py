@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-import numpy as np
-
 from ..analysis.smoothing import Smooth, Smoother, as_smoother, choose_smoother, rolling
 from ..analysis.trace import Trace
 from ..frame.errors import listed, warn
@@ -27,7 +25,7 @@ def is_repeat_column(name: str) -> bool:
 
 def usable_runs(series: Series) -> list[Run]:
     """The runs that have any finite value."""
-    return [run for run in series.runs if np.isfinite(run.trace.y).any()]
+    return [run for run in series.runs if len(run.breaks) < len(run.trace.x)]
 
 
 def warn_of_pooling(all_series: Iterable[Series], meant: Collection[str] = ()) -> None:

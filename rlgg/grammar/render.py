@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,20 +24,25 @@ from .hooks import Draft
 from .layer import rlgg_layers
 from .layout.annotations import Annotations, ArrangeOnDraw
 from .layout.page import Page, Part
-from .layout.size import AutoGap, figure_size
+from .layout.size import AutoGap, figure_size, with_room_for
 from .record import caption_of
 from .settings import has_style, settings_of, style_of
+
+_NARROW_CAPTION = 26
 
 # Text stays text, fonts are never Type 3, and the same figure gives the same bytes.
 OUTPUT_PARAMS: dict[Any, Any] = {
     "text.parse_math": False,
     "text.usetex": False,
+    # Hinted text changes size with the resolution, which would undo the layout.
+    "text.hinting": "no_hinting",
     "pdf.fonttype": 42,
     "ps.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "rlgg",
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
+    "hatch.linewidth": 0.5,
     "savefig.bbox": "standard",
     "savefig.dpi": "figure",
     "savefig.facecolor": "auto",
@@ -58,16 +64,15 @@ def render(built: Built) -> Figure:
     style = style_of(lead)
     own_legends = [_legend_place(plot, built) == "panel" for plot in plots]
     palette.check_roles(plots)
-    palette.assign_looks(
-        plots,
-        [
-            own or _strips_name(plot, "color")
-            for plot, own in zip(plots, own_legends, strict=True)
-        ],
-    )
+    # A figure with nothing of rlgg's in it keeps plotnine's colours.
+    if any(has_style(p) or any(rlgg_layers(p)) or settings_of(p).roles for p in plots):
+        named = [_strips_name(plot, "color") for plot in plots]
+        palette.assign_looks(plots, list(map(max, own_legends, named)))
     texts = _page_texts(built)
     rows, columns = _grid(built.drawing)
     size = figure_size(rows, columns, style, built.size)
+    listed_rows = [settings_of(plot).rows for plot in plots]
+    size = with_room_for(listed_rows, size, rows, style)
     dpi = hooks.theme_value(plots[-1].theme, "dpi")
     dpi = dpi if has_style(plots[-1]) else hooks.theme_value(lead.theme, "dpi")
     series_count = len({name for plot in plots for name in recolor.color_levels(plot)})
@@ -106,7 +111,7 @@ def draw_in_foreign_composition(plot: ggplot) -> Figure:
         build_plot(draft, None)
         palette.assign_looks([draft], [False])
         if draft.labels.caption is None:
-            draft.labels.caption = caption_of([draft])
+            draft.labels.caption = textwrap.fill(caption_of([draft]), _NARROW_CAPTION)
         _prepare_legends(draft, None, False, len(recolor.color_levels(draft)))
         scene = _prepare_panels(draft, (2.5, 2))
         figure = draft.draw()

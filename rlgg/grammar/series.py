@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..analysis.curve import Curve
-from ..analysis.trace import Trace
+from ..analysis.trace import Floats, Trace
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ class Run:
     columns: Mapping[str, Any]
     # The x at which each later attempt began.
     restarts: tuple[float, ...] = ()
+
+    @cached_property
+    def breaks(self) -> Floats:
+        """The positions at which the value is not finite."""
+        return self.trace.x[~np.isfinite(self.trace.y)]
 
 
 @dataclass(eq=False)

@@ -38,6 +38,8 @@ class Settings:
     x_ticks: Literal["round", "data"] = "round"
     y_percent: bool = False
     columns: int | None = None
+    # For a chart with a row for each of some things, which sets its height.
+    rows: int | None = None
     legend: LegendPlace | None = None
     # Whether to leave out a legend that would tell the reader nothing.
     terse: bool = False

@@ -10,7 +10,7 @@ from ..frame.csv_text import escape_formulas
 from ..frame.errors import InputError, listed
 from ..grammar import export
 from ..grammar.build import Figurable, build
-from ..grammar.record import numbers_of
+from ..grammar.record import COLUMNS, numbers_of
 from ..grammar.render import render
 from ..logs.atomic import write_whole
 
@@ -53,13 +53,27 @@ def save(
     if data:
         table = escape_formulas(numbers_of(built).astype({"n": "Int64"}))
         text = table.to_csv(index=False, lineterminator="\n")
-        files[Path(paths[0]).with_suffix(".csv")] = text.encode()
+        files[_csv_beside(Path(paths[0]))] = text.encode()
     figure = render(built)
     for path, kind in kinds.items():
         files[path] = export.to_bytes(figure, kind, dpi=dpi, outline_text=outline_text)
     # Nothing is written until everything has been drawn.
     for path, content in files.items():
         write_whole(path, content)
+
+
+def _csv_beside(figure: Path) -> Path:
+    """The path for a figure's numbers, which must not be that of some other table."""
+    path = figure.expanduser().with_suffix(".csv")
+    header = ",".join(COLUMNS).encode()
+    if path.is_file():
+        with path.open("rb") as file:
+            if not header.startswith(file.read(len(header))):
+                raise InputError(
+                    f"data=True would replace {str(path)!r}, which is not a figure's "
+                    "numbers. Give the figure another name or folder."
+                )
+    return path
 
 
 def _checked(paths: tuple[object, ...]) -> list[str]:

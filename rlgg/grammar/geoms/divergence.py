@@ -90,7 +90,7 @@ class geom_divergence(Geom):
                 )
                 marks += _marks(panel, found, settings)
                 untested += [f"{panel.name} {name}".strip() for name in found.untested]
-                claims += [_claim(panel)] if found.spans else []
+                claims += [_claim(panel, self.better)] if found.spans else []
         warn_of_untested(untested)
         level = f"at the {100 * self.level:g}% level"
         self.method = [f"shaded where {claim}, {level}" for claim in claims]
@@ -136,9 +136,10 @@ def _marks(panel: Panel, found: Divergence, settings: Settings) -> list[Mark]:
     return marks
 
 
-def _claim(panel: Panel) -> str:
+def _claim(panel: Panel, better: Better) -> str:
     if len(panel.series) == 1:
-        return "the line leaves the level it had reached"
+        move = "falls below" if better == "higher" else "rises above"
+        return f"the line {move} the level it had reached"
     if any(len(series.runs) > 1 for series in panel.series):
         return "the groups differ by more than their seeds do"
     return "the runs differ by more than their noise"

@@ -18,9 +18,9 @@ _BAND_ALPHA, _RAW_ALPHA, _WEAK_ALPHA = 0.18, 0.28, 0.45
 
 def non_finite_marks(series: Series) -> list[Mark]:
     return [
-        Mark(series.panel, series, x=x, kind="non-finite", recorded=False)
+        Mark(series.panel, series, x=run.breaks, kind="non-finite", recorded=False)
         for run in series.runs
-        if len(x := run.trace.x[~np.isfinite(run.trace.y)])
+        if len(run.breaks)
     ]
 
 

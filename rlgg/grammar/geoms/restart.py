@@ -28,7 +28,8 @@ class geom_restart(Geom):
     mapping, data, where
         As in `geom_threshold`.
     label
-        The text beside the rings, or None.
+        The text beside the rings. By default it is "resumed", or "restarted" where a
+        run began again from its start. `""` leaves it out.
 
     Examples
     --------
@@ -43,7 +44,7 @@ class geom_restart(Geom):
         mapping: aes | None = None,
         data: Any = None,
         *,
-        label: str | None = "resumed",
+        label: str | None = None,
         where: Where = None,
         **kwargs: Any,
     ) -> None:
@@ -58,10 +59,16 @@ class geom_restart(Geom):
             if starts and curve is not None and (drawn := ~np.isnan(curve.y)).any():
                 heights = np.interp(starts, curve.x[drawn], curve.y[drawn])
                 marks += [
-                    Mark(series.panel, series, x, y=y, label=self.label)
+                    Mark(
+                        series.panel, series, x, y=y, label=self._label(x <= curve.x[0])
+                    )
                     for x, y in zip(starts, heights, strict=True)
                 ]
         return marks
+
+    def _label(self, is_from_start: bool) -> str:
+        default = "restarted" if is_from_start else "resumed"
+        return default if self.label is None else self.label
 
     def draw_marks(self, marks: list[Any], canvas: Canvas) -> None:
         ring = {

@@ -7,6 +7,7 @@ from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from plotnine import coord_flip
 
 from ...frame.errors import warn
 from .. import hooks
@@ -31,7 +32,6 @@ class Annotations:
             PanelPlacer(ax, scene.labels.get(ax, ()), em) for ax in plot.axs
         ]
         self._limits = {ax: (ax.get_xlim(), ax.get_ylim()) for ax in plot.axs}
-        self._has_limits = scene.settings.limits is not None
         self._guides: dict[Axes, list[Guide]] = {}
         self._legends: dict[Axes, LegendBox] = {}
         self._legends_under = False
@@ -54,9 +54,9 @@ class Annotations:
         self.just_reserved = 0.0
         for ax, (x, y) in self._limits.items():
             ax.set(xlim=x, ylim=y)
-        for group in self._sharing("SCALE_X"):
+        for group in self._sharing(across=True):
             self._widen(group)
-        if not all(self._fit(group) for group in self._sharing("SCALE_Y")):
+        if not all(self._fit(group) for group in self._sharing(across=False)):
             self._legends_under = True
             return self.arrange()
         return self._legends_under and self._place_legends_under()
@@ -68,9 +68,11 @@ class Annotations:
                 "the figure larger, or keep to fewer series with where=."
             )
 
-    def _sharing(self, scale: str) -> list[list[PanelPlacer]]:
+    def _sharing(self, across: bool) -> list[list[PanelPlacer]]:
+        """The panels, grouped by their scale across the page or up it."""
+        is_x = across != isinstance(self._plot.coordinates, coord_flip)
         table = self._plot.layout.layout
-        groups = table.groupby(scale).indices.values()
+        groups = table.groupby("SCALE_X" if is_x else "SCALE_Y").indices.values()
         return [[self._panels[index] for index in group] for group in groups]
 
     def _widen(self, group: list[PanelPlacer]) -> None:
@@ -90,8 +92,10 @@ class Annotations:
         first = group[0]
         line = 1.6 * first.em / first.ax.bbox.height
         stretches = [0, line]
-        if self._guides and not self._legends_under and not self._has_limits:
+        if self._guides and not self._legends_under:
             stretches += [s for s in (2 * line, 3 * line) if s < _MOST_HEADROOM]
+        if self._has_fixed_top(first):
+            stretches = [0]
         outcomes = []
         for stretch in stretches:
             outcomes.append(self._try(group, stretch))
@@ -101,6 +105,13 @@ class Annotations:
         if best != len(outcomes) - 1:
             self._try(group, stretches[best])
         return not outcomes[best][0]
+
+    def _has_fixed_top(self, panel: PanelPlacer) -> bool:
+        """Whether the user has set limits, which are not stretched."""
+        view = self._plot.layout.panel_params[self._panels.index(panel)].y
+        axis = "x" if isinstance(self._plot.coordinates, coord_flip) else "y"
+        zoom = getattr(getattr(self._plot.coordinates, "limits", None), axis, None)
+        return view.scale.limits is not None or zoom is not None
 
     def _try(self, group: list[PanelPlacer], stretch: float) -> tuple[bool, int]:
         """Whether a legend is in the way, and roughly how badly the labels are."""

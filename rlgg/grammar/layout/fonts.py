@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from fontTools.ttLib import TTFont
 from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.text import Text
 
@@ -44,6 +45,8 @@ class Typefaces:
         if asked not in self._chosen:
             self._chosen[asked] = self._with_fallbacks(list(asked))
         families = self._chosen[asked]
+        if text.get_text() and set(text.get_text()) <= _characters_of(asked[0]):
+            families = list(asked)
         if list(asked) == self._stands_for_tex:
             is_bold = text.get_fontweight() == "bold"
             families = [_TEX_BOLD if is_bold else _TEX_FACE, *families]
@@ -74,14 +77,41 @@ class Typefaces:
         return families
 
 
-def _installed() -> set[str]:
-    return {font.name for font in fontManager.ttflist}
+def is_embeddable(text: Text) -> bool:
+    """Whether a PDF can hold a text's fonts. matplotlib mislabels CFF ones."""
+    installed = _installed()
+    files = (installed[name] for name in text.get_fontfamily() if name in installed)
+    return not any(map(_has_cff_shapes, files))
+
+
+def _installed() -> dict[str, str]:
+    """Each family's plainest file."""
+    return _plainest_files(len(fontManager.ttflist))
 
 
 @cache
+def _plainest_files(font_count: int) -> dict[str, str]:
+    fonts = sorted(
+        fontManager.ttflist,
+        key=lambda font: (font.style == "normal", font.weight in (400, "normal")),
+    )
+    return {font.name: font.fname for font in fonts}
+
+
+@cache
+def _has_cff_shapes(path: str) -> bool:
+    with TTFont(path, fontNumber=0, lazy=True) as font:
+        return "glyf" not in font
+
+
 def _characters_of(family: str) -> frozenset[str]:
+    path = _installed().get(family)
+    return _characters_in(path or fontManager.findfont(FontProperties(family=[family])))
+
+
+@cache
+def _characters_in(path: str) -> frozenset[str]:
     try:
-        font = get_font(fontManager.findfont(FontProperties(family=[family])))
+        return frozenset(map(chr, get_font(path).get_charmap()))
     except (OSError, RuntimeError):
         return frozenset()
-    return frozenset(map(chr, font.get_charmap()))

@@ -6,6 +6,8 @@ a legend under a panel changes what they need.
 
 from __future__ import annotations
 
+import re
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +19,7 @@ from matplotlib.text import Text
 from plotnine import theme
 from plotnine.composition import Compose
 
+from ...frame.errors import InputError
 from .. import hooks
 from ..hooks import Draft, Guide
 from ..themes.style import Style
@@ -121,8 +124,7 @@ class Page(LayoutEngine):
             figure.set_size_inches(width, height)
             for part in self._parts:
                 hooks.change_drawn_theme(part.plot, figure_size=(width, height))
-            hooks.confine(self._drawing, **self._place_furniture())
-            self._plotnine_layout.execute(figure)
+            self._lay_out_plots()
             wrapped = sum(fitter.wrap() for fitter in self._fitters)
             if passes_left and wrapped + align_columns(self._drawing):
                 continue
@@ -138,6 +140,22 @@ class Page(LayoutEngine):
             fitter.thin_ticks()
         self._laid_out_at = tuple(figure.get_size_inches())
 
+    def _lay_out_plots(self) -> None:
+        edges = self._place_furniture()
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("error", "The layout manager failed")
+                hooks.confine(self._drawing, **edges)
+                self._plotnine_layout.execute(self._figure)
+        except (ValueError, UserWarning) as error:
+            if not re.search("cannot be >=|layout manager", str(error)):
+                raise
+            width, height = self._figure.get_size_inches()
+            raise InputError(
+                f"At {width:g} by {height:g} inches, the figure's text leaves no room "
+                "for its panels. Make it larger, or give it fewer panels or series."
+            ) from None
+
     def _growth(self) -> float:
         """The inches that legends under the panels have just taken."""
         return max(part.annotations.just_reserved for part in self._parts)
@@ -149,9 +167,11 @@ class Page(LayoutEngine):
         margin = hooks.theme_value(styled, "plot_margin_left", default=0) * box.width
         free = {"left": margin, "right": box.width - margin}
         free |= {"bottom": margin, "top": box.height - margin}
+        # As in plotnine, a title with no subtitle is centred unless the theme objects.
+        unset = "left" if "plot_subtitle" in self._texts else "center"
         for name, text in self._texts.items():
-            wrap_artist(text, box.width - 2 * margin, self._words[name])
-            align = hooks.theme_value(styled, name, "ha", "left")
+            wrap_artist(text, 0.99 * box.width - 2 * margin, self._words[name])
+            align = hooks.theme_value(styled, name, "ha", unset)
             text.set(ha="left", va="top", multialignment="left")
             size = text.get_window_extent(renderer_of(self._figure)).size
             side = "bottom" if name == "plot_caption" else "top"
@@ -169,12 +189,11 @@ class Page(LayoutEngine):
             corner = _take(free, side, size, share, (1.0 if upright else 0.75) * em)
             legend.move_to(corner / box.size, self._figure.transFigure)
         # The plots keep a margin of their own, which may reach back over the page's.
-        bottom = min((free["bottom"] - margin) / box.height, 0.7)
         return {
             "left": (free["left"] - margin) / box.width,
             "right": (free["right"] + margin) / box.width,
-            "bottom": bottom,
-            "top": max((free["top"] + margin) / box.height, bottom + 0.2),
+            "bottom": (free["bottom"] - margin) / box.height,
+            "top": (free["top"] + margin) / box.height,
         }
 
     def _is_centered(self) -> bool:

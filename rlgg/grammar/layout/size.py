@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from plotnine import ggplot
 from plotnine.options import get_option
@@ -83,3 +84,15 @@ def figure_size(
         cell = sizes.panel_height
         cell = max(cell, sizes.height * (1.1 - 0.1 * columns)) if rows == 1 else cell
     return Size(round(width, 4), rows * cell, False, cell - furniture)
+
+
+def with_room_for(
+    listed: Sequence[int | None], size: Size, rows: int, style: Style
+) -> Size:
+    """A size whose panels suit the number of things that each plot lists, if any."""
+    if size.fixed:
+        return size
+    line = 2.1 * style.sizes.text / 72
+    panel = max(size.panel_height if n is None else line * (n + 0.6) for n in listed)
+    height = size.height + rows * (panel - size.panel_height)
+    return replace(size, height=height, panel_height=panel)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import tomllib
 from dataclasses import replace
@@ -65,8 +64,10 @@ class theme_paper(StyledTheme):
             raise InputError(
                 f"The venue {venue!r} is not known. {suggest(venue, known)}"
             )
-        if height is not None and not _within(height, math.inf):
-            raise InputError(f"height={height!r} is not a number of inches above 0.")
+        if height is not None and not _within(height, 100):
+            raise InputError(
+                f"height={height!r} is not a number of inches from 0 to 100."
+            )
         base = load_style(theme)
         inches = _inches(page, width)
         style = replace(
