@@ -1,0 +1,73 @@
+# Every target builds the environment that it needs, at the versions in requirements.txt.
+PYTHON ?= python3
+BIN = .venv/bin
+PIP = -m pip install --quiet --disable-pip-version-check --no-compile
+# Each test process gets one core, so numpy's own threads would only contend.
+PYTEST = OPENBLAS_NUM_THREADS=1 $(1)/python -m pytest -n auto
+
+.PHONY: demo test test-pandas2 lint baselines docs bench studies pins
+
+demo: .venv/runtime
+	$(BIN)/python examples/seeds.py
+	@echo "Drew out/seeds.png from the simulated logs in examples/data/runs."
+
+test: .venv/dev
+	$(call PYTEST,$(BIN))
+
+test-pandas2: .venv-pandas2/dev
+	$(call PYTEST,.venv-pandas2/bin) -m "not figure"
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Look at every image that this changes before you commit it.
+baselines: .venv/dev
+	$(call PYTEST,$(BIN)) -m figure --rlgg-update
+	@git status --short baseline_images
+
+docs: .venv/dev
+	$(BIN)/python docs/make_pages.py
+
+bench: .venv/bench .venv-rliable/peer
+	$(BIN)/python -m benchmarks.reading $(ARGS)
+	$(BIN)/python -m benchmarks.drawing $(ARGS)
+	$(BIN)/python -m benchmarks.command
+	$(BIN)/python -m benchmarks.scores .venv-rliable/bin/python
+
+studies: .venv/dev
+	$(BIN)/python -m benchmarks.divergence_study
+	$(BIN)/python -m benchmarks.diagnose_study
+	$(BIN)/python -m benchmarks.scores_coverage
+
+# Needs uv. Versions that are pinned already stay, unless ARGS=--upgrade.
+pins:
+	uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--quiet --no-header --no-annotate --output-file requirements.txt $(ARGS)
+
+.venv/runtime: pyproject.toml requirements.txt
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/python $(PIP) --constraint requirements.txt --editable .
+	touch $@
+
+.venv/dev: .venv/runtime
+	$(BIN)/python $(PIP) --no-deps --requirement requirements.txt
+	touch $@
+
+.venv/bench: .venv/dev benchmarks/requirements.txt
+	$(BIN)/python $(PIP) --constraint requirements.txt --requirement benchmarks/requirements.txt
+	touch $@
+
+.venv-pandas2/dev: pyproject.toml requirements.txt
+	test -d $(@D) || $(PYTHON) -m venv $(@D)
+	grep -v -e '^pandas==' -e '^python-dateutil==' requirements.txt > $(@D)/requirements.txt
+	$(@D)/bin/python $(PIP) --no-deps --requirement $(@D)/requirements.txt --editable .
+	$(@D)/bin/python $(PIP) "pandas==2.2.3"
+	touch $@
+
+.venv-rliable/peer: benchmarks/rliable-requirements.txt
+	test -d $(@D) || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(PIP) --requirement $<
+	touch $@
