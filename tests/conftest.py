@@ -1,7 +1,15 @@
+import runpy
+import warnings
+from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
+from matplotlib import get_data_path
+from matplotlib.font_manager import fontManager
+
+import rlgg as rl
 
 settings.register_profile(
     "rlgg",
@@ -13,7 +21,16 @@ settings.register_profile(
 )
 settings.load_profile("rlgg")
 
-REAL_LOGS = Path(__file__).parents[2] / "shared" / "logs"
+ROOT = Path(__file__).parents[1]
+REAL_LOGS = ROOT.parent / "shared" / "logs"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def bundled_fonts_only():
+    """Figures must not depend on the fonts that a machine happens to have."""
+    bundled = [f for f in fontManager.ttflist if f.fname.startswith(get_data_path())]
+    with mock.patch.object(fontManager, "ttflist", bundled):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +39,16 @@ def real_logs():
     if not REAL_LOGS.is_dir():
         pytest.skip("the collection of real logs is not beside this checkout")
     return REAL_LOGS
+
+
+@pytest.fixture(scope="session")
+def gallery_figure():
+    """Run a script of the gallery without saving, and give its figure."""
+
+    @cache
+    def run(name):
+        with mock.patch.object(rl, "save"), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Set aside", rl.DataWarning)
+            return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["figure"]
+
+    return run

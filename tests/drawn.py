@@ -1,0 +1,59 @@
+"""Small logs, and ways to read what a plot computes and draws."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import to_hex
+from matplotlib.text import Text
+
+import rlgg as rl
+from rlgg.grammar.layout.artists import Label, LegendBox, SeriesLine
+
+
+def log(metric="reward", **runs):
+    """A tidy frame from each run's values, or its `{step: value}`."""
+    tables = {
+        name: pd.Series(points, dtype=float)
+        .rename_axis("step")
+        .reset_index(name=metric)
+        for name, points in runs.items()
+    }
+    return rl.tidy({name: table.to_dict("records") for name, table in tables.items()})
+
+
+def rows(plot, layer="curve"):
+    data = rl.plot_data(plot)
+    return data[data["layer"] == layer].reset_index(drop=True)
+
+
+def texts(artist):
+    return [
+        t.get_text() for t in artist.findobj(Text) if t.get_visible() and t.get_text()
+    ]
+
+
+def labels(artist):
+    return [label for label in artist.findobj(Label) if label.get_visible()]
+
+
+def legends(artist):
+    return [texts(box) for box in artist.findobj(LegendBox)]
+
+
+def lines(artist):
+    """The strong lines, by the name of their series."""
+    return {line.series: line for line in artist.findobj(SeriesLine) if line.series}
+
+
+def colors(artist):
+    return {
+        name: to_hex(line.get_color()).upper() for name, line in lines(artist).items()
+    }
+
+
+def dashes(line):
+    return str(line._unscaled_dash_pattern)
+
+
+def assert_close(actual, expected, atol=1e-12):
+    actual, expected = np.asarray(actual, float), np.asarray(expected, float)
+    np.testing.assert_allclose(actual, expected, rtol=1e-9, atol=atol)

@@ -1,0 +1,166 @@
+from itertools import combinations
+
+import numpy as np
+import plotnine as p9
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rlgg as rl
+from rlgg.grammar.layout.artists import LegendBox
+from rlgg.grammar.layout.text import wrap
+from rlgg.grammar.numbers import position_text, tick_labels, value_text
+from tests.drawn import colors, dashes, labels, legends, lines, log, texts
+
+RISING = log(
+    **{name: np.linspace(0, 1 + i / 100, 20) for i, name in enumerate("abcde")}
+)
+
+
+def assert_apart_and_inside(figure):
+    figure.canvas.draw()
+    for ax in figure.axes:
+        boxes = [label.get_window_extent() for label in labels(ax)]
+        assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+        assert all(
+            ax.bbox.padded(1).contains(*p) for box in boxes for p in box.corners()
+        )
+
+
+def touches_a_line(box, ax):
+    paths = (
+        line.get_transform().transform_path(line.get_path())
+        for line in lines(ax).values()
+    )
+    return any(path.intersects_bbox(box, filled=False) for path in paths)
+
+
+@settings(max_examples=6)
+@given(st.floats(3, 9), st.floats(2.5, 5), st.floats(0.05, 0.95))
+def test_labels_keep_apart_and_inside_at_any_size(width, height, level):
+    plot = rl.learning_curve(RISING, "reward") + p9.theme(figure_size=(width, height))
+    plot += [
+        rl.geom_threshold(level),
+        rl.geom_reference(level, "same"),
+        rl.geom_end_label(),
+    ]
+    figure = plot.draw()
+    assert len(labels(figure)) == 12
+    assert_apart_and_inside(figure)
+
+
+def test_labels_are_placed_again_when_the_figure_is_resized():
+    figure = (rl.learning_curve(RISING, "reward") + rl.geom_end_label()).draw()
+    figure.set_size_inches(2.5, 1.6)
+    assert_apart_and_inside(figure)
+
+
+def test_a_label_leaves_its_side_for_a_clear_place():
+    zigzag = log(a=[0, 1] * 20 + [0] * 40)
+    ax = (
+        (rl.learning_curve(zigzag, "reward") + rl.geom_reference(0.5, "half"))
+        .draw()
+        .axes[0]
+    )
+    assert not touches_a_line(labels(ax)[0].get_window_extent(), ax)
+
+
+@pytest.mark.parametrize(
+    ("values", "inside"), [([0, 1, 2, 3], True), ([0, 3] * 40, False)]
+)
+def test_a_panels_legend_is_clear_of_the_data_or_under_the_panel(values, inside):
+    plot = rl.learning_curve(
+        log(a=values, b=np.add(values, 0.1)), "reward", limits=(0, 3)
+    )
+    figure = (plot + rl.theme_rl(legend="panel")).draw()
+    figure.canvas.draw()
+    (ax,) = figure.axes
+    box = ax.findobj(LegendBox)[0].get_window_extent()
+    assert not touches_a_line(box, ax)
+    assert ax.bbox.overlaps(box) == inside
+    assert box.y0 >= 0
+
+
+def test_values_that_cannot_fit_are_counted():
+    plot = (
+        rl.learning_curve(RISING, "reward")
+        + rl.geom_value()
+        + p9.theme(figure_size=(3, 2))
+    )
+    with pytest.warns(rl.DataWarning, match=r"\d+ value labels were left out"):
+        assert_apart_and_inside(plot.draw())
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"linetype": "metric"}], ids=["dashes", "markers"]
+)
+def test_thirty_series_all_look_different(options):
+    runs = log(**{f"run{i}": [i, i + 1] for i in range(30)})
+    figure = rl.learning_curve(runs, "reward", **options).draw()
+    color = colors(figure)
+    looks = {
+        (color[n], dashes(line), line.get_marker()) for n, line in lines(figure).items()
+    }
+    assert len(looks) == 30
+
+
+def test_a_legend_of_hundreds_says_how_many_it_leaves_out():
+    runs = rl.tidy(np.arange(120.0).reshape(60, 2), metric="reward")
+    assert legends(rl.learning_curve(runs, "reward").draw())[0][-1] == "and 12 more"
+
+
+def test_a_figure_too_small_for_its_text_is_refused():
+    plot = rl.learning_curve(RISING, "reward") + p9.theme(figure_size=(0.7, 0.7))
+    for figure in (plot, plot | plot):
+        with pytest.raises(rl.InputError, match="no room for its panels"):
+            figure.draw()
+
+
+def test_too_many_panels_are_refused_before_drawing():
+    runs = rl.tidy(np.zeros((101, 2)), metric="reward")
+    with pytest.raises(rl.InputError, match="101 panels, and the limit is 100"):
+        rl.learning_curve(runs, "reward", facet="run").draw()
+
+
+@pytest.mark.parametrize("addition", [None, p9.xlim(0, 2e6), p9.theme_bw()])
+def test_steps_read_as_500k_and_2m(addition):
+    plot = rl.learning_curve(log(a={0: 0, 2_000_000: 1}), "reward") + addition
+    assert texts(plot.draw().axes[0].xaxis) == ["0", "500k", "1M", "1.5M", "2M"]
+
+
+def test_a_short_run_has_whole_ticks():
+    ax = rl.learning_curve(log(a={1: 0, 2: 1, 3: 2}), "reward").draw().axes[0]
+    assert texts(ax.xaxis) == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize(
+    ("ticks", "expected"),
+    [
+        ([0, 0.25, 0.5], ["0.00", "0.25", "0.50"]),
+        ([-0.1, 1e-17, 0.1], ["−0.1", "0.0", "0.1"]),
+        ([0, 2500, 5000], ["0", "2500", "5000"]),
+        ([0, 50_000, 2e9], ["0", "50k", "2B"]),
+        ([1_000_000, 1_000_250], ["1M", "1.00025M"]),
+        ([0, 2.5e-6], ["0", "2.5e−6"]),
+    ],
+)
+def test_tick_labels(ticks, expected):
+    assert tick_labels(ticks) == expected
+
+
+def test_positions_are_exact_and_values_short():
+    assert position_text(1_234_567, "step") == "step 1,234,567"
+    assert position_text(5400, "time") == "at 90 min"
+    assert [value_text(v) for v in (0.12345, -12.345, 12345.6, 2e-5)] == [
+        "0.123",
+        "−12.3",
+        "12,346",
+        "2e−05",
+    ]
+
+
+@given(st.text("ab /_", min_size=1, max_size=60), st.integers(2, 20))
+def test_wrapping_fits_and_loses_no_character(text, room):
+    wrapped = wrap(text, room, len)
+    assert max(map(len, wrapped.split("\n"))) <= room
+    assert "".join(wrapped.split()) == "".join(text.split())
