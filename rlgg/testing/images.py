@@ -48,7 +48,7 @@ class _Comparison(ImageComparison):
 
 
 def compare_images(png: bytes, case: Case, tolerance: float | None) -> list[str]:
-    """Lines that say how an image differs from its baseline. None if it passes."""
+    """Lines that say how an image differs from its baseline, if it does."""
     baseline = case.baseline("png")
     if baseline.read_bytes() == png:
         return []

@@ -8,6 +8,7 @@ from plotnine import (
     aes,
     annotate,
     coord_cartesian,
+    element_blank,
     element_rect,
     element_text,
     facet_wrap,
@@ -96,9 +97,13 @@ class TestOverlap:
             "label 'b'" in str(p) and "a note" in str(p) for p in rl.lint(crowded)
         )
 
-    def test_a_text_on_a_legend_key(self):
-        plot = plain(color="g") + inside(0, 1) + note("wide words", 0, 3.5, ha="left")
-        assert any("runs into the legend key" in p.message for p in rl.lint(plot))
+    def test_a_text_is_not_where_its_panel_has_cut_it(self):
+        only(plain() + note("a long note that is cut", 0, 2), "cut-off")
+
+    def test_a_label_under_a_stock_legend(self):
+        plot = chart() + rl.geom_reference(3.6, "target")
+        said = [str(problem) for problem in rl.lint(plot + inside(0, 1))]
+        assert any("label 'target' runs into the legend" in line for line in said)
 
     def test_a_title_that_runs_into_a_panel(self):
         lowered = element_text(margin={"b": -30})
@@ -158,6 +163,32 @@ class TestLegendOverData:
 
     def test_legends_that_rlgg_places(self):
         assert rl.lint(chart() + rl.theme_rl(legend="panel")) == []
+
+
+class TestLabelOverData:
+    FLAT = rl.tidy({str(n): {"r": [n, n]} for n in range(9)})
+
+    def plot(self, inches):
+        plot = rl.learning_curve(self.FLAT, "r") + rl.geom_reference(4.5, "the target")
+        return plot + theme(figure_size=(3, inches), legend_position="none")
+
+    def test_a_label_with_no_room_between_the_lines(self):
+        plot = self.plot(1.4)
+        plot += coord_cartesian(ylim=(0, 8), expand=False)
+        problem = only(plot, "label-over-data")
+        assert problem.element == "label 'the target'"
+        assert problem.message.startswith("hides part of series '")
+
+    def test_the_same_label_with_room(self):
+        assert rl.lint(self.plot(4)) == []
+
+
+def test_panels_that_a_legend_has_squeezed():
+    table = TABLE.assign(name=TABLE.g + " and a long name for it")
+    plot = plain(data=table, linetype="name") + facet_wrap("g")
+    problems = rl.lint(plot + theme(figure_size=(2.7, 2), axis_text_x=element_blank()))
+    assert [(p.rule, p.element) for p in problems] == [("small-panel", "panel 1")]
+    assert rl.lint(plot + theme(figure_size=(5, 2))) == []
 
 
 class TestSmallText:

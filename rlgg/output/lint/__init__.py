@@ -6,14 +6,16 @@ import warnings
 
 from ...grammar.build import Figurable
 from ...grammar.render import output_context
-from . import contrast, layout, legibility, series
+from . import contrast, layout, legibility, room, series
 from .drawing import Drawing
 from .problem import Problem
 
 _RULES = (
     layout.overlapping_text,
     layout.cut_off,
-    layout.legends_over_data,
+    room.legends_over_data,
+    room.labels_over_data,
+    room.small_panels,
     legibility.small_text,
     legibility.missing_glyphs,
     contrast.faint_text,
@@ -25,8 +27,9 @@ _RULES = (
 def lint(plot: Figurable) -> list[Problem]:
     """Draw a plot or composition, and list what a reader would find wrong with it.
 
-    The rules are `overlap`, `cut-off`, `legend-over-data`, `small-text`,
-    `missing-glyph`, `low-contrast` and `confusable-series`.
+    The rules are `overlap`, `cut-off`, `legend-over-data`, `label-over-data`,
+    `small-panel`, `small-text`, `missing-glyph`, `low-contrast` and
+    `confusable-series`.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Rules about where things stand: on each other, on the data, or over an edge."""
+"""Rules about where texts stand: on each other, or over an edge."""
 
 from __future__ import annotations
 
@@ -10,26 +10,18 @@ from matplotlib.path import Path
 from matplotlib.transforms import BboxBase
 
 from .drawing import Drawing
-from .problem import Problem, merged
+from .problem import LARGER, MOVE_LEGEND, Problem, merged
 from .words import Words
 
 # Two texts on one line read as one word if they are nearer than this, in ems.
 _LEAST_GAP = 0.1
 # A box may cross another, or an edge, by this many points before ink does.
 _SLACK = 0.5
-# The square points of data that a legend may touch.
-_SPECK = 1.0
-
-_LARGER = "make the figure larger with theme(figure_size=...)"
-_MOVE_LEGEND = (
-    'Move it with theme(legend_position="top"), or let theme_rl(legend="panel") '
-    "find room for it."
-)
 
 
 def overlapping_text(drawing: Drawing) -> Iterator[Problem]:
     yield from merged(_on_other_texts(drawing))
-    yield from merged(_on_keys_and_panels(drawing))
+    yield from merged(_on_legends_and_panels(drawing))
 
 
 def cut_off(drawing: Drawing) -> Iterator[Problem]:
@@ -40,7 +32,7 @@ def cut_off(drawing: Drawing) -> Iterator[Problem]:
         for box, name in reversed(edges):
             if side := _side_crossed(words.box, box, slack):
                 message = f"is cut off at the {side} edge of the {name}"
-                fix = f"Shorten it, break it into lines, or {_LARGER}."
+                fix = f"Shorten it, break it into lines, or {LARGER}."
                 if name == "panel":
                     fix = "Make room with expand_limits(), or move it with ha= or va=."
                 problem = Problem("cut-off", words.name, message, fix)
@@ -53,16 +45,9 @@ def cut_off(drawing: Drawing) -> Iterator[Problem]:
                 name = f"legend key {key.label.get_text()!r}"
                 message = f"is cut off at the {side} edge of the figure"
                 found.append(
-                    ((True, side), Problem("cut-off", name, message, _MOVE_LEGEND))
+                    ((True, side), Problem("cut-off", name, message, MOVE_LEGEND))
                 )
     return merged(found)
-
-
-def legends_over_data(drawing: Drawing) -> Iterator[Problem]:
-    for legend, ax in product(drawing.legends, drawing.panels):
-        if drawing.data_under(legend.box, ax) > _SPECK:
-            name = f"legend{drawing.where(ax)}"
-            yield Problem("legend-over-data", name, "covers data", _MOVE_LEGEND)
 
 
 def _on_other_texts(drawing: Drawing) -> Iterator[tuple[Hashable, Problem]]:
@@ -80,7 +65,7 @@ def _on_other_texts(drawing: Drawing) -> Iterator[tuple[Hashable, Problem]]:
         is_near = ((later[:, :2] < box[2:]) & (later[:, 2:] > box[:2])).all(axis=1)
         for near in np.flatnonzero(is_near) + index + 1:
             other = texts[near]
-            if _touch(outlines[index], outlines[near]) and not _is_same(words, other):
+            if _touch(outlines[index], outlines[near]) and _both_show(words, other):
                 fix = _how_to_part(words, other)
                 problem = Problem("overlap", words.name, f"overlaps {other.name}", fix)
                 yield frozenset([words.family, other.family]), problem
@@ -89,20 +74,19 @@ def _on_other_texts(drawing: Drawing) -> Iterator[tuple[Hashable, Problem]]:
                     break
 
 
-def _on_keys_and_panels(drawing: Drawing) -> Iterator[tuple[Hashable, Problem]]:
+def _on_legends_and_panels(drawing: Drawing) -> Iterator[tuple[Hashable, Problem]]:
     slack = _SLACK * drawing.point
     for words in drawing.words:
         outlines = [line.outline(-slack, -slack) for line in words.lines]
+        # A layer's own text is data, for which legends have a rule of their own.
         others = [
-            (key.box, f"the legend key {key.label.get_text()!r}", _MOVE_LEGEND)
+            (legend.box, f"the {legend.name}", MOVE_LEGEND)
             for legend in drawing.legends
-            if words.text not in legend.texts
-            for keys in legend.guides
-            for key in keys
+            if words.text not in legend.texts and words.kind != "text"
         ]
-        # A tag may be put in a panel, and a legend there has a rule of its own.
+        # A tag or a legend may be put in a panel.
         if words.clip is None and not words.kind.startswith(("tag", "legend")):
-            fix = f"Shorten it, break it into lines, or {_LARGER}."
+            fix = f"Shorten it, break it into lines, or {LARGER}."
             others += [
                 (ax.bbox, f"the plotting area{drawing.where(ax)}", fix)
                 for ax in drawing.panels
@@ -121,11 +105,14 @@ def _touch(these: list[Path], those: list[Path]) -> bool:
     return any(a.intersects_path(b, filled=True) for a, b in product(these, those))
 
 
-def _is_same(first: Words, second: Words) -> bool:
-    """A layer with a row for each point can draw one text many times in one place."""
-    return first.text.get_text() == second.text.get_text() and np.allclose(
-        first.box.extents, second.box.extents
-    )
+def _both_show(first: Words, second: Words) -> bool:
+    """Whether a reader sees two texts where these two meet."""
+    for one, other in ((first, second), (second, first)):
+        if one.clip is not None and not one.clip.overlaps(other.box):
+            return False
+    # A layer with a row for each point can draw one text many times in one place.
+    is_twin = first.text.get_text() == second.text.get_text()
+    return not (is_twin and np.allclose(first.box.extents, second.box.extents))
 
 
 def _how_to_part(first: Words, second: Words) -> str:
@@ -133,14 +120,14 @@ def _how_to_part(first: Words, second: Words) -> str:
     if kinds == {"x tick label"} and first.panel is second.panel:
         return f"{first.restyle('angle=45, ha=' + repr('right'))}, or use fewer breaks."
     if all(kind.endswith("tick label") for kind in kinds):
-        return f"Use fewer or shorter labels, or {_LARGER}."
+        return f"Use fewer or shorter labels, or {LARGER}."
     if "text" in kinds:
         return "Move it with nudge_x= or nudge_y=, or label fewer points."
     if kinds == {"label"}:
-        return f"Shorten the labels, keep fewer of them with where=, or {_LARGER}."
+        return f"Shorten the labels, keep fewer of them with where=, or {LARGER}."
     if any(kind.startswith("legend") for kind in kinds):
-        return f"Move the legend with theme(legend_position=...), or {_LARGER}."
-    return f"Shorten one of them, or {_LARGER}."
+        return f"Move the legend with theme(legend_position=...), or {LARGER}."
+    return f"Shorten one of them, or {LARGER}."
 
 
 def _side_crossed(inner: BboxBase, outer: BboxBase, slack: float) -> str | None:

@@ -5,6 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+LARGER = "make the figure larger with theme(figure_size=...)"
+MOVE_LEGEND = (
+    'Move the legend with theme(legend_position="top"), or let '
+    'theme_rl(legend="panel") find room for it.'
+)
+
 
 @dataclass(frozen=True)
 class Problem:

@@ -14,7 +14,7 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox
 
-_LONGEST_QUOTE = 40
+_LONGEST_QUOTE = 48
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,11 @@ class Words:
 
     @property
     def name(self) -> str:
-        words = " ".join(self.text.get_text().split())
+        unwrapped = getattr(self.text, "full_text", self.text.get_text())
+        words = " ".join(unwrapped.split())
         if len(words) > _LONGEST_QUOTE:
-            words = words[: _LONGEST_QUOTE - 3] + "..."
+            # Runs' names often differ only at the end.
+            words = f"{words[:22]}...{words[25 - _LONGEST_QUOTE :]}"
         return f"{self.kind} {words!r}{self.where}"
 
     @property
