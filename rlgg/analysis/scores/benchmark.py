@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...frame.categories import as_categorical, as_label, drop_unused, from_codes
-from ...frame.dataframes import is_polars
+from ...frame.dataframes import is_frame
 from ...frame.errors import InputError, listed, suggest, warn
 from ...frame.names import names_repeats
 from ..trace import Floats
@@ -66,7 +66,7 @@ def as_benchmark(
 
 
 def _as_frame(scores: Any, by: str, task: str) -> pd.DataFrame:
-    if is_polars(scores):
+    if is_frame(scores) and not isinstance(scores, pd.DataFrame):
         scores = pd.DataFrame(scores.to_dict(as_series=False))
     if isinstance(scores, Mapping):
         scores = _from_mapping(scores, by, task)
