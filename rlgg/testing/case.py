@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import inspect
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +23,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Case:
-    item: pytest.Item
+    item: pytest.Function
     temporary: pytest.TempPathFactory
 
     @property
@@ -32,6 +34,9 @@ class Case:
     def is_strict(self) -> bool:
         config = self.item.config
         return config.getoption("rlgg_strict") or config.getini("rlgg_strict")
+
+    def runs(self, test: Callable[..., object]) -> bool:
+        return inspect.unwrap(self.item.function) is inspect.unwrap(test)
 
     def baseline(self, ending: str) -> Path:
         config = self.item.config

@@ -75,7 +75,7 @@ def figure_test(
 
     @functools.wraps(test)
     def compared(*args: Any, **kwargs: Any) -> Any:
-        if not _waiting:
+        if not (_waiting and _waiting[-1].runs(test)):
             # Other code has called the test, for its plot.
             return test(*args, **kwargs)
         case = _waiting.pop()

@@ -233,9 +233,13 @@ class TestPanels:
     def test_key(self, key, height):
         return small(height) + labs(y=key)
 
+@pytest.fixture
+def left():
+    return test_plain()
+
 @figure_test
-def test_both():
-    return test_plain() | small()
+def test_both(left):
+    return left | test_plain()
 
 @figure_test()
 def test_plain():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from itertools import product
+from typing import Any
 
 import numpy as np
 from matplotlib.path import Path
@@ -79,7 +80,7 @@ def _on_legends_and_panels(drawing: Drawing) -> Iterator[tuple[Hashable, Problem
     for words in drawing.words:
         outlines = [line.outline(-slack, -slack) for line in words.lines]
         # A layer's own text is data, for which legends have a rule of their own.
-        others = [
+        others: list[tuple[Any, str, str]] = [
             (legend.box, f"the {legend.name}", MOVE_LEGEND)
             for legend in drawing.legends
             if words.text not in legend.texts and words.kind != "text"
