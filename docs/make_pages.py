@@ -52,7 +52,7 @@ def gallery() -> str:
     for name, title in GALLERY.items():
         code = (DOCS.parent / "examples" / f"{name}.py").read_text(encoding="utf-8")
         about = ast.get_docstring(ast.parse(code))
-        picture = f"../baseline_images/tests/test_gallery/test_gallery_{name}.png"
+        picture = f"../baseline_images/tests/test_gallery/test_gallery-{name}.png"
         parts += [f"## {title}", f"![{about}]({picture})"]
         parts += [f"[`examples/{name}.py`](../examples/{name}.py)", f"```py\n{code}```"]
     return "\n\n".join(parts) + "\n"

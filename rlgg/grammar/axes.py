@@ -61,8 +61,8 @@ def choose_ticks(plot: ggplot, panel_size: tuple[float, float]) -> None:
     if has_style(plot) or any(rlgg_layers(plot)):
         settings, em = settings_of(plot), style_of(plot).sizes.small / 72
         table = plot.layout.layout
-        columns = int(np.clip(panel_size[0] / em / 4.2, 3, 8))
-        rows = int(np.clip(panel_size[1] / em / 2.9, 3, 7))
+        columns = round(np.clip(panel_size[0] / em / 4.2, 3, 8))
+        rows = round(np.clip(panel_size[1] / em / 2.7, 3, 7))
         for number, scale in enumerate(plot.layout.panel_scales_x, start=1):
             positions = _positions(
                 plot, set(table["PANEL"][table["SCALE_X"] == number])
@@ -152,6 +152,11 @@ def _tick_roundly(
     if not _is_numeric(scale):
         return
     linear = scale.is_linear_scale
+    ends = hooks.trained_range(scale) if scale.limits is None else scale.limits
+    if scale.is_log_scale and isinstance(ends, tuple) and None not in ends:
+        # Within one decade, ticks at its powers would leave most of the axis bare.
+        low, high = np.sort(scale.inverse(np.array(ends)))
+        linear = high < 10 * low
     if scale.breaks is True and linear:
         scale.breaks = partial(_round_breaks, count=count, whole=whole, is_time=is_time)
     if scale.labels is True:
@@ -172,7 +177,7 @@ def _round_breaks(
         breaks = np.asarray(locator.tick_values(low / unit, high / unit)) * unit
         if ((breaks >= low) & (breaks <= high)).sum() >= 3:
             break
-    return breaks
+    return breaks[(breaks >= low) & (breaks <= high)]
 
 
 def _percent_labels(values: Sequence[float]) -> list[str]:

@@ -95,6 +95,8 @@ def build(item: Figurable) -> Built:
 def build_plot(plot: Draft, room: float | None) -> None:
     """Build one working copy, for a width in inches if that is fixed."""
     settings, style = settings_of(plot), style_of(plot)
+    if room and hooks.theme_value(plot.theme, "legend_position") in ("left", "right"):
+        room *= 0.7
     _keep_quantities_apart(plot)
     recolor.accept_names(plot)
     if isinstance(settings.limits, Mapping):

@@ -168,9 +168,14 @@ def _set_apart(look: Look, entry: _Entry, rivals: list[Look], style: Style) -> L
         if abs(rival.alpha - look.alpha) < 0.3
         and (style.options.greyscale or _confusable(rival.color, look.color))
     ]
+    if entry.is_area and len(alike) >= len(LINETYPES):
+        # Areas have hatches but no markers, so past the hatches colour has to serve.
+        alike = [rival for rival in alike if _confusable(rival.color, look.color)]
     taken = {(r.linetype, r.marker if r.marked else None) for r in alike}
     keeps_dashes = entry.dashes_taken or "linetype" in entry.fixed
-    linetypes = [look.linetype] if keeps_dashes else LINETYPES[:6]
+    linetypes = (
+        [look.linetype] if keeps_dashes else LINETYPES[: 8 if entry.is_area else 6]
+    )
     for marker, linetype in product([None, look.marker, *MARKERS], linetypes):
         if (linetype, marker) not in taken:
             look = replace(look, linetype=linetype)

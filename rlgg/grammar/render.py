@@ -203,6 +203,8 @@ def _title_as_panel(plot: Draft) -> None:
             size=style.sizes.text, weight=style.fonts.panel_title_weight
         )
         plot.theme += theme(plot_title=title, plot_title_position="panel")
+    if hooks.theme_value(plot.theme, "plot_subtitle", "size") == style.sizes.text:
+        plot.theme += theme(plot_subtitle=element_text(size=style.sizes.small))
 
 
 def _fit_spacing(plot: Draft, figure_width: float) -> None:

@@ -110,5 +110,5 @@ def test_bad_input(arguments, message):
 def test_kinds(kind):
     run = rl.datasets.single_run()
     return rl.component_split(
-        run, total="reward", weights={"Format": 0.5}, kind=kind, smooth=15
+        run, total="reward", weights={"Format": 0.8}, kind=kind, smooth=15
     )

@@ -55,6 +55,14 @@ def test_labels_are_placed_again_when_the_figure_is_resized():
     assert_apart_and_inside(figure)
 
 
+def test_a_figure_grows_for_its_end_labels_or_says_that_they_do_not_fit():
+    plot = rl.learning_curve(log(**{f"r{i}": [0, i] for i in range(18)}), "reward")
+    plot += [rl.geom_end_label(), rl.theme_paper("acl")]
+    assert_apart_and_inside(plot.draw())
+    with pytest.warns(rl.DataWarning, match="end labels do not fit"):
+        (plot + rl.theme_paper("acl", height=1.5)).draw()
+
+
 def test_a_label_leaves_its_side_for_a_clear_place():
     zigzag = log(a=[0, 1] * 20 + [0] * 40)
     ax = (
@@ -126,6 +134,11 @@ def test_too_many_panels_are_refused_before_drawing():
 def test_steps_read_as_500k_and_2m(addition):
     plot = rl.learning_curve(log(a={0: 0, 2_000_000: 1}), "reward") + addition
     assert texts(plot.draw().axes[0].xaxis) == ["0", "500k", "1M", "1.5M", "2M"]
+
+
+def test_a_log_axis_within_a_decade_has_round_ticks():
+    plot = rl.learning_curve(log(a=[0.2, 0.85]), "reward") + p9.scale_y_log10()
+    assert texts(plot.draw().axes[0].yaxis)[-1] == "0.8"
 
 
 def test_a_short_run_has_whole_ticks():

@@ -15,6 +15,8 @@ from ..series import Look, Mark, Panel
 from ..settings import Settings
 from .base import Geom, reference_look, require_number
 
+_LONGEST_NAME = 24
+
 
 class geom_threshold(Geom):
     """A line at a score, and each series' first step at or past it, or "not reached".
@@ -84,7 +86,9 @@ class geom_threshold(Geom):
             return
         look = Look(mark.series.look.color, "dotted", width=0.8)
         if mark.x is None:
-            name = f"{canvas.settings.title(mark.series.name)}: " if mark.detail else ""
+            # A long name would cover the panel, and the colour says whose it is.
+            title = canvas.settings.title(mark.series.name)
+            name = f"{title}: " if mark.detail and len(title) <= _LONGEST_NAME else ""
             canvas.label(
                 name + mark.label, canvas.rule_at(y=mark.y, share=1), look.color
             )

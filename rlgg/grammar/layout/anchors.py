@@ -65,10 +65,12 @@ class Rule(Anchor):
             dislike += np.maximum(1.5 * beyond / em, 0)
         rows = []
         pitch, tiers = (1.3 * em, 6) if self.vertical else (size[1] + gap / 2, 4)
+        # A label that has left a horizontal line seems to name another height.
+        per_tier = 1.6 if self.vertical else 5.5
         for tier in range(tiers):
             away = gap + tier * pitch
             for side, edge in enumerate((high + away, low - away - size[cross])):
-                cost = dislike + 0.15 * side + 1.6 * tier**0.7
+                cost = dislike + 0.15 * side + per_tier * tier**0.7
                 left, bottom = (edge, along) if self.vertical else (along, edge)
                 rows.append(_spots(left, bottom, cost))
         return np.concatenate(rows)
@@ -85,7 +87,12 @@ class Rule(Anchor):
 
     def tether(self, ax: Axes, middle: Floats) -> tuple[float, float] | None:
         if not self.vertical:
-            return None
+            edges = (
+                self.position,
+                self.position if self.far_edge is None else self.far_edge,
+            )
+            low, high = sorted(_pixel(ax, 1, edge) for edge in edges)
+            return middle[0], min(max(middle[1], low), high)
         top = ax.bbox.y1 if self.end is None else _pixel(ax, 1, self.end)
         return _pixel(ax, 0, self.position), min(middle[1], top)
 

@@ -18,8 +18,10 @@ from .legend import LegendMaker, for_panel
 from .placement import PanelPlacer
 from .text import renderer_of
 
-# A panel is stretched by at most this share of its height to fit a legend inside.
+# A panel is stretched by at most this share of its height to fit labels or a legend.
 _MOST_HEADROOM = 0.25
+# A panel with crowded labels grows until it is this many ems tall.
+_ROOMY_PANEL = 14
 
 
 class Annotations:
@@ -37,7 +39,8 @@ class Annotations:
         self._legends_under = False
         self._reserved = 0.0
         # The inches that the last arrangement took from the plot's height.
-        self.just_reserved = 0.0
+        self._just_reserved = 0.0
+        self._is_crowded = False
         self._spacing = {
             name: hooks.theme_value(plot.theme, name, default=0)
             for name in ("plot_margin_bottom", "panel_spacing_y")
@@ -51,7 +54,7 @@ class Annotations:
 
     def arrange(self) -> bool:
         """Place everything, and say if the plot must be laid out again to fit it."""
-        self.just_reserved = 0.0
+        self._just_reserved, self._is_crowded = 0.0, False
         for ax, (x, y) in self._limits.items():
             ax.set(xlim=x, ylim=y)
         for group in self._sharing(across=True):
@@ -61,7 +64,23 @@ class Annotations:
             return self.arrange()
         return self._legends_under and self._place_legends_under()
 
+    def wanted_height(self) -> float:
+        """The inches by which the last arrangement would have the figure grow."""
+        first = self._panels[0]
+        pixels = max(
+            panel.overflow and panel.overflow + first.em for panel in self._panels
+        )
+        if self._is_crowded and first.ax.bbox.height < _ROOMY_PANEL * first.em:
+            pixels = max(pixels, 3 * first.em)
+        rows, dpi = self._plot.facet.nrow, self._plot.figure.dpi
+        return self._just_reserved or rows * pixels / dpi
+
     def report(self) -> None:
+        if any(panel.overflow for panel in self._panels):
+            warn(
+                "The end labels do not fit the panel's height. Make the figure taller, "
+                "shorten them with labels=, or use the legend."
+            )
         if count := sum(panel.left_out for panel in self._panels):
             warn(
                 f"{count} value labels were left out because they would overlap. Make "
@@ -91,9 +110,7 @@ class Annotations:
         """Try more and more headroom. False if the legends do not fit inside."""
         first = group[0]
         line = 1.6 * first.em / first.ax.bbox.height
-        stretches = [0, line]
-        if self._guides and not self._legends_under:
-            stretches += [s for s in (2 * line, 3 * line) if s < _MOST_HEADROOM]
+        stretches = [0, line, *(s for s in (2 * line, 3 * line) if s < _MOST_HEADROOM)]
         if self._has_fixed_top(first):
             stretches = [0]
         outcomes = []
@@ -104,6 +121,7 @@ class Annotations:
         best = outcomes.index(min(outcomes))
         if best != len(outcomes) - 1:
             self._try(group, stretches[best])
+        self._is_crowded |= outcomes[best][1] > 0
         return not outcomes[best][0]
 
     def _has_fixed_top(self, panel: PanelPlacer) -> bool:
@@ -146,12 +164,12 @@ class Annotations:
             above += titles if ax.bbox.y0 < lowest + 1 else []
             top = min(a.get_window_extent(renderer).y0 for a in [ax, *above]) - 0.6 * em
             legend.move_to((0, (top - ax.bbox.y0) / ax.bbox.height), ax.transAxes)
-            needed = max(needed, legend.get_bbox(renderer).height + 0.8 * em)
+            needed = max(needed, legend.get_bbox(renderer).height + 1.1 * em)
         needed /= plot.figure.bbox.width
         if needed <= self._reserved + 1e-6:
             return False
         inches = (needed - self._reserved) * plot.figure.get_figwidth()
-        self._reserved, self.just_reserved = needed, inches * plot.facet.nrow
+        self._reserved, self._just_reserved = needed, inches * plot.facet.nrow
         spacing = {name: value + needed for name, value in self._spacing.items()}
         hooks.change_drawn_theme(plot, **spacing)
         return True

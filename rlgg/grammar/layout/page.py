@@ -32,7 +32,7 @@ from .legend import LegendMaker, merged
 from .size import Size
 from .text import renderer_of, text_style, wrap_artist
 
-_MOST_PASSES = 7
+_MOST_PASSES = 9
 _TALL_PAGE = 100
 _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
@@ -106,13 +106,15 @@ class Page(LayoutEngine):
     def lay_out(self, rows: int) -> None:
         """The first layout, which also settles the height."""
         size = self._size
-        height = size.height
+        width, height = size.width, size.height
         if not size.fixed:
             # Measured on a tall page, where any amount of furniture has room.
             self._figure.set_size_inches(size.width, _TALL_PAGE)
             edges = self._place_furniture()
             height += _TALL_PAGE * (edges["bottom"] + 1 - edges["top"])
-        self._lay_out((size.width, height), grow=not size.fixed, rows=rows)
+            if self._style.page_width is None:
+                width *= 1 + edges["left"] + (1 - edges["right"])
+        self._lay_out((round(width, 4), height), grow=not size.fixed, rows=rows)
         for part in self._parts:
             part.annotations.report()
 
@@ -133,9 +135,11 @@ class Page(LayoutEngine):
             if passes_left and grow and short > 0.15 * self._size.panel_height:
                 height += rows * short
                 continue
-            if not sum(part.annotations.arrange() for part in self._parts):
+            moved = sum(part.annotations.arrange() for part in self._parts)
+            wanted = max(part.annotations.wanted_height() for part in self._parts)
+            if not moved and not (grow and wanted):
                 break
-            height += self._growth() if grow else 0
+            height += wanted if grow else 0
         for fitter in self._fitters:
             fitter.thin_ticks()
         self._laid_out_at = tuple(figure.get_size_inches())
@@ -155,10 +159,6 @@ class Page(LayoutEngine):
                 f"At {width:g} by {height:g} inches, the figure's text leaves no room "
                 "for its panels. Make it larger, or give it fewer panels or series."
             ) from None
-
-    def _growth(self) -> float:
-        """The inches that legends under the panels have just taken."""
-        return max(part.annotations.just_reserved for part in self._parts)
 
     def _place_furniture(self) -> dict[str, float]:
         """Put the texts and the legend in place, and return the edges that are left."""
@@ -186,7 +186,7 @@ class Page(LayoutEngine):
             size = legend.get_bbox(renderer_of(self._figure)).size
             free["top"] -= 0.25 * em * (side == "top" and len(self._texts) > 0)
             share = 0.5 if upright or self._is_centered() else 0
-            corner = _take(free, side, size, share, (1.0 if upright else 0.75) * em)
+            corner = _take(free, side, size, share, 0.95 * em)
             legend.move_to(corner / box.size, self._figure.transFigure)
         # The plots keep a margin of their own, which may reach back over the page's.
         return {

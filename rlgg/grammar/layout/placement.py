@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from ...analysis.trace import Floats
 from .anchors import Anchor, LineEnd, Point, Rule
 from .artists import Label, Leader, LegendBox
 from .ink import Ink
-from .text import renderer_of, wrap_artist
+from .text import measurer, renderer_of, wrap_artist
 
 # What a spot costs, where sliding the whole length of its line costs a label 1.
 _ON_A_LINE, _ON_A_BAND, _ASTRAY, _ON_A_TEXT, _OUTSIDE = 6.0, 1.2, 40.0, 200.0, 1000.0
@@ -42,6 +43,8 @@ class PanelPlacer:
         self._taken: list[Floats] = []
         self._ink: Ink | None = None
         self.left_out = 0
+        # The pixels of height that the end labels need and the panel lacks.
+        self.overflow = 0.0
 
     @property
     def em(self) -> float:
@@ -132,6 +135,7 @@ class PanelPlacer:
         # Without the heights stacked below each, keeping apart is keeping in order.
         pitch = sizes[:, 1] + 0.1 * self.em
         below = np.cumsum(pitch) - pitch
+        self.overflow = max(0.0, pitch.sum() - box.height)
         bottoms = isotonic_regression(ends[:, 1] - sizes[:, 1] / 2 - below).x
         bottoms = np.clip(bottoms, box.y0, max(box.y0, box.y1 - pitch.sum())) + below
         left = ends[:, 0].max() + 0.9 * self.em
@@ -142,7 +146,11 @@ class PanelPlacer:
             )
 
     def _measure(self, label: Label, room: float) -> Floats:
-        wrap_artist(label, max(room, 3 * self.em), label.full_text)
+        width_of = measurer(self.ax.figure, label.get_fontproperties())
+        word = max(map(width_of, re.split(r"(?<=[/_-])| ", label.full_text)))
+        # A word is broken only if it is wider than most of the panel.
+        room = max(room, min(word + 1, 0.6 * self.ax.bbox.width))
+        wrap_artist(label, room, label.full_text)
         return np.array(label.get_window_extent(renderer_of(self.ax.figure)).size)
 
     def _under(self, corners: Floats, size: Floats) -> tuple[Floats, Floats]:
@@ -163,7 +171,7 @@ class PanelPlacer:
     def _put(self, label: Label, corner: Floats, size: Floats, shield: bool) -> None:
         label.set(position=self._in_axes(corner), transform=self.ax.transAxes)
         label.shield(shield)
-        margin = np.array([0.35, 0.12]) * self.em
+        margin = np.array([0.6, 0.12]) * self.em
         self._taken.append(np.r_[corner - margin, corner + size + margin])
 
     def _lead(

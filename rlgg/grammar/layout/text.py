@@ -8,14 +8,21 @@ from functools import cache
 from typing import Any
 
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 from plotnine import theme
 
 from .. import hooks
 
-_PROPERTIES = ("family", "size", "color", "weight", "style", "parse_math")
+_PROPERTIES = (
+    "family",
+    "size",
+    "color",
+    "weight",
+    "style",
+    "linespacing",
+    "parse_math",
+)
 
 
 def renderer_of(figure: Any) -> Any:
@@ -34,7 +41,7 @@ def text_style(of: theme, element: str) -> dict[str, Any]:
     return {"parse_math": False} | {k: v for k, v in values.items() if v is not None}
 
 
-def measurer(figure: Figure, font: FontProperties) -> Callable[[str], float]:
+def measurer(figure: Any, font: FontProperties) -> Callable[[str], float]:
     """A function that gives the width of a text's longest line, in pixels."""
     measure = renderer_of(figure).get_text_width_height_descent
     return lambda text: max(measure(line, font, False)[0] for line in text.split("\n"))

@@ -19,6 +19,7 @@ from plotnine import (
 
 from ...frame.errors import one_of
 from .. import hooks
+from ..layout.artists import LINE_SPACING
 from ..layout.fonts import first_installed
 from ..layout.size import AutoGap, AutoSize
 from ..plot import promote
@@ -105,7 +106,7 @@ def _elements(style: Style) -> theme:
 
     tick_gap = sizes.small * 0.3
     return theme(
-        text=element_text(color=colors.text),
+        text=element_text(color=colors.text, linespacing=LINE_SPACING),
         plot_title=text(
             sizes.title,
             colors.text,
