@@ -87,7 +87,7 @@ def with_read_json(path: Path) -> pd.DataFrame:
     return pd.read_json(path, lines=True).melt("step").dropna()
 
 
-def ours(path: Path, metrics: str | None = None, repeats: int = 3) -> Cost:
+def ours(path: Path, metrics: str | None = None, repeats: int = 5) -> Cost:
     return measure(
         with_rlgg, path, metrics, warm_up=warm_up, digest=digest, repeats=repeats
     )
@@ -100,7 +100,7 @@ def compare(work: str, path: Path, peers: dict[str, Callable[[Path], Any]]) -> C
         slow = name in ("tbparse", "EventAccumulator")
         imports = _IMPORTS if slow else ()
         other = measure(
-            peer, path, imports=imports, digest=digest, repeats=1 if slow else 3
+            peer, path, imports=imports, digest=digest, repeats=1 if slow else 5
         )
         mine, theirs = cost.result, other.result
         if mine[:2] != theirs[:2] or not np.isclose(

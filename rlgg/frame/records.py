@@ -15,7 +15,8 @@ from .table import Table, TableBuilder
 
 MAX_DEPTH = 50
 MAX_COLUMNS = 200_000
-_BLOCK_CELLS = 100_000
+_BLOCK_CELLS = 20_000
+_MANY = 50  # Records of one shape that are worth converting as a matrix.
 
 
 def records_table(
@@ -29,7 +30,7 @@ def records_table(
     while block := list(islice(records, count)):
         cells = _add_block(builder, np.arange(size, size + len(block)), block, "", 0)
         size += len(block)
-        count = max(1, min(4 * count, _BLOCK_CELLS * len(block) // (cells + 1)))
+        count = max(_MANY, min(4 * count, _BLOCK_CELLS * len(block) // (cells + 1)))
         if len(builder.numbers) + len(builder.texts) > MAX_COLUMNS:
             raise InputError(
                 f"There are more than {MAX_COLUMNS:,} different keys, which is the "
@@ -69,8 +70,11 @@ def _add_block(
     """Add records that share their keys together, and return the count of cells."""
     _check_depth(depth)
     shapes: dict[tuple[Any, ...], list[int]] = {}
-    for i, record in enumerate(block):
-        shapes.setdefault(tuple(record), []).append(i)
+    last, members = None, []
+    for i, keys in enumerate(map(tuple, block)):
+        if keys != last:  # Comparing keys is quicker than hashing them.
+            last, members = keys, shapes.setdefault(keys, [])
+        members.append(i)
     columns: dict[Any, tuple[list[int], list[Any]]] = {}
     count = 0
     for keys, members in shapes.items():
@@ -80,7 +84,7 @@ def _add_block(
         for i in members:
             cells += block[i].values()
         count += len(cells)
-        if len(members) >= 50 and (numbers := _all_numbers(cells)) is not None:
+        if len(members) >= _MANY and (numbers := _all_numbers(cells)) is not None:
             at, by_key = rows[members], numbers.reshape(len(members), -1).T
             for key, column in zip(keys, by_key, strict=True):
                 builder.add(f"{prefix}{key}", at, column.copy())

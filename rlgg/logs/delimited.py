@@ -18,6 +18,7 @@ from ..frame.table import Table, TableBuilder
 from . import text
 from .dialect import SPACES, Dialect, find_decimal, is_number, sniff, split_line
 from .files import HEAD, LogFile
+from .number_block import number_columns
 from .request import Request
 
 _QUOTED = re.compile(rb'"[^"]*"')
@@ -27,8 +28,8 @@ EXACT_FLOATS = (
     if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
     else {}
 )
-# pandas does some work for each column of each block, so wide tables get big blocks.
-_BLOCK_BYTES_A_COLUMN = 80_000
+# There is some work for each column of each block, so wide tables get big blocks.
+_BLOCK_BYTES_A_COLUMN = 5_000
 _LONGEST_BLOCK = 16 << 20
 
 
@@ -102,7 +103,7 @@ def _is_stump(cell: str, above: list[str]) -> bool:
 
 
 class _Reader:
-    """Parses clean blocks with pandas, and any other line by line."""
+    """Parses blocks of numbers with orjson, clean ones with pandas, others by line."""
 
     def __init__(self, log: LogFile, dialect: Dialect, decimal: str | None) -> None:
         self.log, self.separator, self.decimal = log, dialect.separator, decimal
@@ -132,7 +133,7 @@ class _Reader:
             self.decimal = "."
         self.builder.decimal = self.decimal or "."
         lines = _count(block, b"\n")
-        if not self._add_clean(block, lines):
+        if not (self._add_numbers(block, lines) or self._add_clean(block, lines)):
             self._add_by_line(block)
         if block.endswith(b"\n"):
             tail = block[-2000:].decode(errors="replace").split("\n")[1:-1]
@@ -140,6 +141,26 @@ class _Reader:
                 line.rpartition(self.separator)[2].strip('" ') for line in tail
             ]
         self.line += lines
+
+    def _add_numbers(self, block: bytes, lines: int) -> bool:
+        separator = self.separator.encode()
+        first = block[: block.find(b"\n") + 1]
+        if (
+            self.builder.decimal != "."
+            or self.separator == SPACES
+            or not block.endswith(b"\n")
+            or first.translate(None, b"0123456789.+-eE\n" + separator)
+            or b'"' in block
+        ):
+            return False
+        if not (
+            columns := number_columns(block, separator, len(self.header), self.size)
+        ):
+            return False
+        for name, (rows, values) in zip(self.header, columns, strict=True):
+            self.builder.add(name, rows.copy(), values.copy())  # Free the block.
+        self.size += lines
+        return True
 
     def _add_clean(self, block: bytes, lines: int) -> bool:
         width, separator = len(self.header), self.separator.encode()

@@ -45,6 +45,7 @@ def read_job(job: Job, request: Request) -> Outcome:
     hollow = None
     for listed, phase in job.files:
         log = replace(listed, notes=[], cache={})
+        request.phase = phase
         kind, found = _read_file(log, request, outcome.notes)
         if isinstance(found, pd.DataFrame):
             outcome.frames.append(found)

@@ -14,7 +14,9 @@ from ..frame.records import MAX_DEPTH
 from . import text
 from .files import LogFile
 
-_DECODER = json.JSONDecoder()
+_DECODER = json.JSONDecoder(
+    parse_int=lambda text: int(text) if len(text) < 300 else float(text)
+)
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 _OPENING = re.compile(r'\{\s*"[^"\n]*"|\[(?=\s*[-0-9])')
 _TOO_DEEP = f"A record is nested more than {MAX_DEPTH} levels deep, which is the limit."
@@ -25,11 +27,22 @@ def loads(data: bytes | str) -> Any:
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:
-        # orjson is strict: it refuses NaN and Infinity.
-        try:
-            return json.loads(data if isinstance(data, str) else data.decode())
-        except RecursionError:
-            raise InputError(_TOO_DEEP) from None
+        return _with_nans(data)
+
+
+def loads_leniently(data: bytes) -> Any:
+    """Parse JSON that orjson refused; None if it is no JSON at all."""
+    try:
+        return _with_nans(data)
+    except json.JSONDecodeError:
+        return None
+
+
+def _with_nans(data: bytes | str) -> Any:
+    try:
+        return _DECODER.decode(data if isinstance(data, str) else data.decode())
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
 
 
 def document(log: LogFile) -> str:

@@ -32,6 +32,7 @@ Path = str | os.PathLike[str]
 Results = list[tuple[Job, Outcome]]
 
 _MOST_WARNINGS = 10
+_FEW_ROWS = 10  # A table with no step and no more rows than this is surely no log.
 
 
 def read(
@@ -181,6 +182,13 @@ def _without_strays(results: Results, notes: list[str]) -> Results:
         if not stray or outcome.metrics & logged[job.source]:
             notes += outcome.notes
             kept.append((job, outcome))
+        elif any(
+            len(p) > _FEW_ROWS for run in outcome.runs for p in run.metrics.values()
+        ):
+            notes.append(
+                f"Skipped {str(job.files[0][0])!r}, which has no step and none of the "
+                "other logs' metrics. To read it, name it as a source."
+            )
     return kept
 
 

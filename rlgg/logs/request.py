@@ -37,6 +37,7 @@ class Request:
     decimal: str | None = None
     restarts: str = "latest"
     beside: dict[str, Any] = field(default_factory=dict)  # From config files.
+    phase: str = ""  # Of the file being read; it may come before a key.
     seen: set[str] = field(default_factory=set)
     witnesses: set[str] = field(default_factory=set)
 
@@ -56,7 +57,13 @@ class Request:
         """Of the metrics in a stretch of log, with their counts, those to let go."""
         self.seen.update(counts)
         rest = [
-            key for key in counts if key not in self.witnesses and not self.wants(key)
+            key
+            for key in counts
+            if key not in self.witnesses
+            and not (
+                self.wants(key)
+                or self.wants(f"{self.phase}/{key}" if self.phase else key)
+            )
         ]
         if rest:
             densest = max(rest, key=counts.__getitem__)

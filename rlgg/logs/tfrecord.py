@@ -13,8 +13,13 @@ from numpy.typing import NDArray
 
 HEADER, FOOTER = 12, 4
 _SHORT = 1024
+_MASK = 0xA282EAD8
+_RESET = (
+    0x641F6454  # The four bytes that take CRC-32C from a register of 0 to all ones.
+)
 # Where a length could start: it is under 4 GB and is not 0.
 _LENGTH = re.compile(rb"(?!\0{4})(?=....\0{4})", re.DOTALL)
+_NOT_ZERO = re.compile(rb"[^\0]")
 
 
 class Batch(NamedTuple):
@@ -35,7 +40,7 @@ class _Short(NamedTuple):
 
 
 def _masked(crc: Any) -> Any:
-    return (((crc >> 15) | (crc << 17)) + 0xA282EAD8) & 0xFFFFFFFF
+    return (((crc >> 15) | (crc << 17)) + _MASK) & 0xFFFFFFFF
 
 
 def _length(header: bytes) -> int | None:
@@ -54,9 +59,12 @@ def find_header(data: bytes, start: int = 0) -> int | None:
 
 def gather(data: bytes, offsets: NDArray[Any], dtype: str) -> NDArray[Any]:
     """The numbers that stand at some byte offsets, aligned or not."""
-    size = np.dtype(dtype).itemsize
-    count = max(0, len(data) - size + 1)
-    return np.ndarray((count,), dtype, data, strides=(1,))[offsets]
+    return _unaligned(data, dtype)[offsets]
+
+
+def _unaligned(data: bytes | bytearray, dtype: str) -> NDArray[Any]:
+    count = max(0, len(data) - np.dtype(dtype).itemsize + 1)
+    return np.ndarray((count,), dtype, data, strides=(1,))
 
 
 def batches(chunks: Iterable[bytes], damaged: list[int]) -> Iterator[Batch]:
@@ -81,19 +89,39 @@ def batches(chunks: Iterable[bytes], damaged: list[int]) -> Iterator[Batch]:
             resume = at + 1
             if len(records):
                 starts, ends = records + HEADER, np.append(records[1:], at) - FOOTER
-                spans = zip(starts.tolist(), ends.tolist(), strict=True)
-                crcs = np.array([crc32c(data[a:b]) for a, b in spans], dtype=np.int64)
-                sound = _masked(crcs) == gather(data, ends, "<u4")
+                sound = _are_sound(data, starts, ends)
                 damaged += (records[~sound] + offset).tolist()
                 yield Batch(data, starts[sound], ends[sound], offset)
                 # A record that a crash cut short has swallowed the next one's start.
                 resume = resume if sound[-1] else int(starts[-1])
             if missing:
                 break
-            if resume > at and data[at:].strip(b"\0"):
+            if resume > at and _NOT_ZERO.search(data, at):
                 damaged.append(offset + at)
             at, lost = resume, True
         pending, offset = [data[at:]], offset + at
+
+
+def _are_sound(
+    data: bytes, starts: NDArray[Any], ends: NDArray[Any]
+) -> NDArray[np.bool_]:
+    """Check the payloads of adjoining records, in one pass if all are sound.
+
+    A payload and then the complement of its CRC leave the CRC register at zero, and
+    zeros and then _RESET take it back to where a new CRC starts. With those written
+    over the framing, the register ends at zero unless some payload is wrong.
+    """
+    stated = gather(data, ends, "<u4")
+    rotated = stated - np.uint32(_MASK)
+    first = starts[0]
+    chain = bytearray(memoryview(data)[first : ends[-1] + FOOTER])
+    words, headers = _unaligned(chain, "<u4"), starts[1:] - first - HEADER
+    words[ends - first] = ~((rotated << 15) | (rotated >> 17))
+    words[headers], words[headers + 4], words[headers + 8] = 0, 0, _RESET
+    if crc32c(bytes(chain)) == 0xFFFFFFFF:
+        return np.ones(len(starts), dtype=bool)
+    spans = zip(starts.tolist(), ends.tolist(), strict=True)
+    return _masked(np.array([crc32c(data[a:b]) for a, b in spans])) == stated
 
 
 def _scan(data: bytes, at: int, short: _Short) -> tuple[NDArray[np.int64], int, int]:

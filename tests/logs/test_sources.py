@@ -92,6 +92,7 @@ def test_what_is_not_a_log_is_passed_over(sweep, write):
         "sac/seed2/prices.csv": "item,price\na,1\n",
         "sac/seed2/model.weights": os.urandom(8) + bytes(range(32)) * 9,
         "sac/seed2/empty.log": "",
+        "figure.csv": "layer,panel,series,x,y\ncurve,,a,0,1\n",
         ".cache/old.csv": TABLE,
     }
     for name, content in strays.items():
@@ -185,3 +186,9 @@ def test_charts_take_paths_or_data(sweep):
     )
     assert len(as_tidy({"algo": ["a", "b"], "y": [1, 2]})) == 2
     assert as_tidy({"a": "runs/sac", "b": {"y": [1]}})["run"].tolist() == ["a", "b"]
+
+
+def test_a_long_table_with_no_step_is_not_passed_over_in_silence(sweep, write):
+    write("runs/returns.csv", "return\n" + "1\n" * 11)
+    with pytest.warns(rl.DataWarning, match="returns.csv"):
+        assert names("runs") == ALL

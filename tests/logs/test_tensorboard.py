@@ -8,7 +8,7 @@ from tensorboardX import SummaryWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 
 import rlgg as rl
-from rlgg.logs import files
+from rlgg.logs import files, tfrecord
 
 NAME = "run/events.out.tfevents.{}.host"
 
@@ -154,3 +154,14 @@ def test_downloads_of_one_run_are_one_run(write):
         ["PPO_1", "eval_mean", 2, 0.75, 1700000001.5],
         ["PPO_1", "loss", 1, 0.25, 1700000000.5],
     ]
+
+
+def test_sound_records_are_checked_in_one_pass(write, events, monkeypatch):
+    path = write(NAME.format(1), events(*(("y", step, 1) for step in range(500))))
+    rl.read(path)
+    calls, crc32c = [], tfrecord.crc32c
+    monkeypatch.setattr(
+        tfrecord, "crc32c", lambda data: calls.append(1) or crc32c(data)
+    )
+    assert len(rl.read(path)) == 500
+    assert len(calls) < 10

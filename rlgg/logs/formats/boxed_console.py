@@ -12,7 +12,7 @@ from ..text import console_has, console_lines, note_skipped
 
 RANK = 74
 
-_ROW = re.compile(r"^[^|]*\|( +)([^|]*[^|\s]) *\| ([^|]*)\|\s*$")
+_ROW = re.compile(r"^[^|]*\|( ++)([^|]*[^|\s]) *\| ([^|]*)\|\s*$")
 _NUMBER_ROW = re.compile(r"^[^|]*\| +[A-Za-z][^|]*\| +-?[0-9][-+.0-9e]* *\|\s*$")
 _RULE = re.compile(r"^[^|]*?(?<![-+])-{10,}\s*$")
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from ...frame.errors import InputError
+import orjson
+
 from ...frame.runs import Run
 from .. import json_text, text
 from ..files import LogFile
@@ -52,23 +53,17 @@ def _records(log: LogFile, damaged: list[int]) -> Iterator[Record]:
     for block in text.blocks(log):
         for line in block.removesuffix(b"\n").split(b"\n"):
             number += 1
-            if (record := _parse(line)) is not None:
+            try:
+                record = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                record = json_text.loads_leniently(line)
+            if type(record) is dict:
                 yield record
             elif line.strip(b"\0 \t[]") and not line.startswith(text.REMARKS):
                 records, is_all = _salvage(line)
                 yield from records
                 if not is_all and block.endswith(b"\n"):
                     damaged.append(number)
-
-
-def _parse(line: bytes) -> Record | None:
-    try:
-        record = json_text.loads(line)
-    except InputError:
-        raise
-    except ValueError:
-        return None
-    return record if type(record) is dict else None
 
 
 def _salvage(line: bytes) -> tuple[list[Record], bool]:
@@ -79,5 +74,6 @@ def _salvage(line: bytes) -> tuple[list[Record], bool]:
     line = re.sub(rb",\s*\}$", b"}", line.strip(b"\0 \t,"))
     if not (opening := re.match(rb'\{\s*"[^"]*"', line)):
         return [], False
-    found = [_parse(opening[0] + piece) for piece in line.split(opening[0], 100)[1:]]
+    pieces = line.split(opening[0], 100)[1:]
+    found = [json_text.loads_leniently(opening[0] + piece) for piece in pieces]
     return [record for record in found if record], all(found)

@@ -37,13 +37,8 @@ def read(log: LogFile, request: Request) -> list[Run]:
         counts = {tag: len(points) for tag, points in found.items()}
         total += sum(counts.values())
         if request.metrics is not None and total > SIFT_AFTER // 4:
-            unwanted = set(request.unwanted(counts))
-            # Copies, as a view would keep the whole batch alive.
-            found = {
-                tag: points.take(np.arange(len(points)))
-                for tag, points in found.items()
-                if tag not in unwanted
-            }
+            for tag in request.unwanted(counts):
+                del found[tag]
         for tag, points in found.items():
             parts[tag].append(points)
     note_skipped(log, "record", sorted(decoder.damaged), "byte")
@@ -54,15 +49,17 @@ def read(log: LogFile, request: Request) -> list[Run]:
 
 
 def _by_tag(scalars: Scalars, tags: list[str]) -> dict[str, Points]:
-    order = np.argsort(
-        scalars.tags.astype(np.min_scalar_type(len(tags))), kind="stable"
-    )
-    _, steps, values, times, places = (column[order] for column in scalars)
-    ends = np.bincount(scalars.tags, minlength=len(tags)).cumsum().tolist()
-    return {
-        tag: Points(steps[a:b], values[a:b], places[a:b], {"wall_time": times[a:b]})
+    codes, steps, values, times, places = scalars
+    order = np.argsort(codes.astype(np.min_scalar_type(len(tags))), kind="stable")
+    ends = np.bincount(codes, minlength=len(tags)).cumsum().tolist()
+    own = {
+        tag: order[a:b]
         for tag, a, b in zip(tags, [0, *ends], ends, strict=False)
         if b > a
+    }
+    return {
+        tag: Points(steps[rows], values[rows], places[rows], {"wall_time": times[rows]})
+        for tag, rows in own.items()
     }
 
 

@@ -16,7 +16,7 @@ RANK = 70
 _MARK = b"step:"
 _LINE = re.compile(r"(?<![^\s)\]])step:([0-9]{1,18}) - (?=[^:]{1,500}:\S)")
 # What Ray and a progress bar may print after the last value.
-_TRAILER = re.compile(r"\s*\[repeated \d+x.*|\s*Training Progress.*|\s*\(\w+ pid=.*")
+_TRAILER = re.compile(r"(\[repeated \d+x|Training Progress|\(\w+ pid=).*")
 
 
 def claims(log: LogFile) -> bool:
@@ -39,7 +39,7 @@ def _records(log: LogFile) -> Iterator[dict[str, float]]:
             continue
         if shown.get("step") != found[1]:
             shown = {"step": found[1]}
-        pairs = _TRAILER.sub("", line[found.end() :].rstrip()).split(" - ")
+        pairs = _TRAILER.sub("", line[found.end() :]).rstrip().split(" - ")
         if not line.endswith("\n") and not _seems_whole(pairs[-1], previous):
             pairs.pop()
         previous = pairs[-1] if pairs else previous
