@@ -2,6 +2,11 @@
 
 Nothing here was measured: the names of algorithms and tasks are only labels.
 Every call returns a new frame with the same numbers.
+
+Examples
+--------
+>>> list(rl.datasets.seeds().columns)
+['run', 'metric', 'step', 'value', 'algo', 'env', 'seed']
 """
 
 from __future__ import annotations

@@ -124,10 +124,19 @@ class rolling(Smoother):
         return f"{kind} mean of {self.n:,} points"
 
     def _smooth(self, x: Floats, y: Floats) -> Floats:
-        window = pd.Series(y, copy=False).rolling(
-            int(self.n), min_periods=1, center=self.align == "center"
-        )
-        return window.mean().to_numpy()
+        count, n = len(y), int(self.n)
+        before = n // 2 if self.align == "center" else n - 1
+        before, after = min(before, count), min(n - 1 - before, count)
+        n = before + after + 1
+        # A window is the tail of one block and the head of the next. A running sum,
+        # which pandas uses, is ruined for good by one spike of 1e20.
+        blocks = np.pad(y, (before, n + -(before + count) % n)).reshape(-1, n)
+        tails = blocks[:, ::-1].cumsum(axis=1)[:, ::-1].ravel()
+        heads = np.zeros_like(blocks)
+        np.cumsum(blocks[:, :-1], axis=1, out=heads[:, 1:])
+        index = np.arange(count)
+        sizes = np.minimum(index, before) + np.minimum(index[::-1], after) + 1
+        return (tails[:count] + heads.ravel()[n : n + count]) / sizes
 
 
 @dataclass(frozen=True)

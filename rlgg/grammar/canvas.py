@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,6 @@ class Canvas:
         self._ranges = self._coord.backtransform_range(self._view)
         self._flipped = isinstance(self._coord, coord_flip)
         self._common: dict[str, Any] = {"zorder": zorder, "rasterized": raster}
-        self._edges = self._bin_edges()
 
     def line(self, x: Floats, y: Floats, look: Look, series: str | None = None) -> None:
         """A line that breaks at NaN. Give `series` for a series' strong line."""
@@ -119,8 +119,8 @@ class Canvas:
         x, low, high = thin_band(band, self._edges)
         y = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
         width = max(0.5, self.style.sizes.line * look.width * 0.7)
-        style = {"color": to_rgba(look.color, alpha), "linewidth": width}
-        line = Line2D(*self._place(np.repeat(x, 3), y), **style | self._common)
+        line = Line2D(*self._place(np.repeat(x, 3), y), **self._common)
+        line.set(color=to_rgba(look.color, alpha), linewidth=width)
         line.set(marker="|" if self._flipped else "_", markeredgewidth=width)
         line.set_markersize(self.style.sizes.marker * 0.8)
         self._ax.add_artist(line)
@@ -169,7 +169,7 @@ class Canvas:
     def edge_marks(self, x: Floats, color: Any) -> None:
         """Crosses along the x axis, for points that have no height."""
         x = x[thin_line(x, x, self._edges[::4])]
-        along = self._place(x, self._middle("y", len(x)))[int(self._flipped)]
+        along = self._along("x", x)
         pair = (along, np.full(len(x), 0.025))
         marks = Line2D(*(pair[::-1] if self._flipped else pair), **self._common)
         marks.set(marker="x", linestyle="none", color=color)
@@ -198,12 +198,9 @@ class Canvas:
         self, *, x: float | None = None, y: float | None = None, share: float = 0
     ) -> Rule:
         """The anchor for a label that prefers to stand `share` along a rule."""
-        point = self.point_at(
-            self._middle("x")[0] if x is None else x,
-            self._middle("y")[0] if y is None else y,
-        )
-        vertical = (y is None) != self._flipped
-        return Rule(point.x if vertical else point.y, vertical, share)
+        axis, value = ("x", x) if y is None else ("y", y)
+        position = self._along(axis, np.array([value], float))[0]
+        return Rule(position, (axis == "x") != self._flipped, share)
 
     def region_at(self, start: float, end: float) -> Region:
         ends = (self.rule_at(x=start).position, self.rule_at(x=end).position)
@@ -217,11 +214,17 @@ class Canvas:
         ax = self._ax
         return ax.get_xaxis_transform() if vertical else ax.get_yaxis_transform()
 
-    def _middle(self, axis: str, count: int = 1) -> Floats:
-        middle = np.full(count, np.mean(getattr(self._ranges, axis)))
-        return np.asarray(getattr(self._scales, axis).inverse(middle), float)
+    def _along(self, axis: str, values: Floats) -> Floats:
+        """Values of x or y in the axes' units, whatever kind of scale the other has."""
+        middles = {
+            a: np.full(len(values), np.mean(getattr(self._ranges, a))) for a in "xy"
+        }
+        placed = self._through_coord(**middles | {axis: self._scaled(values, axis)})
+        return placed[(axis == "y") != self._flipped]
 
-    def _bin_edges(self) -> Floats:
+    @cached_property
+    def _edges(self) -> Floats:
+        """The bins for thinning, in data units."""
         bins = int(self._scene.panel_width * _BINS_PER_INCH)
         low, high = sorted(self._ranges.x)
         edges = np.linspace(low, high, bins + 1)
@@ -231,7 +234,9 @@ class Canvas:
 
     def _place(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """From data units to the axes' units."""
-        x, y = self._scaled(x, "x"), self._scaled(y, "y")
+        return self._through_coord(self._scaled(x, "x"), self._scaled(y, "y"))
+
+    def _through_coord(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         if isinstance(self._coord, coord_cartesian):
             return (y, x) if self._flipped else (x, y)
         drawn = ~np.isnan(y)

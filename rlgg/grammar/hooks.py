@@ -25,6 +25,8 @@ from plotnine.facets.layout import Layout
 from plotnine.mapping import Environment
 from plotnine.mapping.evaluation import evaluate
 
+from ..frame.errors import InputError, suggest
+
 
 def copy_on_write() -> AbstractContextManager[Any]:
     """The mode in which plotnine runs pandas 2, and the only mode of pandas 3."""
@@ -76,6 +78,7 @@ class _Layout(Layout):
     def setup(self, layers: Any, plot: ggplot) -> None:
         facet: Any = plot.facet
         if facet_names(facet):
+            _check_facet_columns(plot, layers)
             panels = len(facet.compute_layout([layer.data for layer in layers]))
             columns = self.choose_columns(panels)
             if isinstance(facet, facet_wrap) and not (facet._nrow or facet._ncol):
@@ -84,6 +87,17 @@ class _Layout(Layout):
 
     def setup_panel_params(self, coord: Any) -> None:
         pass
+
+
+def _check_facet_columns(plot: ggplot, layers: Any) -> None:
+    known = [name for layer in layers for name in layer.data]
+    for name in facet_names(plot.facet):
+        if name.isidentifier() and name not in known:
+            columns = getattr(plot.data, "columns", known)
+            raise InputError(
+                f"The facet names {name!r}, which is not a column. "
+                f"{suggest(name, columns)}"
+            )
 
 
 def finish_axes(plot: ggplot) -> None:

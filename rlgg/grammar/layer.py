@@ -20,6 +20,7 @@ from plotnine.layer import layer
 from ..analysis.curve import summarize
 from ..frame.errors import InputError, suggest
 from . import hooks, packing
+from .looks import linetype_scale
 from .selection import Selection, rows_of
 from .series import Mark, Panel, Run, Series
 from .settings import Settings, settings_of
@@ -175,6 +176,8 @@ class Layer(layer):
             panel.series = [s for s in result.series if s.panel == panel.number]
             _name_series(panel, self._apart())
         self._show_series(plot)
+        if "linetype" in self.data and plot.scales.get_scales("linetype") is None:
+            plot.scales.append(linetype_scale(self.data["linetype"]))
         plot.scales.add_defaults(self.data, {name: name for name in self.data})
 
     def _show_series(self, plot: ggplot) -> None:

@@ -7,9 +7,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 from matplotlib.colors import to_hex, to_rgb, to_rgba
+from plotnine import scale_linetype_manual
 
 from ..analysis.color import blend, contrast
+from ..frame.errors import InputError
 from .series import Look
 from .themes.style import Style
 
@@ -35,6 +38,18 @@ MARKERS = ("o", "s", "^", "v", "P", "<", ">", "p", "*", "h")
 _READABLE_CONTRAST = 4.5
 # Venues ask for lines of at least half a point.
 _THINNEST_LINE = 0.5
+
+
+def linetype_scale(values: pd.Series) -> scale_linetype_manual:
+    """A scale with more line types than plotnine's four."""
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        raise InputError("linetype is mapped to numbers. Map it to 'factor(column)'.")
+    if (count := values.nunique()) > len(LINETYPES):
+        raise InputError(
+            f"linetype is mapped to {count} values, and only {len(LINETYPES)} line "
+            "types can be told apart. Map that column to color or facet."
+        )
+    return scale_linetype_manual(list(LINETYPES))
 
 
 def line_style(look: Look, style: Style) -> dict[str, Any]:

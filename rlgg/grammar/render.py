@@ -170,13 +170,11 @@ def _prepare_legends(plot: Draft, built: Built | None, own: bool, series: int) -
     if built is None:
         return
     position = hooks.theme_value(plot.theme, "legend_position")
+    # A lone plot in a stock theme keeps plotnine's own legend.
+    is_ours = built.is_composed or has_style(plot)
     if _legend_place(plot, built) == "none":
         plot.theme += theme(legend_position="none")
-    elif (
-        own
-        or position in ("top", "bottom")
-        or (built.is_composed and position in ("left", "right"))
-    ):
+    elif own or position in (("top", "bottom", "left", "right") if is_ours else ()):
         hooks.hand_over_legends(plot)
 
 

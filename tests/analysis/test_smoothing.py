@@ -60,6 +60,12 @@ def test_gaussian_is_the_weighted_mean(y, sigma):
     assert_close(smooth(rl.gaussian(sigma), y, x), weights @ y / weights.sum(1), 1e-4)
 
 
+def test_a_huge_spike_leaves_no_trace_beyond_its_window():
+    y = np.random.default_rng(0).uniform(1e-3, 2e-3, 400)
+    y[50:54] *= 1e35
+    assert_close(smooth(rl.rolling(20), y)[200], y[190:210].mean())
+
+
 def test_gaussian_of_a_long_run_is_close_to_the_exact_one():
     rng = np.random.default_rng(0)
     x, y = np.cumsum(rng.uniform(0.1, 2, 50_000)), rng.normal(size=50_000)

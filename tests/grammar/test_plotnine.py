@@ -190,6 +190,31 @@ def test_a_bad_mapping_is_explained(plot, message):
         (plot + rl.geom_curve()).draw()
 
 
+def test_a_facet_that_is_no_column_is_explained():
+    with pytest.raises(rl.InputError, match="Did you mean 'run'"):
+        (POOLED + p9.facet_wrap("runs")).draw()
+
+
+def test_a_reference_line_suits_any_kind_of_x():
+    bars = (
+        ggplot(TABLE, aes("method", "score"))
+        + p9.geom_col()
+        + rl.geom_reference(5, "par")
+    )
+    ax = bars.draw().axes[0]
+    assert (list(ax.lines[0].get_ydata()), "par" in texts(ax)) == ([5, 5], True)
+
+
+def test_up_to_eight_line_types_differ():
+    def plot(count):
+        runs = log(**{f"run{i}": [i, i] for i in range(count)})
+        return rl.learning_curve(runs, "reward", color=None, linetype="run")
+
+    assert len(set(map(dashes, lines(plot(8).draw()).values()))) == 8
+    with pytest.raises(rl.InputError, match="only 8 line types"):
+        plot(9).draw()
+
+
 def test_drawing_twice_gives_the_same_picture():
     for plot in (POOLED + rl.geom_threshold(50), POOLED | POOLED):
         np.testing.assert_array_equal(pixels(plot), pixels(plot))

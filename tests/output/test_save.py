@@ -118,6 +118,11 @@ def test_names_stay_text_in_the_figure_and_the_csv(tmp_path):
     assert "'=1+1" in set(pd.read_csv(tmp_path / "figure.csv")["series"])
 
 
+def test_control_characters_cannot_break_an_svg(tmp_path):
+    rl.save(CHART + p9.labs(title="\x1b[1mbold\x00"), tmp_path / "figure.svg")
+    assert " [1mbold " in svg_texts(tmp_path / "figure.svg")
+
+
 def test_the_csv_holds_the_drawn_numbers_in_a_new_folder(tmp_path):
     rl.save(CHART, tmp_path / "new/deep/figure.png", data=True, dpi=50)
     assert Image.open(tmp_path / "new/deep/figure.png").width == 320

@@ -56,7 +56,8 @@ class geom_end_label(Geom):
         # Where limits cut the line short, its name goes where it leaves the panel.
         shown = np.flatnonzero(canvas.shows(curve.x) & ~np.isnan(curve.y))
         if len(shown) and mark.label:
-            end = canvas.point_at(curve.x[shown[-1]], curve.y[shown[-1]])
+            ends = (canvas.point_at(curve.x[i], curve.y[i]) for i in shown[[-1, 0]])
+            end = max(ends, key=lambda point: point.x)
             canvas.label(
                 mark.label, LineEnd(end.x, end.y), self.look(mark, canvas).color
             )

@@ -10,6 +10,7 @@ from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.text import Text
 
 from ...frame.errors import listed, warn
+from .text import printable
 
 _DEFAULT = "DejaVu Sans"
 # matplotlib's Computer Modern has TeX's encoding, with other glyphs in these places.
@@ -41,6 +42,7 @@ class Typefaces:
         self._stands_for_tex = usable[1:2] if suits_tex else None
 
     def apply(self, text: Text) -> None:
+        text.set_text(printable(text.get_text()))
         asked = tuple(text.get_fontfamily())
         if asked not in self._chosen:
             self._chosen[asked] = self._with_fallbacks(list(asked))

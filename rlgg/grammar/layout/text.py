@@ -14,6 +14,7 @@ from plotnine import theme
 
 from .. import hooks
 
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _PROPERTIES = (
     "family",
     "size",
@@ -47,8 +48,14 @@ def measurer(figure: Any, font: FontProperties) -> Callable[[str], float]:
     return lambda text: max(measure(line, font, False)[0] for line in text.split("\n"))
 
 
+def printable(text: str) -> str:
+    """A text without control characters, which no font has and SVG forbids."""
+    return _CONTROLS.sub(" ", text)
+
+
 def wrap(text: str, room: float, width_of: Callable[[str], float]) -> str:
     """Break lines at spaces, or else after a key's separators, or else anywhere."""
+    text = printable(text)
     if width_of(text) <= room:
         return text
     lines = []
