@@ -12,9 +12,6 @@ import pytest
 from PIL import Image
 
 import rlgg as rl
-
-# pytester forgets the modules that an inner session imports, and these load slowly.
-import rlgg.testing.check
 import rlgg.testing.plugin
 from rlgg.testing import figure_test
 
@@ -79,8 +76,35 @@ def test_raw(change):
 """
 
 
+class Imports:
+    """Puts back the libraries that pytester unloads after an inner session.
+
+    Loaded again, each would have two copies of its classes in later tests.
+    """
+
+    def __init__(self):
+        self.modules = {}
+
+    def pytest_unconfigure(self):
+        self.modules |= {
+            name: module
+            for name, module in sys.modules.items()
+            if not name.startswith("test_")
+        }
+
+    def restore(self):
+        sys.modules.update(self.modules)
+
+
+@pytest.fixture(autouse=True)
+def imports():
+    kept = Imports()
+    yield kept
+    kept.restore()
+
+
 @pytest.fixture
-def suite(pytester, monkeypatch):
+def suite(imports, pytester, monkeypatch):
     class Suite:
         folder = pytester.path / "baseline_images" / "test_figures"
 
@@ -90,7 +114,10 @@ def suite(pytester, monkeypatch):
 
         def run(self, *args, change=None):
             monkeypatch.setenv("CHANGE", change or "")
-            return pytester.runpytest_inprocess("-p", "no:hypothesispytest", *args)
+            args = ("-p", "no:hypothesispytest", *args)
+            result = pytester.runpytest_inprocess(*args, plugins=[imports])
+            imports.restore()
+            return result
 
         def approve(self, source):
             assert self.write(source).run("--rlgg-update").ret == 0
