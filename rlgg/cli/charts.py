@@ -11,6 +11,8 @@ from .values import as_number, last_pair, number, number_or_word, one_or_list, o
 
 flag = panel("Statistics")
 
+_LINETYPES = 4
+
 Smooth = Annotated[
     str,
     flag("AMOUNT", "TensorBoard's weight (0.9), a window of points (50) or `auto`."),
@@ -60,8 +62,8 @@ def plot(
     spreads, spread_keys = _spreads(spread)
     log = figure.read(*spread_keys)
     keys, options = figure.arguments(log, *spread_keys)
-    is_short, is_one_panel = _shape(log, keys, options)
-    if is_short and is_one_panel and figure.series.linetype is None:
+    is_short, can_dash = _shape(log, keys, options)
+    if is_short and can_dash and figure.series.linetype is None:
         options["linetype"] = "metric"
     options |= {
         "smooth": number_or_word(smooth),
@@ -132,13 +134,15 @@ def sweep(
 
 
 def _shape(log: Log, keys: list[str], options: dict[str, Any]) -> tuple[bool, bool]:
-    """Whether the runs are very short, and whether one run's metrics share a panel."""
+    """Whether the runs are very short, and whether line types can name metrics."""
     from ..frame.select import select_metrics
 
     points = select_metrics(log.runs, keys)
     is_plain = options["color"] in ("auto", "metric") and options["facet"] == "auto"
     runs, metrics = (len(points[name].cat.categories) for name in ("run", "metric"))
-    return defaults.is_short(points), is_plain and runs == 1 and metrics > 1
+    return defaults.is_short(
+        points
+    ), is_plain and runs == 1 and 1 < metrics <= _LINETYPES
 
 
 def _spreads(texts: list[str] | None) -> tuple[str | dict[str, str] | None, list[str]]:

@@ -16,9 +16,12 @@ _UNLIKE = 20
 
 def all_metrics(runs: "pd.DataFrame", besides: Collection[str]) -> list[str]:
     """Every metric that has no other use in the figure, if they are few."""
-    keys = list(runs["metric"].cat.categories)
-    # Keys such as `_runtime` are the logger's own.
-    keys = [key for key in keys if key not in besides and key[:1] != "_"] or keys
+    from ..frame.names import step_rank
+
+    logged = list(runs["metric"].cat.categories)
+    # Counters, and the logger's own keys such as `_runtime`, measure nothing.
+    measures = (key for key in logged if step_rank(key) is None and key[:1] != "_")
+    keys = [key for key in measures if key not in besides] or logged
     if len(keys) > FEW_METRICS:
         raise InputError(
             f"Choose among the {len(keys):,} metrics with --metric: "

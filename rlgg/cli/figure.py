@@ -64,8 +64,10 @@ class Figure:
     ) -> Any:
         """Write the figure and print its script, as asked, and return the plot."""
         metrics = [one_or_list(keys)] if keys else []
+        names, labels = names_in(log.runs), options["labels"] or {}
+        names |= {label: names[name] for name, label in labels.items() if name in names}
         additions = [
-            *self.marks.calls(names_in(log.runs), better),
+            *self.marks.calls(names, better),
             *self.axes.calls(self.titles),
             *self.theme.calls(),
         ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from ..frame.errors import InputError
 from .command import flag
 from .look import Theme
 from .ls import AsJson
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
 class Health:
     panel: Annotated[
         list[str] | None,
-        flag("NAME", "A panel to show: `reward`, `kl`… or a logged key. Repeatable."),
+        flag(
+            "NAME", "A panel to show: `reward`, `kl` etc., or a logged key. Repeatable."
+        ),
     ] = None
     title: Annotated[str | None, flag("TEXT", "By default, the run's name.")] = None
     vocabulary: Annotated[
@@ -43,6 +46,8 @@ class Health:
         from ..analysis.health.checkup import check_runs, coverage
         from ..frame.vocabulary import load
 
+        if runs.empty:
+            raise InputError("The data has no points, so there is nothing to check.")
         checkups = check_runs(runs, load(self.vocabulary))
         findings = [
             {"run": checkup.run, **found._asdict()}

@@ -37,7 +37,8 @@ class Theme:
         str | None, flag("NAME", "`light`, `neon`, `slides` or a theme file.")
     ] = None
     venue: Annotated[
-        str | None, flag("NAME", "Fit a paper: `neurips`, `icml`… See `rlgg themes`.")
+        str | None,
+        flag("NAME", "Fit a paper: `neurips`, `icml` etc. See `rlgg themes`."),
     ] = None
     width: Annotated[
         str | None,

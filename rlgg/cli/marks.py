@@ -32,7 +32,7 @@ class Marks:
     ] = False
     role: Annotated[
         list[str] | None,
-        flag("NAME=ROLE", "Draw a series as `ours`, `baseline`, `ours,faint`…"),
+        flag("NAME=ROLE", "Draw a series as `ours`, `baseline`, `ours,faint` etc."),
     ] = None
 
     def calls(self, names: Mapping[str, str], better: str = "higher") -> list[Call]:

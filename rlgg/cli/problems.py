@@ -26,7 +26,7 @@ _OPENINGS = {r"scale_role\(\)": "--role", r"where= asks for \S+ =": "--values-on
 # Quoted text is the user's own, and is matched only so that it is passed over.
 _ARGUMENT = re.compile(
     r"""(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*" """
-    r"""|(?<![^ (])(?P<name>[a-z_]+)=(?P<value>None\b|(?=[-\d'"({\[]))?""",
+    r"""|(?<![^ (])(?P<name>[a-z_]+)=(?:(?P<value>None\b|(?=[-\d'"({\[]))|(?!\w))""",
     re.VERBOSE,
 )
 _CLOSED_PIPE = 141  # What a shell reports for a program that SIGPIPE ended.

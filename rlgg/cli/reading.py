@@ -1,7 +1,9 @@
 """The sources and flags of every command that reads logs."""
 
 import signal
+import time
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -68,15 +70,22 @@ class Reading:
     def read(self, metrics: Sequence[str] | None = None) -> "pd.DataFrame":
         if self.jobs == 1:
             return self.call(metrics).run()
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
-
-        # A remote file system does not survive a fork. With the default action for
-        # Ctrl-C, workers end at once and print nothing.
-        with ProcessPoolExecutor(
-            self.jobs,
-            get_context("spawn"),
-            initializer=signal.signal,
-            initargs=(signal.SIGINT, signal.SIG_DFL),
-        ) as pool:
+        with _workers(self.jobs) as pool:
             return self.call(metrics).run(executor=pool)
+
+
+def _workers(count: int) -> Executor:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # A remote file system does not survive a fork.
+    pool = ProcessPoolExecutor(count, get_context("spawn"))
+    # Started now, workers inherit the ignoring of Ctrl-C and finish the run at hand.
+    # One that died while sending its result would hang the pool.
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        for _ in range(count):
+            pool.submit(time.sleep, 0.1)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    return pool

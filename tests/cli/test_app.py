@@ -1,0 +1,88 @@
+import inspect
+import os
+import re
+import shlex
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+import typer
+
+import rlgg as rl
+from rlgg.cli.app import app
+
+COMMANDS = typer.main.get_command(app).commands
+MANUAL = (Path(__file__).parents[2] / "docs" / "cli.md").read_text(encoding="utf-8")
+
+
+def run(*arguments, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    return subprocess.run([sys.executable, *arguments], text=True, **options)
+
+
+def test_version(rlgg):
+    assert rlgg("--version").out == f"rlgg {version('rlgg')}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("plot --help", {"numpy", "pandas"}),
+        ("ls data/short_run", {"matplotlib", "scipy"}),
+    ],
+)
+def test_only_what_is_needed_is_imported(rlgg, line, unwanted):
+    result = run("-X", "importtime", "-m", "rlgg", *line.split(), check=True)
+    imported = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & unwanted
+
+
+def test_a_closed_pipe_ends_quietly(rlgg):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = run("-m", "rlgg", "ls", "data/short_run", stdout=writer)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (141, "")
+
+
+@pytest.mark.parametrize(
+    ("command", "chart"),
+    [
+        ("plot", "learning_curve"),
+        ("components", "component_split"),
+        ("sweep", "checkpoint_sweep"),
+        ("divergence", "divergence_shading"),
+        ("dashboard", "dashboard"),
+    ],
+)
+def test_each_argument_of_a_chart_has_a_flag_with_its_default(command, chart):
+    flags = {flag.name: flag.default for flag in COMMANDS[command].params}
+    for name, argument in inspect.signature(getattr(rl, chart)).parameters.items():
+        if argument.kind == argument.KEYWORD_ONLY and name != "normalize":
+            default = flags[name if name in flags else name.removesuffix("s")]
+            assert default in (argument.default, None, "none")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_manual_and_the_help_have_every_flag(rlgg, command):
+    shown = re.sub(r"\x1b\[[\d;]*m", "", rlgg(f"{command} --help").out)
+    for flag in COMMANDS[command].params:
+        assert flag.help.isascii()  # It must print in any encoding.
+        for name in (name for name in flag.opts if name.startswith("--")):
+            assert name in shown
+            assert re.search(rf"`{name}[ `]", MANUAL), name
+
+
+def manual_lines():
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL))
+    return [shlex.split(line)[1:] for line in blocks.replace("\\\n", "").splitlines()]
+
+
+@pytest.mark.parametrize("arguments", manual_lines(), ids=lambda words: words[0])
+def test_the_manuals_commands_run(rlgg, arguments):
+    result = rlgg("", *(word.removeprefix("examples/") for word in arguments))
+    assert result.err == ""
+    assert result.out or len(list(Path().iterdir())) > 1
