@@ -97,7 +97,9 @@ def _y_title(table: Table, facets: Sequence[str]) -> str:
     titles = [table.title(name) for name in table.levels("metric")]
     if len(titles) == 1:
         return "" if "metric" in facets else titles[0]
-    return shared_title(titles) or ("" if "metric" in facets else "Value")
+    # Titles may have left out a folder that their keys share.
+    in_full = [key_title(n) if n in table.titles else n for n in table.levels("metric")]
+    return shared_title(in_full) or ("" if "metric" in facets else "Value")
 
 
 def _is_numbered(table: Table, column: str) -> bool:

@@ -80,7 +80,7 @@ def figure_test(
             return test(*args, **kwargs)
         case = _waiting.pop()
         if find_spec("pytest_mpl") is None:
-            advice = "Figure tests need pytest-mpl: pip install 'rlgg[testing]'"
+            advice = "Figure tests need pytest-mpl: pip install pytest-mpl"
             pytest.fail(advice, pytrace=False)
         from .check import check
 

@@ -333,7 +333,7 @@ def test_without_pytest_mpl_only_figure_tests_fail(suite, monkeypatch):
     suite.write(ONE + "\ndef test_other():\n    pass")
     result = suite.run("-p", "no:pytest_mpl")
     result.assert_outcomes(passed=1, failed=1)
-    result.stdout.fnmatch_lines(["*pip install 'rlgg[[]testing[]]'*"])
+    result.stdout.fnmatch_lines(["*pip install pytest-mpl*"])
 
 
 def test_loading_the_plugin_imports_nothing_heavy():
