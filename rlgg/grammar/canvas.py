@@ -7,14 +7,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
-from plotnine import coord_cartesian, coord_flip, ggplot
+from plotnine import ggplot
 
 from ..analysis.curve import Band
 from ..analysis.thinning import thin_band, thin_line
@@ -23,14 +22,13 @@ from . import hooks
 from .layout.anchors import Anchor, Point, Region, Rule
 from .layout.artists import Backdrop, Label, SeriesLine
 from .looks import line_style, readable_color
+from .projection import Projection
 from .series import Look
 from .settings import Settings
 from .themes.style import Style
 
 # With the four points that a bin keeps, a line looks whole at print resolution.
 _BINS_PER_INCH = 110
-# Where a value that the scale cannot show is put, in panel lengths beyond the edge.
-_OFF_PANEL = 2
 
 
 @dataclass
@@ -55,11 +53,8 @@ class Canvas:
         self.style, self.settings = scene.style, scene.settings
         self._scene = scene
         self._ax = plot.axs[panel - 1]
-        self._coord = plot.coordinates
-        self._view = plot.layout.panel_params[panel - 1]
-        self._scales: Any = plot.layout.get_scales(panel)
-        self._ranges = self._coord.backtransform_range(self._view)
-        self._flipped = isinstance(self._coord, coord_flip)
+        self._projection = Projection(plot, panel)
+        self._place, self._flipped = self._projection.place, self._projection.flipped
         self._common: dict[str, Any] = {"zorder": zorder, "rasterized": raster}
 
     def line(self, x: Floats, y: Floats, look: Look, series: str | None = None) -> None:
@@ -139,9 +134,15 @@ class Canvas:
         """A line from a point to the x axis. Returns the anchor for its label."""
         point = self.point_at(x, y)
         if self._flipped:
-            ends, end = ([self._view.x.range[0], point.x], [point.y] * 2), point.x
+            ends, end = (
+                ([self._projection.view.x.range[0], point.x], [point.y] * 2),
+                point.x,
+            )
         else:
-            ends, end = ([point.x] * 2, [point.y, self._view.y.range[0]]), point.y
+            ends, end = (
+                ([point.x] * 2, [point.y, self._projection.view.y.range[0]]),
+                point.y,
+            )
         self._ax.add_artist(
             Line2D(*ends, **line_style(look, self.style) | self._common)
         )
@@ -169,7 +170,7 @@ class Canvas:
     def edge_marks(self, x: Floats, color: Any) -> None:
         """Crosses along the x axis, for points that have no height."""
         x = x[thin_line(x, x, self._edges[::4])]
-        along = self._along("x", x)
+        along = self._projection.along("x", x)
         pair = (along, np.full(len(x), 0.025))
         marks = Line2D(*(pair[::-1] if self._flipped else pair), **self._common)
         marks.set(marker="x", linestyle="none", color=color)
@@ -199,7 +200,7 @@ class Canvas:
     ) -> Rule:
         """The anchor for a label that prefers to stand `share` along a rule."""
         axis, value = ("x", x) if y is None else ("y", y)
-        position = self._along(axis, np.array([value], float))[0]
+        position = self._projection.along(axis, np.array([value], float))[0]
         return Rule(position, (axis == "x") != self._flipped, share)
 
     def region_at(self, start: float, end: float) -> Region:
@@ -214,43 +215,7 @@ class Canvas:
         ax = self._ax
         return ax.get_xaxis_transform() if vertical else ax.get_yaxis_transform()
 
-    def _along(self, axis: str, values: Floats) -> Floats:
-        """Values of x or y in the axes' units, whatever kind of scale the other has."""
-        middles = {
-            a: np.full(len(values), np.mean(getattr(self._ranges, a))) for a in "xy"
-        }
-        placed = self._through_coord(**middles | {axis: self._scaled(values, axis)})
-        return placed[(axis == "y") != self._flipped]
-
     @cached_property
     def _edges(self) -> Floats:
         """The bins for thinning, in data units."""
-        bins = int(self._scene.panel_width * _BINS_PER_INCH)
-        low, high = sorted(self._ranges.x)
-        edges = np.linspace(low, high, bins + 1)
-        if not self._coord.is_linear and low > 0:
-            edges = np.r_[edges, np.geomspace(low, high, bins + 1)]
-        return np.unique(self._scales.x.inverse(edges))
-
-    def _place(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """From data units to the axes' units."""
-        return self._through_coord(self._scaled(x, "x"), self._scaled(y, "y"))
-
-    def _through_coord(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        if isinstance(self._coord, coord_cartesian):
-            return (y, x) if self._flipped else (x, y)
-        drawn = ~np.isnan(y)
-        frame = pd.DataFrame({"x": x[drawn], "y": y[drawn]})
-        x, y = np.full((2, len(x)), np.nan)
-        x[drawn], y[drawn] = self._coord.transform(frame, self._view).to_numpy().T
-        return x, y
-
-    def _scaled(self, values: Floats, axis: str) -> Floats:
-        with np.errstate(all="ignore"):
-            scaled = np.array(getattr(self._scales, axis).transform(values), float)
-        # A log axis has no place for 0, so the line or band runs off its edge.
-        low, high = getattr(self._ranges, axis)
-        margin = _OFF_PANEL * (high - low)
-        scaled[np.isposinf(scaled)] = high + margin
-        scaled[~np.isfinite(scaled) & ~np.isnan(values)] = low - margin
-        return scaled
+        return self._projection.x_bins(int(self._scene.panel_width * _BINS_PER_INCH))

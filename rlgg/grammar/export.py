@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import base64
 import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
 
-from matplotlib import patheffects
+from matplotlib import patheffects, rc_context
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from plotnine.options import get_option
 
 from .layout.fonts import is_embeddable
-from .render import output_context
 
 # Without dates, the same figure gives the same bytes.
 METADATA: dict[str, dict[str, Any]] = {
@@ -22,6 +24,44 @@ METADATA: dict[str, dict[str, Any]] = {
     "svg": {"Date": None},
 }
 _SCREEN_DPI = 96
+
+# Text stays text, fonts are never Type 3, and the same figure gives the same bytes.
+OUTPUT_PARAMS: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    # Hinted text changes size with the resolution, which would undo the layout.
+    "text.hinting": "no_hinting",
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "rlgg",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "hatch.linewidth": 0.5,
+    "savefig.bbox": "standard",
+    "savefig.dpi": "figure",
+    "savefig.facecolor": "auto",
+}
+
+
+@contextmanager
+def output_context() -> Iterator[None]:
+    """The settings under which rlgg draws and writes figures."""
+    with rc_context(OUTPUT_PARAMS), warnings.catch_warnings():
+        # rlgg gives one warning for all missing glyphs, with the remedy.
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from")
+        yield
+
+
+class PageFigure(Figure):
+    """A drawn figure, which is saved and shown as the plot that it came from is."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with output_context():
+            super().savefig(*args, **kwargs)
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
+        return mimebundle(self)
 
 
 def to_bytes(

@@ -18,18 +18,16 @@ from plotnine import ggplot
 from plotnine.layer import layer
 
 from ..analysis.curve import summarize
-from ..frame.errors import InputError, suggest
-from . import hooks, packing
+from . import hooks
+from .intake import Intake, take_rows, take_runs
 from .looks import linetype_scale
 from .selection import Selection, rows_of
-from .series import Mark, Panel, Run, Series
+from .series import LOOKS, Mark, Panel, Series
 from .settings import Settings, settings_of
 
 if TYPE_CHECKING:
     from .geoms.base import Geom
 
-# The aesthetics that make runs into different series.
-LOOKS = ("color", "fill", "linetype", "shape", "alpha", "size", "group")
 _ITEM = "rlgg item"
 
 
@@ -38,9 +36,7 @@ class Result:
     """What a layer has worked out. Copies of a built plot share it."""
 
     settings: Settings
-    runs: list[Run] = field(default_factory=list)
-    # A row for each run, or for each row of an annotation's table.
-    aesthetics: pd.DataFrame = field(default_factory=pd.DataFrame)
+    intake: Intake = field(default_factory=Intake)
     panels: list[Panel] = field(default_factory=list)
     # The series that this layer made, in the order of the layer's frame.
     series: list[Series] = field(default_factory=list)
@@ -65,116 +61,23 @@ class Layer(layer):
         if geom.SOURCE == "runs" or (
             geom.SOURCE == "curves" and (has_own_input or not has_curves)
         ):
-            self._pack_runs(plot)
+            self.result.intake = take_runs(self, plot)
         elif geom.SOURCE == "table" and has_own_input:
-            self._pack_table(plot)
-        else:
-            self.data = pd.DataFrame()
-
-    def _pack_runs(self, plot: ggplot) -> None:
-        data = self.data
-        values = self._evaluate(plot, required=("x", "y"))
-        facets = _facet_columns(data, plot)
-        if "run" not in values and "run" in data:
-            values["run"] = data["run"]
-        selection = Selection(self.geom.where, self.result.settings)
-        apart = self._apart()
-        spread = self.geom.spread_column(data)
-        split_by = [*apart, *selection.wanted, *self.geom.split_columns(data)]
-        groups = packing.split_rows(
-            [values[name] for name in (*LOOKS, "run") if name in values]
-            + [data[name] for name in split_by if name in data]
-            + [facets[name] for name in facets],
-            len(data),
-        )
-        first = packing.first_rows(groups)
-        rows = data.iloc[first].to_dict("records")
-        selection.check(rows)
-        kept = [i for i, row in enumerate(rows) if selection.keeps(row)]
-        first, groups = [first[i] for i in kept], [groups[i] for i in kept]
-
-        heads = values.iloc[first].reset_index(drop=True)
-        names = heads["run"].astype(str) if "run" in heads else [""] * len(heads)
-        restarts = self.result.settings.restarts
-        if not restarts and "attempt" in data and "run" in values:
-            restarts = packing.restart_positions(
-                values["run"], data["attempt"], values["x"]
-            )
-        points = packing.traces(values["x"], values["y"], groups)
-        for index, name, trace, group in zip(kept, names, points, groups, strict=True):
-            logged = None
-            if spread is not None:
-                logged = next(packing.traces(values["x"], spread, [group])).finite()
-            self.result.runs.append(
-                Run(name, trace, logged, rows[index], restarts.get(name, ()))
-            )
-        self._hold(heads[[name for name in LOOKS if name in heads]], facets.iloc[first])
-
-    def _pack_table(self, plot: ggplot) -> None:
-        values, facets = self._evaluate(plot), _facet_columns(self.data, plot)
-        columns = [frame[name] for frame in (values, facets) for name in frame]
-        first = packing.first_rows(packing.split_rows(columns, len(values)))
-        self._hold(values.iloc[first], facets.iloc[first])
-
-    def _hold(self, aesthetics: pd.DataFrame, facets: pd.DataFrame) -> None:
-        self.result.aesthetics = aesthetics.reset_index(drop=True)
-        self.data = facets.reset_index(drop=True)
-        self.data[_ITEM] = np.arange(len(aesthetics))
-
-    def _evaluate(self, plot: ggplot, required: tuple[str, ...] = ()) -> pd.DataFrame:
-        geom_name = type(self.geom).__name__
-        if not len(self.data):
-            raise InputError(
-                f"{geom_name} has no rows to draw. Check the data's filter."
-            )
-        try:
-            values = hooks.evaluate_mapping(self.mapping, self.data, plot)
-        except Exception as error:
-            named = (v for v in self.mapping.values() if isinstance(v, str))
-            wrong = next(
-                (v for v in named if v not in self.data and v in str(error)), ""
-            )
-            hint = f" {suggest(wrong, self.data.columns)}" if wrong else ""
-            raise InputError(f"{geom_name}: {error}.{hint}") from error
-        for name in required:
-            if name not in values:
-                raise InputError(
-                    f"{geom_name} needs aes({name}=...). Map it to a column."
-                )
-            if not is_numeric_dtype(values[name]):
-                raise InputError(
-                    f"{geom_name} needs numbers for {name}, but {self.mapping[name]!r} "
-                    f"holds {values[name].dtype}. Convert it, or map another column."
-                )
-        return values
-
-    def _apart(self) -> tuple[str, ...]:
-        return ("metric", *self.result.settings.apart)
+            self.result.intake = take_rows(self, plot)
+        # plotnine finds each item's panels, which may be several.
+        facets = self.result.intake.facets
+        self.data = facets.assign(**{_ITEM: np.arange(len(facets))})
 
     def compute_aesthetics(self, plot: ggplot) -> None:
         result = self.result
         result.panels = panels_of(plot)
-        if _ITEM not in self.data:
+        if not len(self.data):
+            self.data = self.data[["PANEL"]]
             return
-        members: dict[tuple[Any, ...], list[int]] = {}
-        looks = result.aesthetics.to_dict("records") or [{}] * len(result.aesthetics)
-        for item, panel in zip(self.data[_ITEM], self.data["PANEL"], strict=True):
-            columns = result.runs[item].columns if result.runs else {}
-            quantity = [columns[name] for name in self._apart() if name in columns]
-            key: tuple[Any, ...] = (
-                int(panel),
-                *map(str, [*looks[item].values(), *quantity]),
-            )
-            members.setdefault(key, []).append(item)
-        rank = _ranks(result.aesthetics)
-        for key, items in sorted(
-            members.items(), key=lambda m: (m[0][0], rank[m[1][0]])
-        ):
-            runs = [result.runs[item] for item in items] if result.runs else []
-            result.series.append(Series("", int(key[0]), looks[items[0]], runs))
+        result.series = _group(result, self.data[_ITEM], self.data["PANEL"])
         for panel in result.panels:
             panel.series = [s for s in result.series if s.panel == panel.number]
-            _name_series(panel, self._apart())
+            _name_series(panel, result.settings.quantities)
         self._show_series(plot)
         if "linetype" in self.data and plot.scales.get_scales("linetype") is None:
             plot.scales.append(linetype_scale(self.data["linetype"]))
@@ -186,7 +89,7 @@ class Layer(layer):
         drawn = [s for part in rlgg_layers(plot) for s in part.result.series]
         frame = pd.DataFrame({"PANEL": [s.panel for s in series]})
         frame["group"] = np.arange(len(series))
-        for name, column in self.result.aesthetics.items():
+        for name, column in self.result.intake.aesthetics.items():
             if name in self.geom.DEFAULT_AES and name in LOOKS:
                 values = [s.aesthetics[name] for s in series]
                 # A scale takes its order from the last layer that it is trained on.
@@ -207,7 +110,7 @@ class Layer(layer):
             self._show_series(plot)
             return
         panels = result.panels
-        if result.runs:
+        if result.intake.runs:
             for series in result.series:
                 series.curve = summarize([run.trace for run in series.runs])
         else:
@@ -262,27 +165,23 @@ def curve_panels(plot: ggplot) -> list[Panel]:
     return panels
 
 
-def _facet_columns(data: pd.DataFrame, plot: ggplot) -> pd.DataFrame:
-    """The facet's variables that this data can supply, expressions included."""
-    columns = pd.DataFrame(index=data.index)
-    for name in hooks.facet_names(plot.facet):
-        if name in data:
-            columns[name] = data[name]
-        elif not name.isidentifier():
-            try:
-                columns[name] = hooks.evaluate_mapping({"value": name}, data, plot)[
-                    "value"
-                ]
-            except Exception as error:
-                if not isinstance(error.__cause__, NameError):
-                    raise
-    return columns
-
-
-def _ranks(aesthetics: pd.DataFrame) -> dict[int, int]:
-    """Each row's place in the order of the legend."""
+def _group(result: Result, items: pd.Series, panels: pd.Series) -> list[Series]:
+    """The series of each panel, in the order of the legend."""
+    aesthetics, runs = result.intake.aesthetics, result.intake.runs
+    looks = aesthetics.to_dict("records") or [{}] * len(aesthetics)
     order = aesthetics.sort_values(list(aesthetics), kind="stable").index
-    return {item: place for place, item in enumerate(order)}
+    rank = {item: place for place, item in enumerate(order)}
+    series: dict[tuple[object, ...], Series] = {}
+    for panel, _, item in sorted(
+        zip(map(int, panels), items.map(rank), items, strict=True)
+    ):
+        columns = runs[item].columns if runs else {}
+        quantity = [columns.get(name) for name in result.settings.quantities]
+        key = (panel, *map(str, [*looks[item].values(), *quantity]))
+        series.setdefault(key, Series("", panel, looks[item], [])).runs += runs[
+            item : item + 1
+        ]
+    return list(series.values())
 
 
 def _name_series(panel: Panel, apart: tuple[str, ...]) -> None:

@@ -15,7 +15,7 @@ from ..frame.errors import InputError
 from . import export
 from .build import Figurable, Sheet, build, sheet_of
 from .hooks import Draft
-from .render import draw_in_foreign_composition, output_context, render
+from .render import draw_in_foreign_composition, render
 
 
 class _Drawable:
@@ -69,7 +69,7 @@ class Plot(_Drawable, ggplot):
         options = {"verbose": False, "metadata": export.METADATA.get(kind)} | options
         if not options["metadata"]:
             del options["metadata"]
-        with output_context():
+        with export.output_context():
             super().save(filename, format, *args, **options)
 
 

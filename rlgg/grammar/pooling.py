@@ -8,19 +8,19 @@ from collections.abc import Collection, Iterable, Sequence
 from ..analysis.smoothing import Smooth, Smoother, as_smoother, choose_smoother, rolling
 from ..analysis.trace import Trace
 from ..frame.errors import listed, warn
+from ..frame.names import names_repeats
 from ..frame.schema import OPTIONAL, REQUIRED
 from .series import Run, Series
 
-# Identifiers that tell repeats of one experiment apart, and nothing else.
-_REPEAT = re.compile(
-    r".*seed.*|(.*[ _./-])?(run|trial|rep|repeat|replica|replicate|repetition|fold|id"
-    r"|date|time|timestamp|stamp|version|number)s?([ _](name|id|index))?|s|i|n",
+# Besides seeds, these tell repeats of one experiment apart, and nothing else.
+_LABEL_OF_A_REPEAT = re.compile(
+    r".*seed.*|run name|[sin]|(.*[ _./-])?(id|date|time|(time)?stamp|version|number)",
     re.IGNORECASE,
 )
 
 
 def is_repeat_column(name: str) -> bool:
-    return bool(_REPEAT.fullmatch(name))
+    return names_repeats(name) or bool(_LABEL_OF_A_REPEAT.fullmatch(name))
 
 
 def usable_runs(series: Series) -> list[Run]:

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import textwrap
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from plotnine import element_text, ggplot, theme
 from plotnine.composition import Beside, Compose
-from plotnine.scales.scale_discrete import scale_discrete
 
-from . import axes, hooks, palette, recolor
+from . import axes, guides, hooks, palette, recolor
 from .build import Built, build_plot
 from .canvas import Scene
+from .export import PageFigure, output_context
 from .hooks import Draft
 from .layer import rlgg_layers
 from .layout.annotations import Annotations, ArrangeOnDraw
@@ -30,43 +26,16 @@ from .settings import has_style, settings_of, style_of
 
 _NARROW_CAPTION = 26
 
-# Text stays text, fonts are never Type 3, and the same figure gives the same bytes.
-OUTPUT_PARAMS: dict[Any, Any] = {
-    "text.parse_math": False,
-    "text.usetex": False,
-    # Hinted text changes size with the resolution, which would undo the layout.
-    "text.hinting": "no_hinting",
-    "pdf.fonttype": 42,
-    "ps.fonttype": 42,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "rlgg",
-    "figure.autolayout": False,
-    "figure.constrained_layout.use": False,
-    "hatch.linewidth": 0.5,
-    "savefig.bbox": "standard",
-    "savefig.dpi": "figure",
-    "savefig.facecolor": "auto",
-}
-
-
-@contextmanager
-def output_context() -> Iterator[None]:
-    """The settings under which rlgg draws and writes figures."""
-    with rc_context(OUTPUT_PARAMS), warnings.catch_warnings():
-        # rlgg gives one warning for all missing glyphs, with the remedy.
-        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from")
-        yield
-
 
 def render(built: Built) -> Figure:
     """Draw built plots. They are used up by this."""
     plots, lead = built.plots, built.lead
     style = style_of(lead)
-    own_legends = [_legend_place(plot, built) == "panel" for plot in plots]
+    own_legends = [guides.legend_place(plot, built) == "panel" for plot in plots]
     palette.check_roles(plots)
     # A figure with nothing of rlgg's in it keeps plotnine's colours.
     if any(has_style(p) or any(rlgg_layers(p)) or settings_of(p).roles for p in plots):
-        named = [_strips_name(plot, "color") for plot in plots]
+        named = [guides.is_named_by_strips(plot, "color") for plot in plots]
         palette.assign_looks(plots, list(map(max, own_legends, named)))
     texts = _page_texts(built)
     rows, columns = _grid(built.drawing)
@@ -83,15 +52,16 @@ def render(built: Built) -> Figure:
 
     with output_context(), hooks.copy_on_write():
         scenes = []
-        for plot, own in zip(plots, own_legends, strict=True):
+        for plot in plots:
             plot.theme += theme(figure_size=(size.width, size.height), dpi=dpi)
             if built.is_composed and has_style(plot):
                 _title_as_panel(plot)
-            _prepare_legends(plot, built, own, series_count)
+            guides.tidy_legends(plot, series_count)
+            guides.claim_legends(plot, built)
             scenes.append(
                 _prepare_panels(plot, (size.width / columns, size.panel_height))
             )
-        figure = Figure(dpi=dpi, facecolor=_page_color(lead))
+        figure = PageFigure(dpi=dpi, facecolor=_page_color(lead))
         FigureCanvasAgg(figure)
         hooks.draw_on(figure, built.drawing)
         parts = [
@@ -112,7 +82,7 @@ def draw_in_foreign_composition(plot: ggplot) -> Figure:
         palette.assign_looks([draft], [False])
         if draft.labels.caption is None:
             draft.labels.caption = textwrap.fill(caption_of([draft]), _NARROW_CAPTION)
-        _prepare_legends(draft, None, False, len(recolor.color_levels(draft)))
+        guides.tidy_legends(draft, len(recolor.color_levels(draft)))
         scene = _prepare_panels(draft, (2.5, 2))
         figure = draft.draw()
         figure.add_artist(ArrangeOnDraw(Annotations(scene)))
@@ -135,47 +105,6 @@ def _prepare_panels(plot: Draft, cell: tuple[float, float]) -> Scene:
     for part in rlgg_layers(plot):
         part.result.scene = scene
     return scene
-
-
-def _legend_place(plot: ggplot, built: Built) -> str:
-    if hooks.theme_value(plot.theme, "legend_position") == "none":
-        return "none"
-    if built.sheet.legend != "shared":
-        return built.sheet.legend
-    return style_of(plot).legend or settings_of(plot).legend or "shared"
-
-
-def _strips_name(plot: ggplot, aesthetic: str) -> bool:
-    """Whether a chart's panel titles say all that an aesthetic's legend would."""
-    is_facet = str(plot.mapping.get(aesthetic)) in hooks.facet_names(plot.facet)
-    return is_facet and settings_of(plot).terse
-
-
-def _prepare_legends(plot: Draft, built: Built | None, own: bool, series: int) -> None:
-    settings = settings_of(plot)
-    for scale in plot.scales.non_position_scales():
-        if isinstance(scale, scale_discrete) and scale.labels is True:
-            scale.labels = dict(settings.titles)
-    is_named_in_panel = any(part.geom.names_series for part in rlgg_layers(plot))
-    for name in ("color", "fill", "linetype"):
-        named = plot.scales.get_scales(name)
-        is_alone = name != "linetype" and series <= 1
-        is_needless = (
-            is_named_in_panel
-            or _strips_name(plot, name)
-            or (settings.terse and is_alone)
-        )
-        if is_needless and isinstance(named, scale_discrete):
-            named.guide = None
-    if built is None:
-        return
-    position = hooks.theme_value(plot.theme, "legend_position")
-    # A lone plot in a stock theme keeps plotnine's own legend.
-    is_ours = built.is_composed or has_style(plot)
-    if _legend_place(plot, built) == "none":
-        plot.theme += theme(legend_position="none")
-    elif own or position in (("top", "bottom", "left", "right") if is_ours else ()):
-        hooks.hand_over_legends(plot)
 
 
 def _page_texts(built: Built) -> dict[str, str]:

@@ -13,6 +13,9 @@ from numpy.typing import ArrayLike
 from ..analysis.curve import Curve
 from ..analysis.trace import Floats, Trace
 
+# The aesthetics that make runs into different series.
+LOOKS = ("color", "fill", "linetype", "shape", "alpha", "size", "group")
+
 
 @dataclass(frozen=True)
 class Look:

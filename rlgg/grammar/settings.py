@@ -59,6 +59,11 @@ class Settings:
         vars(plot)["settings"] = replace(current, **changes)
         return promote(plot)
 
+    @property
+    def quantities(self) -> tuple[str, ...]:
+        """The columns across which nothing is averaged."""
+        return tuple(dict.fromkeys(("metric", *self.apart)))
+
     def label(self, name: object) -> str:
         """What the data calls a series or panel that the user named."""
         return self.aliases.get(str(name), str(name))

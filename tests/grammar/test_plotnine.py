@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotnine as p9
 import pytest
+from matplotlib import pyplot
 from PIL import Image
 from plotnine import aes, ggplot
 
@@ -229,6 +230,14 @@ def test_a_notebook_shows_the_true_shape():
             [shown["width"], shown["height"]], np.array(image.size) / 2, atol=1
         )
     assert shown["width"] > 2.5 * shown["height"]
+
+
+def test_show_hands_the_finished_figure_to_pyplot(monkeypatch):
+    shown = []
+    monkeypatch.setattr(pyplot, "show", lambda: shown.append(pyplot.gcf()))
+    POOLED.show()
+    pyplot.close(shown[0])
+    assert_close(lines(shown[0])["reward"].get_ydata(), MEANS)
 
 
 def test_the_caption_says_the_method_until_it_is_replaced():

@@ -153,6 +153,8 @@ def test_plotnines_own_save_works_too(tmp_path):
     CHART.save(path := tmp_path / "figure.pdf", width=4, height=3)
     assert (page_size(path), font_types(path)) == ((288, 216), {"/Type0"})
     assert "/CreationDate" not in PdfReader(path).metadata
+    CHART.draw().savefig(path)
+    assert font_types(path) == {"/Type0"}
 
 
 @pytest.mark.parametrize(

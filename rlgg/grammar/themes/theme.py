@@ -19,11 +19,12 @@ from plotnine import (
 
 from ...frame.errors import one_of
 from .. import hooks
+from ..export import OUTPUT_PARAMS
 from ..layout.artists import LINE_SPACING
 from ..layout.fonts import first_installed
 from ..layout.size import AutoGap, AutoSize
 from ..plot import promote
-from ..render import OUTPUT_PARAMS, style_foreign_plot
+from ..render import style_foreign_plot
 from .files import load_style
 from .style import Style
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 
 from ...grammar.build import Figurable
-from ...grammar.render import output_context
+from ...grammar.export import output_context
 from . import contrast, layout, legibility, room, series
 from .drawing import Drawing
 from .problem import Problem
