@@ -12,9 +12,6 @@ from matplotlib.transforms import Bbox, Transform
 
 from .anchors import Anchor
 
-# The fonts' own spacing varies, and STIXGeneral's is very loose.
-LINE_SPACING = 1.2
-
 
 class SeriesLine(Line2D):
     """A line of data. `series` names it if it is a series' strong line."""
@@ -35,7 +32,7 @@ class Label(Text):
 
     def __init__(self, text: str, anchor: Anchor, optional: bool, ground: Any) -> None:
         super().__init__(0, 0, text, zorder=500, clip_on=False, in_layout=False)
-        self.set(ha="left", va="bottom", parse_math=False, linespacing=LINE_SPACING)
+        self.set(ha="left", va="bottom", parse_math=False)
         self.full_text, self.anchor, self.optional = text, anchor, optional
         self.ground = ground
 

@@ -17,7 +17,7 @@ from ..hooks import Guide, GuideKey
 from ..layer import Layer
 from .artists import LegendBox
 from .fonts import Typefaces
-from .text import measurer, renderer_of, text_style, wrap
+from .text import renderer_of, text_style, wrap_artist
 
 # More keys than this cannot be matched to their lines by eye.
 _MOST_KEYS = 48
@@ -123,8 +123,8 @@ class LegendMaker:
         area = TextArea(words, textprops=text_style(self._theme, element))
         text: Any = next(c for c in area.get_children() if isinstance(c, Text))
         self._typefaces.apply(text)
-        width_of = measurer(self._figure, text.get_fontproperties())
-        area.set_text(wrap(words, room / self._points_per_pixel, width_of))
+        area.set_figure(self._figure)
+        wrap_artist(text, room / self._points_per_pixel, words)
         return area
 
     def _width(self, box: Any) -> float:

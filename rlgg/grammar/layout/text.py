@@ -89,6 +89,13 @@ def wrap_artist(text: Text, room: float, original: str) -> bool:
     wrapped = wrap(original, room, measurer(figure, text.get_fontproperties()))
     changed = wrapped != text.get_text()
     text.set_text(wrapped)
+    # STIXGeneral's own spacing is very loose. On one line it is kept, since with a
+    # number matplotlib moves the baseline by the letters' heights.
+    follows_font = (
+        hasattr(text, "get_linespacing") and text.get_linespacing() == "normal"
+    )
+    if follows_font and "\n" in wrapped:
+        text.set_linespacing(1.2)
     return changed
 
 

@@ -20,7 +20,6 @@ from plotnine import (
 from ...frame.errors import one_of
 from .. import hooks
 from ..export import OUTPUT_PARAMS
-from ..layout.artists import LINE_SPACING
 from ..layout.fonts import first_installed
 from ..layout.size import AutoGap, AutoSize
 from ..plot import promote
@@ -107,7 +106,7 @@ def _elements(style: Style) -> theme:
 
     tick_gap = sizes.small * 0.3
     return theme(
-        text=element_text(color=colors.text, linespacing=LINE_SPACING),
+        text=element_text(color=colors.text),
         plot_title=text(
             sizes.title,
             colors.text,
