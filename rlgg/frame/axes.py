@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from . import names
 from .errors import InputError, listed
 from .runs import ROW
+from .step_text import read_spelled_steps
 from .table import Cells, Table, words_in
 
 Floats = NDArray[np.float64]
 
+_UNTRAINED = re.compile("base|init|pretrained|untrained", re.IGNORECASE)
 _SUMMARIES = ("total", "sum", "mean", "average", "median", "all")
 
 
@@ -28,6 +30,10 @@ def pop_step(table: Table, asked: str | None) -> tuple[str, Floats | None]:
     if asked == ROW and ROW not in table.names:
         return ROW, None
     name = _choose(table) if asked is None else _asked(table, asked)
+    if asked is None and (name is None or name in table.texts):
+        for spelled in [n for n in table.texts if names.step_rank(n) is not None]:
+            read_spelled_steps(table, spelled)
+        name = _choose(table)
     if asked is None and name is not None and (outer := _outer_counter(table, name)):
         better = outer if (np.diff(table.numbers[outer].values) > 0).all() else ROW
         table.notes.append(
@@ -63,6 +69,8 @@ def _pop_index(table: Table) -> Cells | None:
 
 def _asked(table: Table, asked: str) -> str:
     name = names.find_column(table.names, asked, "step")
+    if name in table.texts:
+        read_spelled_steps(table, name)
     if name not in table.numbers:
         example = table.texts[name].values[0]
         raise InputError(
@@ -192,6 +200,8 @@ def _place_stepless_rows(table: Table, name: str, steps: Floats) -> None:
         placed = "put at the step before"
     else:
         steps[_baseline_rows(table, missing)] = 0
+        if words:
+            steps[words.rows[[bool(_UNTRAINED.match(w)) for w in words.values]]] = 0
         placed = "put at step 0"
     lost = int(np.isnan(steps[rows]).sum())
     fates = [f"{lost:,} set aside"] * bool(lost)

@@ -102,7 +102,10 @@ def pop_identifiers(
         if name in settings or name in table.texts or _is_seed(table, name, steps):
             column = table.pop_labels(name)
             named = name in settings or names.names_runs(name)
-            if name not in settings and _is_free_text(column, named, steps):
+            remarks = names.folded(name) in names.REMARKS
+            if name not in settings and (
+                remarks or _is_free_text(column, named, steps)
+            ):
                 continue
             if named and not run and len(column.categories) > 1:
                 found.split_by(name, column)

@@ -44,6 +44,7 @@ _COUNT_WORDS = _set("count id idx index k m no nr num number")
 METRIC_KEYS = ("metric", "tag", "key", "metricname", "variable", "name")
 VALUE_KEYS = ("value", "metricvalue")
 CLOCKS = ("walltime", "timestamp", "time", "datetime", "date")
+REMARKS = ("note", "notes", "remark", "remarks", "comment", "comments", "message")
 RUN_KEYS = ("run", "runname", "runid")
 
 _REPEATS = _set("seed run trial fold rep repeat repetition replicate replica")

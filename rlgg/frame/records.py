@@ -87,7 +87,7 @@ def _add_block(
         if len(members) >= _MANY and (numbers := _all_numbers(cells)) is not None:
             at, by_key = rows[members], numbers.reshape(len(members), -1).T
             for key, column in zip(keys, by_key, strict=True):
-                builder.add(f"{prefix}{key}", at, column.copy())
+                builder.add(f"{prefix}{key}", at, column)
             continue
         for k, key in enumerate(keys):
             places, values = columns.setdefault(key, ([], []))

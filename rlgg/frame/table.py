@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .categories import among, as_categorical, drop_unused, from_codes, recode
+from .growing import Growing
 from .names import is_identifier_name
 from .numbers import is_blank, parse_number
 from .schema import natural_key
@@ -51,10 +52,14 @@ class Cells(NamedTuple):
         is_text = isinstance(parts[0].values, pd.Categorical)
         join = pd.api.types.union_categoricals if is_text else np.concatenate
         values = join([part.values for part in parts])
-        if (rows[1:] > rows[:-1]).all():
-            return Cells(rows, values)
-        order = np.argsort(rows, kind="stable")
-        return Cells(rows[order], values[order])
+        return Cells(rows, values).in_order()
+
+    def in_order(self) -> Cells:
+        """The cells sorted by row."""
+        if (self.rows[1:] > self.rows[:-1]).all():
+            return self
+        order = np.argsort(self.rows, kind="stable")
+        return Cells(self.rows[order], self.values[order])
 
 
 @dataclass
@@ -103,17 +108,17 @@ class TableBuilder:
 
     def __init__(self, decimal: str = ".") -> None:
         self.decimal = decimal
-        self.numbers: dict[str, list[Cells]] = defaultdict(list)
+        self.numbers: dict[str, Growing] = defaultdict(lambda: Growing("id"))
         self.texts: dict[str, list[Cells]] = defaultdict(list)
 
     def add(self, name: str, rows: NDArray[Any], values: Any) -> None:
         """Add cells of any type. None is an empty cell, and NaN is a logged number."""
         if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
-            self._store(self.numbers, name, rows, values.astype(np.float64, copy=False))
+            self._add_numbers(name, rows, values)
             return
         kinds = set(map(type, values))
         if all(issubclass(kind, _NUMBER_TYPES) for kind in kinds):
-            self._store(self.numbers, name, rows, _floats(values))
+            self._add_numbers(name, rows, _floats(values))
             return
         if kinds != {str}:
             values = [_scalar(value) for value in values]
@@ -121,7 +126,7 @@ class TableBuilder:
         if kinds != {str}:
             number = np.array([type(cell) is float for cell in values], dtype=bool)
             text = np.array([type(cell) is str for cell in values], dtype=bool)
-            self._store(self.numbers, name, rows[number], cells[number].astype(float))
+            self._add_numbers(name, rows[number], cells[number].astype(float))
             rows, cells = rows[text], cells[text]
         self.add_text(name, rows, *pd.factorize(cells))
 
@@ -132,7 +137,7 @@ class TableBuilder:
         verbatim = _are_names(name, found)
         plain = None if verbatim or self.decimal != "." else _plain_numbers(found)
         if plain is not None:
-            self._store(self.numbers, name, rows, plain[codes])
+            self._add_numbers(name, rows, plain[codes])
             return
         words = [unicodedata.normalize("NFC", text.strip()) for text in found]
         parsed = [None if verbatim else parse_number(w, self.decimal) for w in words]
@@ -140,35 +145,30 @@ class TableBuilder:
         if is_number.any():
             number = is_number[codes]
             values = np.array(parsed, dtype=float)[codes[number]]
-            self._store(self.numbers, name, rows[number], values)
+            self._add_numbers(name, rows[number], values)
         texts = [
             w if w and n is None else None for w, n in zip(words, parsed, strict=True)
         ]
         labels = recode(codes, texts, list(dict.fromkeys(filter(None, texts))))
-        self._store(self.texts, name, *Cells(rows, labels).where(labels.codes >= 0))
+        if len((cells := Cells(rows, labels).where(labels.codes >= 0)).rows):
+            self.texts[name].append(cells)
 
     def looks_like_setting(self, name: str) -> bool:
-        """Whether a column of numbers has hardly changed in its latest block."""
-        return len(pd.unique(self.numbers[name][-1].values[::100])) <= 3
+        """Whether a column of numbers has hardly changed of late."""
+        return len(pd.unique(self.numbers[name].arrays()[1][-10_000::10])) <= 3
 
     def finish(self, size: int, *, appended: bool = False) -> Table:
         """The table of all that was added."""
         table = Table(size, appended=appended)
         for name in list(self.numbers):
-            table.numbers[name] = Cells.join(self.numbers.pop(name))
+            table.numbers[name] = Cells(*self.numbers.pop(name).arrays()).in_order()
         for name in list(self.texts):
             table.texts[name] = Cells.join(self.texts.pop(name))
         return table
 
-    @staticmethod
-    def _store(
-        into: dict[str, list[Cells]],
-        name: str,
-        rows: NDArray[Any],
-        values: Any,
-    ) -> None:
+    def _add_numbers(self, name: str, rows: NDArray[Any], values: NDArray[Any]) -> None:
         if len(rows):
-            into[name].append(Cells(rows, values))
+            self.numbers[name].extend(rows, values)
 
 
 def words_in(cells: Cells) -> Cells:

@@ -158,7 +158,7 @@ class _Reader:
         ):
             return False
         for name, (rows, values) in zip(self.header, columns, strict=True):
-            self.builder.add(name, rows.copy(), values.copy())  # Free the block.
+            self.builder.add(name, rows, values)
         self.size += lines
         return True
 

@@ -85,8 +85,8 @@ class Request:
                 builder.texts.pop(name, None)
                 builder.numbers.pop(name, None)
             counts = {
-                name: sum(len(part.rows) for part in parts)
-                for name, parts in builder.numbers.items()
+                name: len(column)
+                for name, column in builder.numbers.items()
                 if not names.may_shape_table(name) and names.folded(name) not in named
                 if not names.names_runs(name)
             }

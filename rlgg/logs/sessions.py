@@ -21,7 +21,7 @@ def join_sessions(runs: Sequence[Run]) -> Run:
     offset, previous = 0, None
     for run in runs:
         for key, points in run.metrics.items():
-            points.order = points.order + offset
+            points.order = points.order.astype(np.int64) + offset
             parts[key].append(points)
         if previous is not None and _side_by_side(previous, run):
             joined.simultaneous.add(offset)

@@ -185,7 +185,7 @@ class _Remote:
         try:
             import fsspec
         except ImportError:
-            raise InputError("URLs need fsspec: pip install 'rlgg[remote]'.") from None
+            raise InputError("URLs need fsspec: pip install fsspec.") from None
         self.fs, self.path = fsspec.core.url_to_fs(url, **options)
         self.fs.invalidate_cache()  # A sweep may have grown since the last read.
 

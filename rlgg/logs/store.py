@@ -35,9 +35,7 @@ def import_pyarrow() -> Any:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise InputError(
-            "Parquet needs pyarrow: pip install 'rlgg[parquet]'."
-        ) from None
+        raise InputError("Parquet needs pyarrow: pip install pyarrow.") from None
     return pyarrow
 
 

@@ -147,3 +147,27 @@ def test_a_base_model_with_no_checkpoint_is_kept():
         ["a", 2],
         ["base", 0],
     ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "steps"),
+    [
+        (["checkpoint-100", "checkpoint-2000"], [100, 2000]),
+        (["v2/global_step_5.pt", "v2/global_step_10.pt"], [5, 10]),
+        (["500", "1.1k", "2M"], [500, 1100, 2_000_000]),
+    ],
+)
+def test_steps_written_as_text(cells, steps):
+    frame = rl.tidy({"checkpoint": cells, "model": "a", "y": range(len(cells))})
+    assert (frame.attrs["step_name"], frame["step"].tolist()) == ("checkpoint", steps)
+
+
+def test_checkpoints_called_base_and_final():
+    cells = ["base", "ckpt1", "ckpt2", "ckpt3", "final"]
+    with pytest.warns(rl.DataWarning, match="1 set aside and 1 put at step 0"):
+        assert rl.tidy({"checkpoint": cells, "y": range(5)})["step"].tolist() == [
+            0,
+            1,
+            2,
+            3,
+        ]

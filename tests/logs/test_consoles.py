@@ -9,7 +9,7 @@ VERL = (
     "(TaskRunner pid=7) step:1 - train/lr(1e-3):np.float64(0.5) - timing_s/step:9.000\n"
     "(TaskRunner pid=7) step:1 - train/lr(1e-3):np.float64(0.5) - timing_s/step:9.000\n"
     "Progress: 1/9\r(TaskRunner pid=7) step:1 - val/acc/mean@1:0.200 [repeated 2x]\n"
-    "step:2 - train/lr(1e-3):tensor(0.25, device='cuda:0') - timing_s/step:8.1"
+    "step:2 - train/lr(1e-3):tensor(0.25, device='cuda:0') - timing_s/st"
 )
 SB3 = """Using cpu device
 ----------------------------------
@@ -82,3 +82,8 @@ def test_other_text_is_no_log(write):
         rl.read(
             write("job.out", "Loading 3 files\nDone in 12 s, at step: 4\nBye now\n")
         )
+
+
+def test_a_last_value_that_may_be_cut_off(write):
+    with pytest.warns(rl.DataWarning, match="'y:8.1' at the very end"):
+        assert len(rl.read(write("job.out", "step:1 - y:9.000\nstep:2 - y:8.1"))) == 1

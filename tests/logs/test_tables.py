@@ -99,7 +99,7 @@ def test_cells_may_hold_lines_lists_and_dicts(write):
         ("step,y\n", "No metrics"),
         ("1,2\n3,4\n", "no header"),
         ("step,y\n1,0,5\n2,0,7\n", "header's 2 cells"),
-        ("step,y\n1k,2\n2k,3\n", "step="),
+        ("step,y\nearly,2\nlate,3\n", "step="),
         ("Name,State,Created,Runtime,loss\na,finished,2024-01-01,5,0.1\n", "no curves"),
     ],
 )

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ...frame.growing import Growing
 from ...frame.runs import Points, Run
 from .. import tfrecord
-from ..events import EventDecoder, Scalars
+from ..events import EventDecoder
 from ..files import LogFile
 from ..request import SIFT_AFTER, Request
 from ..sessions import join_sessions
@@ -31,36 +34,33 @@ def read(log: LogFile, request: Request) -> list[Run]:
     """Every scalar, plain or a tensor of one number."""
     request.refuse_columns()
     decoder, total = EventDecoder(), 0
-    parts: dict[str, list[Points]] = defaultdict(list)
+    held: dict[str, Growing] = defaultdict(lambda: Growing("qddq"))
     for batch in tfrecord.batches(log.chunks(), decoder.damaged):
-        found = _by_tag(decoder.decode(batch), list(decoder.tags))
-        counts = {tag: len(points) for tag, points in found.items()}
-        total += sum(counts.values())
+        codes, *columns = decoder.decode(batch)
+        found = _rows_by_tag(codes, list(decoder.tags))
+        total += len(codes)
         if request.metrics is not None and total > SIFT_AFTER // 4:
-            for tag in request.unwanted(counts):
+            for tag in request.unwanted(
+                {tag: len(rows) for tag, rows in found.items()}
+            ):
                 del found[tag]
-        for tag, points in found.items():
-            parts[tag].append(points)
+        for tag, rows in found.items():
+            held[tag].extend(*(column[rows] for column in columns))
     note_skipped(log, "record", sorted(decoder.damaged), "byte")
-    run = Run({tag: Points.join(parts.pop(tag)) for tag in list(parts)})
+    run = Run({})
+    for tag, growing in held.items():
+        steps, values, times, places = growing.arrays()
+        run.metrics[tag] = Points(steps, values, places, {"wall_time": times})
     run.sessions.update(decoder.resumes)
     run.started = _opened(log)
     return [run]
 
 
-def _by_tag(scalars: Scalars, tags: list[str]) -> dict[str, Points]:
-    codes, steps, values, times, places = scalars
+def _rows_by_tag(codes: NDArray[Any], tags: list[str]) -> dict[str, NDArray[Any]]:
     order = np.argsort(codes.astype(np.min_scalar_type(len(tags))), kind="stable")
     ends = np.bincount(codes, minlength=len(tags)).cumsum().tolist()
-    own = {
-        tag: order[a:b]
-        for tag, a, b in zip(tags, [0, *ends], ends, strict=False)
-        if b > a
-    }
-    return {
-        tag: Points(steps[rows], values[rows], places[rows], {"wall_time": times[rows]})
-        for tag, rows in own.items()
-    }
+    spans = zip(tags, [0, *ends], ends, strict=False)
+    return {tag: order[start:end] for tag, start, end in spans if end > start}
 
 
 def _opened(log: LogFile) -> float:
