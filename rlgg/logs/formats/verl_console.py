@@ -41,9 +41,10 @@ def _records(log: LogFile) -> Iterator[dict[str, float]]:
             shown = {"step": found[1]}
         pairs = _TRAILER.sub("", line[found.end() :]).rstrip().split(" - ")
         if not line.endswith("\n") and not _seems_whole(pairs[-1], previous):
-            if _split(last := pairs.pop())[1] is not None:
+            last = pairs.pop()
+            if _split(last)[1] is not None:
                 log.notes.append(
-                    f"Skipped {last!r} at the very end, which may be cut off."
+                    f"Skipped {last!r} at the very end: it may be cut off."
                 )
         previous = pairs[-1] if pairs else previous
         record = {"step": float(found[1])}
