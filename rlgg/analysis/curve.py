@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,8 @@ from .trace import Floats, Trace
 _CHUNK_CELLS = 200_000
 _ALIGNED_CELLS = 400_000
 # A bootstrap is evaluated at as many steps as this much work allows.
-_BOOTSTRAP_CELLS = 120_000_000
-_BOOTSTRAP_STEPS = (200, 4000)
+_BOOTSTRAP_CELLS = 40_000_000
+_BOOTSTRAP_STEPS = (150, 4000)
 
 
 class Band(NamedTuple):
@@ -40,6 +41,15 @@ class Curve:
     band: Band | None = None
     # Whether unaligned runs were too many to be compared at every logged position.
     regridded: bool = False
+
+    @cached_property
+    def firm(self) -> Floats:
+        """The line where at least half of its runs are left, and NaN elsewhere.
+
+        When runs end a few steps apart, the last points are one seed's and not a mean.
+        """
+        few = (self.n > 0) & (self.n < self.n.max() / 2)
+        return np.where(few, np.nan, self.y) if few.any() else self.y
 
 
 def summarize(

@@ -217,14 +217,18 @@ def as_smoother(smooth: object) -> Smoother | Literal["auto"] | None:
         number = float(smooth)
         if number == 0:
             return None
-        if isinstance(smooth, Integral) and number >= 1:
-            return rolling(int(smooth)) if number > 1 else None
+        # 1.0 could be meant as a weight, which would flatten everything.
+        if (
+            number.is_integer()
+            and (number > 1 or isinstance(smooth, Integral))
+            and number >= 1
+        ):
+            return rolling(int(number)) if number > 1 else None
         if 0 < number < 1:
             return ema(number)
     raise InputError(
         f"smooth={smooth!r} is not a way to smooth. Give an EMA weight between 0 "
-        "and 1 (0.9), a whole number of points (50), 'auto', or rl.ema(), "
-        "rl.rolling() or rl.gaussian()."
+        "and 1 (0.9), a whole number of points (50), or 'auto'."
     )
 
 

@@ -54,7 +54,8 @@ def chart(
     if color is not None:
         table.column("color", color)
     if facet is not None:
-        facets = [n for n in apart if n not in (*facets, color, linetype)] + facets
+        shown = (*facets, color, linetype, "attempt")
+        facets = [name for name in apart if name not in shown] + facets
 
     columns = {"x": table.x, "y": "value", paints: color, "linetype": linetype}
     columns["run"] = table.run_column if table.run_column != "run" else None

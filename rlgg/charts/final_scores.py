@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..analysis.scores.benchmark import NORMALIZED
 from ..analysis.scores.references import References, normalized
 from ..analysis.scores.summaries import Summary
 from ..analysis.trace import Floats, Trace
@@ -99,6 +100,7 @@ def final_scores(
     scores["value"] = np.array(found)
     if normalize is not None:
         scores["value"] = normalized(np.array(found), scores[task], normalize)
+        scores.attrs[NORMALIZED] = True
     return scores
 
 

@@ -7,11 +7,12 @@ from collections.abc import Mapping
 import pandas as pd
 from plotnine import expand_limits, geom_vline, ggplot
 
-from ..analysis.scores.benchmark import ScoreData, as_benchmark
+from ..analysis.scores.benchmark import ScoreData, as_benchmark, relabelled
 from ..analysis.scores.bootstrap import Bootstrap
 from ..analysis.scores.references import References
 from ..analysis.scores.statistics import improvements
-from .score_base import interval_rows, method, relabelled
+from ..grammar.settings import Settings
+from .score_base import interval_rows, method
 
 
 def improvement_plot(
@@ -43,12 +44,12 @@ def improvement_plot(
     """
     bootstrap = Bootstrap(level, reps, seed)
     benchmark, names = relabelled(as_benchmark(scores, by, task, normalize), labels)
-    baseline = names.label(baseline)
+    baseline = names.get(str(baseline), str(baseline))
     found = improvements(benchmark, "method", baseline, bootstrap)
     even = geom_vline(xintercept=0.5, linetype="dashed", size=0.4, alpha=0.6)
     title = f"Probability of beating {baseline}"
     plot = interval_rows(found, list(benchmark), title, behind=even)
-    plot += [expand_limits(x=[0, 1]), names]
+    plot += [expand_limits(x=[0, 1]), Settings(aliases=names)]
     return plot + method("share of pairs of runs won", benchmark, bootstrap)
 
 

@@ -98,8 +98,12 @@ def learning_curve(
 
 
 def _normalize(table: Table, task: str | None, references: References) -> None:
-    if task is None or table.spread is not None:
-        raise InputError("normalize= needs task=, and cannot be used with spread=.")
+    if task is None:
+        raise InputError("normalize= needs task=, the column that names the tasks.")
+    if table.spread is not None:
+        raise InputError(
+            "normalize= cannot rescale a logged spread. Leave out spread=."
+        )
     if isinstance(references, Mapping):
         label = table.settings().label
         references = {label(name): pair for name, pair in references.items()}

@@ -24,12 +24,12 @@ def elapsed(points: pd.DataFrame, log: pd.DataFrame) -> pd.Series:
 def metric_as_x(points: pd.DataFrame, log: pd.DataFrame, key: str) -> Floats:
     """Another metric's value at each point's step, interpolated between its own."""
     if key not in log["metric"].cat.categories:
-        hint = "The logs have no times." if key == "time" else ""
-        choices = ["step", *log["metric"].cat.categories]
-        raise InputError(
-            f"x={key!r} is not 'step', 'time' or a metric. "
-            f"{hint or suggest(key, choices)}"
-        )
+        if key == "time":
+            raise InputError(
+                "x='time' needs a clock, and the logs have none. Use x='step'."
+            )
+        hint = suggest(key, ["step", *log["metric"].cat.categories])
+        raise InputError(f"x={key!r} is not 'step', 'time' or a metric. {hint}")
     counter = select_metrics(log, [key])
     return _look_up(
         points, counter, ["run"], lambda t, steps: _between(t.finite(), steps)

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from plotnine import aes, ggplot, labs
 
 from ..analysis.curve import Band
-from ..analysis.scores.benchmark import ScoreData, as_benchmark
+from ..analysis.scores.benchmark import ScoreData, as_benchmark, relabelled
 from ..analysis.scores.bootstrap import Bootstrap
 from ..analysis.scores.references import References
 from ..analysis.scores.statistics import profiles
 from ..grammar.geoms.profile import geom_profile
 from ..grammar.settings import Settings
 from .base import themed_plot
-from .score_base import method, relabelled
+from .score_base import method, score_title
 
 
 def performance_profile(
@@ -58,6 +58,6 @@ def performance_profile(
     plot = themed_plot(
         found, aes("threshold", "estimate", color="method", run="method")
     )
-    plot += [geom_profile(bands), names, Settings(y_percent=True)]
-    plot += labs(x="Score", y="Runs above that score", color="")
+    plot += [geom_profile(bands), Settings(aliases=names), Settings(y_percent=True)]
+    plot += labs(x=score_title(scores, normalize), y="Runs above that score", color="")
     return plot + method("share of runs above each score", benchmark, bootstrap)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -16,32 +15,15 @@ from plotnine import (
     scale_color_discrete,
 )
 
-from ..analysis.scores.benchmark import Benchmark
+from ..analysis.scores.benchmark import Benchmark, ScoreData, is_normalized
 from ..analysis.scores.bootstrap import Bootstrap
-from ..frame.errors import InputError, listed, suggest
 from ..grammar.settings import Settings
 from .base import themed_plot
 
 
-def relabelled(benchmark: Benchmark, labels: Any) -> tuple[Benchmark, Settings]:
-    """The methods under their labels, with the labelled ones first."""
-    if labels is not None and not isinstance(labels, Mapping):
-        raise InputError(f"labels={labels!r} is not a dict such as {{'ppo': 'PPO'}}.")
-    aliases = {str(name): str(label) for name, label in (labels or {}).items()}
-    for name in aliases:
-        if name not in benchmark:
-            raise InputError(
-                f"labels= names {name!r}, not a method. {suggest(name, benchmark)}"
-            )
-    names = list(dict.fromkeys([*aliases, *benchmark]))
-    shown = pd.Index([aliases.get(name, name) for name in names])
-    if shown.has_duplicates:
-        raise InputError(
-            "labels= gives several methods the name "
-            f"{listed(shown[shown.duplicated()])}. Give each its own."
-        )
-    methods = {label: benchmark[name] for label, name in zip(shown, names, strict=True)}
-    return methods, Settings(aliases=aliases)
+def score_title(scores: ScoreData, normalize: object) -> str:
+    is_scaled = normalize is not None or is_normalized(scores)
+    return "Normalised score" if is_scaled else "Score"
 
 
 def method(subject: str, benchmark: Benchmark, bootstrap: Bootstrap) -> Settings:

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 from plotnine import facet_wrap, ggplot
 
-from ..analysis.scores.benchmark import ScoreData, as_benchmark
+from ..analysis.scores.benchmark import ScoreData, as_benchmark, relabelled
 from ..analysis.scores.bootstrap import Bootstrap
 from ..analysis.scores.references import References
 from ..analysis.scores.statistics import STATISTICS, aggregates, choose_statistics
 from ..grammar.settings import Settings
-from .score_base import interval_rows, method, relabelled
+from .score_base import interval_rows, method, score_title
 
 
 def score_intervals(
@@ -51,10 +51,14 @@ def score_intervals(
     found = aggregates(benchmark, "method", bootstrap)
     found["statistic"] = found["statistic"].cat.set_categories(chosen)
     found = found[found["statistic"].notna()].reset_index(drop=True)
-    plot = interval_rows(found, list(benchmark), "Score")
+    plot = interval_rows(found, list(benchmark), score_title(scores, normalize))
     plot += facet_wrap("statistic", scales="free_x")
     plot += Settings(columns=len(chosen), titles=STATISTICS)
-    return plot + names + method("aggregate scores", benchmark, bootstrap)
+    return (
+        plot
+        + Settings(aliases=names)
+        + method("aggregate scores", benchmark, bootstrap)
+    )
 
 
 def aggregate_scores(

@@ -105,6 +105,8 @@ class Table:
     def apart(self) -> list[str]:
         """The columns in which one run has several quantities."""
         several = ["metric"] if len(self.levels("metric")) > 1 else []
+        if self._attempts_overlap():
+            several.append(self.column("attempt", "attempt"))
         if not self.fields:
             return several
         columns = ["run", *self.fields]
@@ -112,6 +114,15 @@ class Table:
         heads = self.frame[columns].iloc[first_rows(rows)]
         counts = heads.groupby("run", observed=True).nunique().max()
         return several + [name for name in self.fields if counts.get(name, 0) > 1]
+
+    def _attempts_overlap(self) -> bool:
+        """Whether restarts were kept, so that a run has two lines over some steps."""
+        if "attempt" not in self.frame:
+            return False
+        groups = self.frame.groupby(["run", "metric", "attempt"], observed=True)
+        steps = groups["step"].agg(["min", "max"])
+        reached = steps["max"].groupby(level=["run", "metric"], observed=True).shift()
+        return bool((steps["min"] <= reached).any())
 
     def settings(self) -> Settings:
         return Settings(

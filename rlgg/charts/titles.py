@@ -20,6 +20,7 @@ _WORDS = {
 _VAGUE_WORDS = frozenset(
     ("mean", "avg", "max", "min", "std", "train", "training", "eval", "test", "val")
 ) | frozenset(("all", "env", "rollout", "actor", "critic", "of", "the", "a", "per"))
+_MONITOR_TITLES = {"r": "Episode return", "l": "Episode length"}
 _STEP_TITLES = {"row": "Index", "xs": "Step", "current_steps": "Step"}
 
 
@@ -29,8 +30,8 @@ def is_key(name: str) -> bool:
 
 def key_title(key: str) -> str:
     """A key in words: "eval/ep_rew_mean" is "Eval episode reward mean"."""
-    if not is_key(key):
-        return key
+    if not is_key(key) or key in _MONITOR_TITLES:
+        return _MONITOR_TITLES.get(key, key)
     spaced = re.sub(r"pass_at_(?=\d)", "pass@", key.removeprefix("ray/tune/"))
     words = [_WORDS.get(word, word) for word in re.split(r"[/_]+", spaced) if word]
     # "reward/avg_reward" needs its "reward" once.
@@ -46,7 +47,7 @@ def key_titles(keys: Iterable[str]) -> dict[str, str]:
     # A folder that all keys share tells none from another.
     is_shared = len(keys) > 1 and len(folders) == 1 and all(map(is_key, keys))
     names = [key.rpartition("/")[2] if is_shared else key for key in keys]
-    is_telling = all(len(re.split("[_/]", name)) > 1 for name in names)
+    is_telling = folders.isdisjoint(_VAGUE_WORDS) and all(len(n) > 2 for n in names)
     titles = dict(zip(keys, map(key_title, names if is_telling else keys), strict=True))
     uses = Counter(titles.values())
     return {key: title if uses[title] == 1 else key for key, title in titles.items()}

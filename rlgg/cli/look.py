@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from ..frame.errors import InputError
 from .command import panel
 from .recipe import Call
-from .values import MOST_INCHES, inches, number_or_word
+from .values import MOST_INCHES, inches, number_or_word, ranges, refuse
 
 flag = panel("Look")
 
@@ -24,11 +24,20 @@ class Titles:
 class Axes:
     x_title: Annotated[str | None, flag("TEXT", "The title of the x axis.")] = None
     y_title: Annotated[str | None, flag("TEXT", "The title of the y axis.")] = None
+    x_limits: Annotated[
+        str | None, flag("LOW:HIGH", "Show this range of x; leave out either.")
+    ] = None
     log_y: Annotated[bool, flag("", "Use a log scale for y.", "--log-y")] = False
 
     def calls(self, titles: Titles) -> list[Call]:
         labs = Call("labs", **vars(titles), x=self.x_title, y=self.y_title)
-        return [Call("scale_y_log10")] * self.log_y + [labs] * bool(labs.options)
+        calls = [Call("scale_y_log10")] * self.log_y
+        if self.x_limits is not None:
+            shown = ranges("--x-limits", [self.x_limits])
+            if isinstance(shown, dict):
+                refuse("--x-limits", self.x_limits, "one range for all panels, as 0:1M")
+            calls.append(Call("coord_cartesian", xlim=shown[0]))
+        return calls + [labs] * bool(labs.options)
 
 
 @dataclass(frozen=True)

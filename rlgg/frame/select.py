@@ -126,6 +126,12 @@ def select_rows(frame: pd.DataFrame, where: Mapping[str, Any] | None) -> pd.Data
                 f"where= names {name!r}, which is not a column. "
                 f"{suggest(name, frame.columns)}"
             )
+        if name in ("step", "value") and isinstance(wanted, tuple) and len(wanted) == 2:
+            raise InputError(
+                f"where= lists values, and {wanted!r} looks like a range of {name!r}. "
+                "For a range, add xlim() or filter the frame; for two values, give a "
+                "list."
+            )
         several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
         keep &= _rows_with(frame[name], list(wanted) if several else [wanted])
     if not keep.any():

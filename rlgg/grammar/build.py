@@ -14,6 +14,7 @@ from . import hooks, recolor
 from .hooks import Draft
 from .layer import rlgg_layers
 from .layout.size import choose_columns, chosen_size
+from .looks import LINETYPES
 from .settings import has_style, settings_of, style_of
 from .themes.style import LegendPlace
 
@@ -111,15 +112,17 @@ def build_plot(plot: Draft, room: float | None) -> None:
 
 def _keep_quantities_apart(plot: Draft) -> None:
     """Dash the metrics that a facet added later has brought into one panel."""
-    settings, mapping, data = settings_of(plot), plot.mapping, plot.data
+    settings, mapping = settings_of(plot), plot.mapping
+    data: Any = plot.data
     shown = {*hooks.facet_names(plot.facet), *map(str, mapping.values())}
     if settings.terse and "linetype" not in mapping and any(rlgg_layers(plot)):
         for name in settings.apart:
-            if name not in shown and len(data[name].cat.categories) > 1:  # type: ignore[index]
-                mapping["linetype"], plot.labels.linetype = (
-                    name,
-                    plot.labels.linetype or "",
-                )
+            if name not in shown and 1 < len(data[name].cat.categories) <= len(
+                LINETYPES
+            ):
+                title = "" if name == "metric" else name.capitalize()
+                mapping["linetype"] = name
+                plot.labels.linetype = plot.labels.linetype or title
                 break
     # One column in two aesthetics has one legend only under one title.
     if settings.terse and mapping.get("linetype", "") == mapping.get("color"):

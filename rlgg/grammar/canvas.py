@@ -106,18 +106,20 @@ class Canvas:
             style |= {"hatch": hatch, "edgecolor": self.style.colors.background}
         self._ax.add_collection(PolyCollection(outlines, **style | self._common), False)
         if alone := [a for a, b in pieces if b - a == 1]:
-            self.bars(
-                Band(x[alone], low[alone], high[alone]), Look(color, width=2), alpha
-            )
+            # A band at one position has no area, and is drawn as a stroke.
+            strokes = Band(x[alone], low[alone], high[alone])
+            self.bars(strokes, Look(color, width=1.5), alpha, caps=False)
 
-    def bars(self, band: Band, look: Look, alpha: float) -> None:
+    def bars(self, band: Band, look: Look, alpha: float, caps: bool = True) -> None:
         x, low, high = thin_band(band, self._edges)
         y = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
         width = max(0.5, self.style.sizes.line * look.width * 0.7)
         line = Line2D(*self._place(np.repeat(x, 3), y), **self._common)
         line.set(color=to_rgba(look.color, alpha), linewidth=width)
-        line.set(marker="|" if self._flipped else "_", markeredgewidth=width)
-        line.set_markersize(self.style.sizes.marker * 0.8)
+        line.set_solid_capstyle("butt")
+        if caps:
+            line.set(marker="|" if self._flipped else "_", markeredgewidth=width)
+            line.set_markersize(self.style.sizes.marker * 0.8)
         self._ax.add_artist(line)
 
     def rule(
@@ -207,7 +209,7 @@ class Canvas:
         ends = (self.rule_at(x=start).position, self.rule_at(x=end).position)
         return Region(min(ends), max(ends), not self._flipped)
 
-    def shows(self, x: Floats) -> Any:
+    def shows(self, x: Floats | float) -> Any:
         """Which of these positions lie within the panel."""
         return (x >= self._edges[0]) & (x <= self._edges[-1])
 

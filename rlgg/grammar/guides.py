@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from plotnine import ggplot, theme
 from plotnine.scales.scale_discrete import scale_discrete
 
 from . import hooks
 from .build import Built
 from .layer import rlgg_layers
+from .recolor import color_levels
 from .settings import has_style, settings_of, style_of
 
 _SIDES = ("top", "bottom", "left", "right")
@@ -26,6 +29,18 @@ def is_named_by_strips(plot: ggplot, aesthetic: str) -> bool:
     """Whether a chart's panel titles say all that an aesthetic's legend would."""
     is_facet = str(plot.mapping.get(aesthetic)) in hooks.facet_names(plot.facet)
     return is_facet and settings_of(plot).terse
+
+
+def plots_of_one_run(plots: Sequence[hooks.Draft]) -> list[hooks.Draft]:
+    """The charts coloured by run, if the figure has one run, which needs no key."""
+    charts = [
+        plot
+        for plot in plots
+        if settings_of(plot).terse and plot.mapping.get("color") == "run"
+    ]
+    runs = {name for plot in charts for name in color_levels(plot)}
+    others = {n for plot in plots if plot not in charts for n in color_levels(plot)}
+    return charts if len(runs) == 1 and runs.isdisjoint(others) else []
 
 
 def tidy_legends(plot: ggplot, colors_in_figure: int) -> None:

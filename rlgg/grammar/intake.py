@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from pandas.api.types import is_numeric_dtype
 from plotnine import ggplot
 
 from ..frame.errors import InputError, suggest
+from ..frame.schema import REQUIRED, identifiers
 from . import hooks, packing
 from .selection import Selection
 from .series import LOOKS, Run
@@ -28,7 +30,7 @@ class Intake:
     runs: list[Run] = field(default_factory=list)
 
 
-def take_runs(layer: Layer, plot: ggplot) -> Intake:
+def take_runs(layer: Layer, plot: ggplot, also_by: Sequence[str] = ()) -> Intake:
     """Split the data wherever its run, look, panel or quantity changes."""
     data, geom, settings = layer.data, layer.geom, settings_of(plot)
     values, facets = _evaluate(layer, plot, ("x", "y")), _facet_columns(data, plot)
@@ -36,6 +38,7 @@ def take_runs(layer: Layer, plot: ggplot) -> Intake:
         values["run"] = data["run"]
     selection = Selection(geom.where, settings)
     split_by = [*settings.quantities, *selection.wanted, *geom.split_columns(data)]
+    split_by += also_by
     groups = packing.split_rows(
         [values[name] for name in (*LOOKS, "run") if name in values]
         + [data[name] for name in split_by if name in data]
@@ -60,6 +63,8 @@ def take_runs(layer: Layer, plot: ggplot) -> Intake:
         Run(name, trace, logged and logged.finite(), row, restarts.get(name, ()))
         for name, trace, logged, row in zip(names, traces, spreads, rows, strict=True)
     ]
+    if not also_by and (mixed := _mixed_columns(data, groups, runs)):
+        return take_runs(layer, plot, mixed)
     looks = heads[[name for name in LOOKS if name in heads]]
     return Intake(_renumbered(looks), _renumbered(facets.iloc[first]), runs)
 
@@ -70,6 +75,22 @@ def take_rows(layer: Layer, plot: ggplot) -> Intake:
     columns = [frame[name] for frame in (values, facets) for name in frame]
     first = packing.first_rows(packing.split_rows(columns, len(values)))
     return Intake(_renumbered(values.iloc[first]), _renumbered(facets.iloc[first]))
+
+
+def _mixed_columns(
+    data: pd.DataFrame, groups: list[packing.Rows], runs: list[Run]
+) -> list[str]:
+    """Identifiers that show one name to hold two runs, as after a careless concat."""
+    if not set(REQUIRED) <= set(data):
+        return []
+    texts = [name for name in identifiers(data) if not is_numeric_dtype(data[name])]
+    steps = data["step"].to_numpy()
+    averaged = [
+        rows
+        for rows, run in zip(groups, runs, strict=True)
+        if len(run.trace.x) < len(steps[rows])
+    ]
+    return [n for n in texts if any(data[n].iloc[r].nunique() > 1 for r in averaged)]
 
 
 def _renumbered(frame: pd.DataFrame) -> pd.DataFrame:

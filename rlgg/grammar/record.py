@@ -64,10 +64,13 @@ def caption_of(plots: Sequence[ggplot]) -> str:
 def method_of(plots: Sequence[ggplot]) -> str:
     """One sentence if built plots agree, and else one for each, under its title."""
     titles: dict[str, list[str]] = {}
-    for plot in plots:
+    names = [str(p.labels.title or p.labels.y or p.labels.x or "") for p in plots]
+    for number, (plot, name) in enumerate(zip(plots, names, strict=True), start=1):
         if sentence := _sentence(plot):
-            title = plot.labels.title or plot.labels.y or "Panel"
-            titles.setdefault(sentence, []).append(str(title))
+            is_telling = name and names.count(name) == 1
+            titles.setdefault(sentence, []).append(
+                name if is_telling else f"Plot {number}"
+            )
     with_curves = [p for p in plots if any(rlgg_layers(p)) or settings_of(p).method]
     if len(titles) == 1 and sum(map(len, titles.values())) == len(with_curves):
         sentence = next(iter(titles))

@@ -32,11 +32,14 @@ def render(built: Built) -> Figure:
     plots, lead = built.plots, built.lead
     style = style_of(lead)
     own_legends = [guides.legend_place(plot, built) == "panel" for plot in plots]
+    lone = guides.plots_of_one_run(plots)
     palette.check_roles(plots)
     # A figure with nothing of rlgg's in it keeps plotnine's colours.
     if any(has_style(p) or any(rlgg_layers(p)) or settings_of(p).roles for p in plots):
         named = [guides.is_named_by_strips(plot, "color") for plot in plots]
-        palette.assign_looks(plots, list(map(max, own_legends, named)))
+        apart = dict(zip(plots, map(max, own_legends, named), strict=True))
+        for group in (lone, [plot for plot in plots if plot not in lone]):
+            palette.assign_looks(group, [apart[plot] for plot in group])
     texts = _page_texts(built)
     rows, columns = _grid(built.drawing)
     size = figure_size(rows, columns, style, built.size)
@@ -56,7 +59,7 @@ def render(built: Built) -> Figure:
             plot.theme += theme(figure_size=(size.width, size.height), dpi=dpi)
             if built.is_composed and has_style(plot):
                 _title_as_panel(plot)
-            guides.tidy_legends(plot, series_count)
+            guides.tidy_legends(plot, 1 if plot in lone else series_count)
             guides.claim_legends(plot, built)
             scenes.append(
                 _prepare_panels(plot, (size.width / columns, size.panel_height))
@@ -64,6 +67,8 @@ def render(built: Built) -> Figure:
         figure = PageFigure(dpi=dpi, facecolor=_page_color(lead))
         FigureCanvasAgg(figure)
         hooks.draw_on(figure, built.drawing)
+        for plot in plots:
+            _parse_asked_maths(plot)
         parts = [
             Part(plot, Annotations(scene), own)
             for plot, scene, own in zip(plots, scenes, own_legends, strict=True)
@@ -105,6 +110,13 @@ def _prepare_panels(plot: Draft, cell: tuple[float, float]) -> Scene:
     for part in rlgg_layers(plot):
         part.result.scene = scene
     return scene
+
+
+def _parse_asked_maths(plot: Draft) -> None:
+    """No text is read as maths, but for that of a layer with `parse=True`."""
+    layers = {part.zorder for part in plot.layers if part.geom.params.get("parse")}
+    for text in (text for ax in plot.axs for text in ax.texts):
+        text.set_parse_math(text.get_parse_math() or text.get_zorder() in layers)
 
 
 def _page_texts(built: Built) -> dict[str, str]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from ..analysis.scores.benchmark import ScoreData, as_benchmark
+from ..analysis.scores.benchmark import ScoreData, as_benchmark, relabelled
 from ..analysis.scores.bootstrap import Bootstrap, check_whole
 from ..analysis.scores.references import References
 from ..analysis.scores.statistics import (
@@ -43,6 +43,7 @@ def score_table(
     format: str = "markdown",
     statistics: str | Iterable[str] | None = None,
     baseline: str | None = None,
+    labels: Mapping[str, str] | None = None,
     digits: int = 2,
     normalize: References | None = None,
     level: float = 0.95,
@@ -62,6 +63,8 @@ def score_table(
         in order. By default, all.
     baseline
         A method. Adds a column with each other's `probability_of_improvement` over it.
+    labels
+        ``{name: label}`` for the methods. Its order is their order.
     digits
         Decimal places. Estimates that tie for the best as printed are all bold.
 
@@ -82,7 +85,7 @@ def score_table(
     latex = one_of("format", format, ("markdown", "latex")) == "latex"
     check_whole("digits", digits, least=0)
     chosen, bootstrap = choose_statistics(statistics), Bootstrap(level, reps, seed)
-    benchmark = as_benchmark(scores, by, task, normalize)
+    benchmark, names = relabelled(as_benchmark(scores, by, task, normalize), labels)
     found = aggregates(benchmark, by, bootstrap).set_index(by)
 
     cells = {}
@@ -91,6 +94,7 @@ def score_table(
         best = (min if name == "optimality_gap" else max)(rows["estimate"])
         cells[STATISTICS[name]] = _column(rows, best, digits, latex)
     if baseline is not None:
+        baseline = names.get(str(baseline), baseline)
         rows = improvements(benchmark, by, baseline, bootstrap).set_index(by)
         cells[f"P(beats {baseline})"] = _column(rows, math.nan, digits, latex)
 

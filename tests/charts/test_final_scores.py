@@ -123,3 +123,15 @@ def test_real_results_from_a_folder(real_logs):
     assert len(scores) == 36
     own = scores.query("algo == 'sac' and env == 'hopper-hop'")
     assert own["value"].tolist() == logged.sort_values("seed")["reward"].tolist()
+
+
+def test_scores_are_not_normalised_twice_and_join_published_ones():
+    runs, names = rl.datasets.benchmark(), {"by": "algo", "task": "env", "reps": 100}
+    references = dict.fromkeys(runs["env"].unique(), (0, 2))
+    scores = rl.final_scores(runs, "score", task="env", normalize=references)
+    with pytest.raises(rl.InputError, match="already"):
+        rl.aggregate_scores(scores, normalize=references, **names)
+    published = scores.query("algo == 'PPO'")[["env", "value"]].assign(algo="Theirs")
+    found = rl.aggregate_scores(pd.concat([scores, published]), **names)
+    estimates = found.groupby("algo", observed=True)["estimate"].apply(list)
+    assert estimates["Theirs"] == estimates["PPO"]

@@ -109,6 +109,21 @@ def test_a_resumed_run_does_not_double_back():
         assert rows(rl.learning_curve(table, "y"))["y"].tolist() == [1, 2, 30, 40, 50]
 
 
+@pytest.mark.parametrize("runs", ["a", "ab"])
+def test_attempts_that_were_kept_are_not_averaged(runs):
+    table = {"step": [1, 2, 3, 2, 3, 4], "y": [1, 2, 3, 20, 30, 40]}
+    kept = rl.tidy(dict.fromkeys(runs, table), restarts="keep")
+    plot = rl.learning_curve(kept, "y")
+    assert rows(plot)["y"].tolist() == table["y"] * len(runs)
+    assert "Attempt" in legends(plot.draw())[0]
+
+
+def test_two_runs_with_one_name_are_two_runs():
+    both = pd.concat([log(a=[1, 1]).assign(algo="x"), log(a=[3, 3]).assign(algo="y")])
+    with pytest.warns(rl.DataWarning, match="differ in 'algo'"):
+        assert rows(rl.learning_curve(both, "reward"))["n"].tolist() == [2, 2]
+
+
 def test_a_logged_spread_is_paired_by_step():
     run = [{"step": 0, "r": 1}, {"step": 1, "r": 2, "sd": 0.5}, {"step": 2, "sd": 9}]
     run.append({"step": 3, "r": 4, "sd": 1})
@@ -213,7 +228,7 @@ def test_the_users_frame_is_left_alone():
         ({"metric": "eval/rewrd"}, "Did you mean 'eval/reward'"),
         ({"color": "alg"}, "color='alg'.*Did you mean 'algo'"),
         ({"facet": ["env", "value"]}, "facet='value'"),
-        ({"x": "time"}, "no times"),
+        ({"x": "time"}, "needs a clock"),
         ({"x": "stpe"}, "Did you mean 'step'"),
         ({"smooth": 1.5}, "smooth=1.5"),
         ({"center": "mode"}, "'median'"),
@@ -222,6 +237,7 @@ def test_the_users_frame_is_left_alone():
         ({"points": "blob"}, "points='blob'"),
         ({"labels": {"PP0": "x"}}, "Did you mean 'PPO'"),
         ({"where": {"env": "chess"}}, "chess"),
+        ({"where": {"step": (0, 100)}}, "looks like a range"),
         ({"limits": (1, 0)}, "rising"),
         ({"metric": {"eval/reward": "R", "train/reward": "R"}}, "averaged together"),
         ({"metric": "*", "spread": "train/entropy"}, "which metric"),

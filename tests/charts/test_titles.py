@@ -26,7 +26,10 @@ def test_keys_that_would_read_the_same_stay_keys():
 def test_a_shared_folder_is_left_out_where_the_rest_says_enough():
     keys = ["reward/avg_raw_reward", "reward/avg_pass_at_8"]
     assert list(key_titles(keys).values()) == ["Avg raw reward", "Avg pass@8"]
-    assert list(key_titles(["loss/a", "loss/b"]).values()) == ["Loss a", "Loss b"]
+    assert list(key_titles(["eval/kl", "eval/loss"]).values()) == [
+        "Eval KL",
+        "Eval loss",
+    ]
 
 
 def test_the_axis_says_which_step_it_is():

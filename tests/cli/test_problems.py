@@ -56,7 +56,7 @@ def test_a_missing_extra_is_named(rlgg, monkeypatch):
     frame = rl.read("data/short_run")
     monkeypatch.setattr(rl, "read", stand_in(lambda: frame))
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    assert "rlgg[parquet]" in rlgg("tidy data/short_run -o a.parquet", code=1).err
+    assert "pip install pyarrow" in rlgg("tidy data/short_run -o a.parquet", code=1).err
 
 
 def stand_in(action):

@@ -18,7 +18,8 @@ RUNS = "'data/runs/{algo}/{env}/seed{seed}'"
         f"plot {RUNS} -m eval/reward --color algo --facet env --smooth 0.6 --level 0.9 "
         "--interval bootstrap --limits countdown=0: --threshold 0.5=Goal --event 1M "
         "--role DAPO=ours,strong --label PPO=Base --venue neurips --legend bottom",
-        "components data/health --total rollout_reward/_mean --kind stack --theme neon",
+        "components data/health --total rollout_reward/_mean --kind stack --theme neon "
+        "--x-limits :50",
         f"sweep {RUNS} -m eval/reward --color env --where algo=PPO --baseline 0.1",
         "divergence data/divergence -m env/all/correct --span 10:20 --outline-text",
         "dashboard data/health --panel reward --panel turns --title Health --size 7x3",

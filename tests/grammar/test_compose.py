@@ -33,6 +33,13 @@ def test_a_model_that_lacks_a_key_is_missing_from_that_panel():
     assert drawn == [[1, "small", 1], [2, "small", 2], [2, "large", 3]]
 
 
+def test_a_lone_run_takes_no_key_beside_other_series():
+    run = {"a": [1, 2], "b": [2, 3]}
+    figure = (rl.component_split(run, "*") | rl.learning_curve(run, "a")).draw()
+    assert legends(figure) == [["A", "B"]]
+    assert set(colors(figure.axes[1]).values()) == {"#0072B2"}
+
+
 def test_a_role_needs_to_match_in_one_plot_only():
     figure = (rl.compose([AB, BC]) & rl.scale_role({"c": "bugged"})).draw()
     assert colors(figure)["c"] == "#C1272D"

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from plotnine import aes, facet_wrap, geom_line, ggplot, scale_y_log10
+from plotnine import aes, facet_wrap, geom_line, ggplot, scale_y_log10, xlim
 
 import rlgg as rl
 from rlgg.testing import figure_test
@@ -107,6 +107,20 @@ def test_peak_value_and_end_label(plot):
     ]
     ends = drawn(plot + rl.geom_end_label(), "end_label", ["x", "y", "label"])
     assert ends == [[3, 0.7, "fast"], [3, 0.3, "slow"]]
+
+
+def test_marks_ignore_a_tail_that_is_one_seeds():
+    runs = log(a=[1, 2], b=[1, 2], c=[1, 2, 9])
+    plot = rl.learning_curve(runs, "reward", color=None)
+    plot += [rl.geom_peak(), rl.geom_threshold(5), rl.geom_value(), rl.geom_end_label()]
+    marks = rl.plot_data(plot).groupby("layer")["x"].max().fillna(-1).to_dict()
+    assert marks == {"curve": 2, "peak": 1, "value": 1, "end_label": 1, "threshold": -1}
+    assert "lighter" in rl.describe(plot)
+
+
+def test_a_crossing_beyond_the_limits_is_still_told():
+    figure = (CHART + rl.geom_threshold(0.8) + xlim(0, 1)).draw()
+    assert "fast: step 2" in [label.get_text() for label in labels(figure)]
 
 
 def test_end_labels_replace_the_legend():

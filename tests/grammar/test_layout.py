@@ -124,6 +124,14 @@ def test_a_figure_too_small_for_its_text_is_refused():
             figure.draw()
 
 
+def test_many_panels_stay_on_a_page_or_get_a_warning():
+    runs = rl.tidy(np.arange(52.0).reshape(26, 2), metric="reward")
+    plot = rl.learning_curve(runs, "reward", facet="run", color=None)
+    assert (plot + rl.theme_paper("neurips")).draw().get_figheight() <= 9
+    with pytest.warns(rl.DataWarning, match="more than a page"):
+        (plot + rl.theme_paper("aaai")).draw()
+
+
 def test_too_many_panels_are_refused_before_drawing():
     runs = rl.tidy(np.zeros((101, 2)), metric="reward")
     with pytest.raises(rl.InputError, match="101 panels, and the limit is 100"):

@@ -216,6 +216,14 @@ def test_up_to_eight_line_types_differ():
         plot(9).draw()
 
 
+def test_only_a_layer_that_asks_for_maths_gets_it():
+    notes = [
+        p9.geom_text(aes(1, 1, label="'x'"), TABLE[:1], parse=p) for p in (True, False)
+    ]
+    drawn = (POOLED + notes).draw().axes[0].texts
+    assert [text.get_parse_math() for text in drawn] == [True, False]
+
+
 def test_drawing_twice_gives_the_same_picture():
     for plot in (POOLED + rl.geom_threshold(50), POOLED | POOLED):
         np.testing.assert_array_equal(pixels(plot), pixels(plot))

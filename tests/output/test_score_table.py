@@ -80,3 +80,10 @@ def test_single_runs_have_no_interval():
 def test_bad_options(options):
     with pytest.raises(rl.InputError, match=next(iter(options))):
         rl.score_table(steady(a=1), **NAMES, **options)
+
+
+def test_labels_rename_and_order_the_rows():
+    options = {"labels": {"b": "Ours"}, "baseline": "b", "statistics": "mean"}
+    table = rl.score_table(steady(a=1, b=2), **options, **NAMES)
+    assert table.index("| Ours") < table.index("| a ")
+    assert "P(beats Ours)" in table

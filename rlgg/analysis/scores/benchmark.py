@@ -18,6 +18,9 @@ from .references import References, normalized
 
 ScoreData: TypeAlias = pd.DataFrame | Mapping[Any, Mapping[Any, Any]]
 
+# The key in a frame's attrs that says its scores are on their tasks' own scales.
+NORMALIZED = "normalized"
+
 
 class Scores(NamedTuple):
     """One method's scores, task after task and rising within each, `runs` to a task."""
@@ -53,6 +56,11 @@ def as_benchmark(
     _check_one_score_a_run(frame, by, task)
     _warn_of_pooling(frame, by, task)
     values = _values(frame, by, task)
+    if normalize is not None and is_normalized(scores):
+        raise InputError(
+            "final_scores has normalised these scores already. Leave out normalize= "
+            "here."
+        )
     if normalize is not None:
         values = normalized(values, frame[task], normalize)
 
@@ -63,6 +71,30 @@ def as_benchmark(
     values = values[np.lexsort((values, tasks.codes, methods.codes))]
     parts = np.split(values, np.cumsum(runs.sum(axis=1))[:-1])
     return dict(zip(methods.categories, map(Scores, parts, runs), strict=True))
+
+
+def is_normalized(scores: ScoreData) -> bool:
+    return bool(getattr(scores, "attrs", {}).get(NORMALIZED))
+
+
+def relabelled(benchmark: Benchmark, labels: Any) -> tuple[Benchmark, dict[str, str]]:
+    """The methods under their labels, the labelled ones first, and each one's label."""
+    if labels is not None and not isinstance(labels, Mapping):
+        raise InputError(f"labels={labels!r} is not a dict such as {{'ppo': 'PPO'}}.")
+    aliases = {str(name): str(label) for name, label in (labels or {}).items()}
+    for name in aliases:
+        if name not in benchmark:
+            raise InputError(
+                f"labels= names {name!r}, not a method. {suggest(name, benchmark)}"
+            )
+    names = list(dict.fromkeys([*aliases, *benchmark]))
+    shown = pd.Index([aliases.get(name, name) for name in names])
+    if shown.has_duplicates:
+        raise InputError(
+            "labels= gives several methods the name "
+            f"{listed(shown[shown.duplicated()])}. Give each its own."
+        )
+    return dict(zip(shown, map(benchmark.__getitem__, names), strict=True)), aliases
 
 
 def _as_frame(scores: Any, by: str, task: str) -> pd.DataFrame:
@@ -86,7 +118,8 @@ def _from_mapping(scores: Mapping[Any, Any], by: str, task: str) -> pd.DataFrame
         if not isinstance(tasks, Mapping):
             raise InputError(
                 f"{method!r} holds no tasks. Give {{method: {{task: scores}}}}. For "
-                "one method, put its name around the tasks: {'ours': scores}."
+                "one method, put its name around the tasks: {'ours': scores}. For "
+                "a (runs, tasks) array, give dict(zip(task_names, array.T))."
             )
         found = [(name, v) for name, values in tasks.items() for v in np.ravel(values)]
         if not found:
@@ -115,9 +148,10 @@ def _check_one_score_a_run(frame: pd.DataFrame, by: str, task: str) -> None:
     """Whole curves would pass for many runs, and give intervals far too narrow."""
     keys = [name for name in ("run", "seed") if name in frame.columns]
     curves = "step" in frame.columns and frame["step"].nunique() > 1
-    if ("run" in keys or (keys and curves)) and frame.duplicated(
-        [by, task, *keys]
-    ).any():
+    # Scores copied from a paper name no run.
+    named = frame.dropna(subset=keys, how="all") if keys else frame
+    is_repeated = named.duplicated([by, task, *keys]).any()
+    if ("run" in keys or (keys and curves)) and is_repeated:
         raise InputError(
             "The scores have several rows for one run on one task. Reduce each run to "
             "one score first, with rl.final_scores(runs, metric)."

@@ -133,6 +133,9 @@ class geom_component(Geom):
             f"weights: {', '.join(dict.fromkeys(factors))}" * bool(factors),
             "the remainder is the total less the terms" * has_remainder,
             "shares are of the terms' summed sizes" * (self.kind == "share"),
+            "none is drawn where all terms are 0"
+            * any(map(_is_gapped_share, marks))
+            * (self.kind == "share"),
             *notes_on(marks),
         ]
         return marks
@@ -218,6 +221,10 @@ class geom_component(Geom):
         patch.set(facecolor=look.color, edgecolor=style.colors.background)
         patch.set_alpha(_AREA_ALPHA * look.alpha)
         area.add_artist(patch)
+
+
+def _is_gapped_share(mark: Any) -> bool:
+    return mark.kind == "area" and bool((np.isnan(mark.y) & (mark.n > 0)).any())
 
 
 def _line(series: Series, curve: Curve) -> Mark:

@@ -88,7 +88,7 @@ class geom_divergence(Geom):
                 found = find_spans(
                     traces, baseline=baseline, level=self.level, better=self.better
                 )
-                marks += _marks(panel, found, settings)
+                marks += _marks(panel, found, baseline, settings)
                 untested += [f"{panel.name} {name}".strip() for name in found.untested]
                 claims += [_claim(panel, self.better)] if found.spans else []
         warn_of_untested(untested)
@@ -104,9 +104,9 @@ class geom_divergence(Geom):
         # With several series against one baseline, a span takes its series' colour.
         color = mark.series.look.color if mark.series and mark.detail else colors.span
         color = self.aes_params.get("color", color)
-        draw_span(
-            mark, Look(color, alpha=self.aes_params.get("alpha", SHADE_ALPHA)), canvas
-        )
+        # Those spans may lie on each other, and must not add up to grey.
+        alpha = SHADE_ALPHA * (0.6 if mark.detail else 1)
+        draw_span(mark, Look(color, alpha=self.aes_params.get("alpha", alpha)), canvas)
 
 
 def warn_of_untested(names: Sequence[str]) -> None:
@@ -118,12 +118,18 @@ def warn_of_untested(names: Sequence[str]) -> None:
         )
 
 
-def _marks(panel: Panel, found: Divergence, settings: Settings) -> list[Mark]:
+def _marks(
+    panel: Panel, found: Divergence, baseline: str | None, settings: Settings
+) -> list[Mark]:
     by_name = {series.name: series for series in panel.series}
     several = len(by_name) > 2
     marks = []
     for span in found.spans:
-        label = f"{settings.title(span.series)} diverges" if several else "divergence"
+        side = "above" if span.effect > 0 else "below" if span.effect < 0 else "unlike"
+        against = (
+            f"{settings.title(span.series)} {side} {settings.title(baseline or '')}"
+        )
+        label = against if several else "divergence"
         series = by_name[span.series]
         marks.append(
             Mark(

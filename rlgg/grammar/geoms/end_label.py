@@ -45,7 +45,9 @@ class geom_end_label(Geom):
         marks = []
         for series in (series for panel in panels for series in panel.series):
             curve = series.curve
-            if curve is not None and len(drawn := np.flatnonzero(~np.isnan(curve.y))):
+            if curve is not None and len(
+                drawn := np.flatnonzero(~np.isnan(curve.firm))
+            ):
                 last, name = drawn[-1], settings.title(series.name)
                 x, y, n = curve.x[last], curve.y[last], curve.n[last]
                 marks.append(Mark(series.panel, series, x, y=y, n=n, label=name))
@@ -54,7 +56,7 @@ class geom_end_label(Geom):
     def draw_mark(self, mark: Any, canvas: Canvas) -> None:
         curve = mark.series.curve
         # Where limits cut the line short, its name goes where it leaves the panel.
-        shown = np.flatnonzero(canvas.shows(curve.x) & ~np.isnan(curve.y))
+        shown = np.flatnonzero(canvas.shows(curve.x) & ~np.isnan(curve.firm))
         if len(shown) and mark.label:
             ends = (canvas.point_at(curve.x[i], curve.y[i]) for i in shown[[-1, 0]])
             end = max(ends, key=lambda point: point.x)

@@ -14,6 +14,8 @@ from ..series import Look, Mark, Series
 from .base import Geom
 
 _BAND_ALPHA, _RAW_ALPHA, _WEAK_ALPHA = 0.18, 0.28, 0.45
+# Four runs fewer among 130 weaken nothing.
+_NEARLY_ALL = 0.95
 
 
 def non_finite_marks(series: Series) -> list[Mark]:
@@ -100,11 +102,12 @@ def _draw_line(curve: Curve, look: Look, name: str | None, canvas: Canvas) -> No
 
 def _is_weak(curve: Curve) -> NDArray[np.bool_]:
     """Where the line rests on fewer runs than it does elsewhere."""
-    return (curve.n < curve.n.max()) & (curve.n > 0)
+    return (curve.n < _NEARLY_ALL * curve.n.max()) & (curve.n > 0)
 
 
 def _is_visibly_weak(curve: Curve) -> bool:
     weak = _is_weak(curve)
     if not weak.any():
         return False
-    return bool(np.diff(curve.x)[weak[1:] | weak[:-1]].sum() > 0.03 * np.ptp(curve.x))
+    length = np.diff(curve.x)[weak[1:] | weak[:-1]].sum()
+    return curve.firm is not curve.y or bool(length > 0.03 * np.ptp(curve.x))

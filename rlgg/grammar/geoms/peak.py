@@ -52,7 +52,7 @@ class geom_peak(Geom):
             for panel in panels
             for series in panel.series
             if (curve := series.curve) is not None
-            and (best := best_point(curve.y, self.better)) is not None
+            and (best := best_point(curve.firm, self.better)) is not None
         ]
 
     def draw_mark(self, mark: Any, canvas: Canvas) -> None:

@@ -77,6 +77,8 @@ class geom_restart(Geom):
         }
         for index, mark in enumerate(marks):
             look = self.look(mark, canvas, marker="o")
-            canvas.points(mark.x, mark.y, look, 1.3, markeredgecolor=look.color, **ring)
+            # A restart may begin before this metric's first point.
+            x = np.clip(mark.x, *mark.series.curve.x[[0, -1]])
+            canvas.points(x, mark.y, look, 1.3, markeredgecolor=look.color, **ring)
             if mark.label and (len(marks) <= _MOST_LABELS or index == 0):
-                canvas.label(mark.label, canvas.point_at(mark.x, mark.y), look.color)
+                canvas.label(mark.label, canvas.point_at(x, mark.y), look.color)

@@ -77,7 +77,7 @@ class geom_stability(Geom):
 
     def _measure(self, series: Series) -> Mark | None:
         raw = summarize([run.trace for run in series.runs])
-        inside = (raw.x >= self.start) & (raw.x <= self.end) & ~np.isnan(raw.y)
+        inside = (raw.x >= self.start) & (raw.x <= self.end) & ~np.isnan(raw.firm)
         x, y = raw.x[inside], raw.y[inside]
         if len(y) < 2:
             return None

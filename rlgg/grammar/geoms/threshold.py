@@ -21,7 +21,8 @@ _LONGEST_NAME = 24
 class geom_threshold(Geom):
     """A line at a score, and each series' first step at or past it, or "not reached".
 
-    It measures the strong line that is drawn: smoothed, and aggregated over runs.
+    It measures the strong line that is drawn: smoothed, and aggregated over runs,
+    where at least half of them are left.
 
     Parameters
     ----------
@@ -68,7 +69,9 @@ class geom_threshold(Geom):
             for series in panel.series:
                 mark = Mark(panel.number, series, y=self.y, label="not reached")
                 curve = series.curve
-                index = first_crossing(curve.y, self.y, self.better) if curve else None
+                index = (
+                    first_crossing(curve.firm, self.y, self.better) if curve else None
+                )
                 if curve is not None and index is not None:
                     mark.x, mark.n = curve.x[index], curve.n[index]
                     mark.label = position_text(curve.x[index], settings.x_unit)
@@ -85,7 +88,7 @@ class geom_threshold(Geom):
                 canvas.label(mark.label, canvas.rule_at(y=mark.y), look.color)
             return
         look = Look(mark.series.look.color, "dotted", width=0.8)
-        if mark.x is None:
+        if mark.x is None or not canvas.shows(mark.x):
             # A long name would cover the panel, and the colour says whose it is.
             title = canvas.settings.title(mark.series.name)
             name = f"{title}: " if mark.detail and len(title) <= _LONGEST_NAME else ""

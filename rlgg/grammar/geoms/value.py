@@ -69,7 +69,7 @@ class geom_value(Geom):
         for series in (series for panel in panels for series in panel.series):
             if (curve := series.curve) is None:
                 continue
-            at = np.flatnonzero(~np.isnan(curve.y))
+            at = np.flatnonzero(~np.isnan(curve.firm))
             if len(at) > _MOST_LABELS:
                 at = at[np.linspace(0, len(at) - 1, _FEW_LABELS).round().astype(int)]
             if len(at):

@@ -19,7 +19,7 @@ from matplotlib.text import Text
 from plotnine import theme
 from plotnine.composition import Compose
 
-from ...frame.errors import InputError
+from ...frame.errors import InputError, warn
 from .. import hooks
 from ..hooks import Draft, Guide
 from ..themes.style import Style
@@ -29,7 +29,7 @@ from .columns import align_columns
 from .fitting import TextFitter
 from .fonts import Typefaces
 from .legend import LegendMaker, merged
-from .size import Size
+from .size import TALLEST_PAGE, Size
 from .text import renderer_of, text_style, wrap_artist
 
 _MOST_PASSES = 9
@@ -117,6 +117,12 @@ class Page(LayoutEngine):
         self._lay_out((round(width, 4), height), grow=not size.fixed, rows=rows)
         for part in self._parts:
             part.annotations.report()
+        height = self._figure.get_figheight()
+        if self._style.page_width and not size.fixed and height > TALLEST_PAGE:
+            warn(
+                f"The figure is {height:.1f} inches tall, which is more than a page. "
+                "Use width='text', or split its panels over several figures."
+            )
 
     def _lay_out(self, inches: Sequence[float], grow: bool, rows: int = 1) -> None:
         figure, (width, height) = self._figure, inches

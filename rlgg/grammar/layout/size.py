@@ -14,6 +14,8 @@ from .. import hooks
 from ..themes.style import Style
 
 MOST_PANELS = 100
+# Inches of text on a page, at most venues.
+TALLEST_PAGE = 9
 # What ticks, an axis title and a panel title take from a cell's height, in ems.
 _FURNITURE = 4.8
 
@@ -53,7 +55,8 @@ def choose_columns(
             f"The figure would have {count:,} panels, and the limit is {MOST_PANELS}. "
             "Keep fewer with where= or metric=, or facet by a column with fewer values."
         )
-    narrowest = 12.5 * style.sizes.text / 72
+    # Many panels have to be small to stay on one page.
+    narrowest = (12.5 if count <= 12 else 8.5) * style.sizes.text / 72
     most = count if width is None else max(1, int(width / narrowest + 0.01))
     if wanted and wanted <= min(most, 6):
         return wanted
@@ -78,6 +81,7 @@ def figure_size(
         width = style.page_width
         tallest = 2.0 if rows == 1 else 1.15
         cell = furniture + min(0.3 + 0.4 * width / columns, tallest)
+        cell = min(cell, max((TALLEST_PAGE - 1) / rows, 2 * furniture))
     else:
         width = max(sizes.width, columns * sizes.panel_width)
         width = max(width, 1.45 * sizes.width) if columns > 1 else width

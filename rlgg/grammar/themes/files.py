@@ -52,7 +52,7 @@ def _locate(name_or_path: object, folder: Path) -> Path:
             return path
     raise InputError(
         f"There is no theme {str(name_or_path)!r}. Give the path of a TOML file, or "
-        f"one of {listed(builtin_themes())}."
+        f"one of {listed(builtin_themes())}. For a venue, use theme_paper()."
     )
 
 
