@@ -1,7 +1,7 @@
 # Every target builds the environment that it needs, at the versions in requirements.txt.
 PYTHON ?= python3
 BIN = .venv/bin
-PIP = -m pip install --quiet --disable-pip-version-check --no-compile
+PIP = -m pip install --quiet --disable-pip-version-check
 # Each test process gets one core, so numpy's own threads would only contend.
 PYTEST = OPENBLAS_NUM_THREADS=1 $(1)/python -m pytest -n auto
 

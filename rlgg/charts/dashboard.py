@@ -137,7 +137,7 @@ class Board:
         plot = self._curves(panel, points)
         values = points.loc[points["metric"] != SPREAD, "value"]
         if panel.kind in ("reward", "components") and _is_near_zero(values):
-            plot += geom_reference(0)
+            plot += geom_reference(0, linetype="solid")
         if panel.kind == "untrainable":
             plot += geom_reference(1)
         if panel is self.panels[0] and "attempt" in self.frame:

@@ -165,3 +165,12 @@ def test_rllib_progress(write):
         ["PPO", "r", 100, 2.5, "0.1"],
         ["PPO", "training_iteration", 100, 1, "0.1"],
     ]
+
+
+def test_a_last_row_of_totals_is_no_run_but_a_run_called_total_is(tmp_path):
+    path, rows = tmp_path / "sweep.csv", "job,step,score\na,10,0.1\na,20,0.3\n"
+    path.write_text(rows + "Total,30,0.4\n")
+    with pytest.warns(rl.DataWarning, match="last row, 'Total'"):
+        assert rl.read(path)["value"].tolist() == [0.1, 0.3]
+    path.write_text(rows + "Total,10,0.9\n")
+    assert sorted(rl.read(path)["value"]) == [0.1, 0.3, 0.9]

@@ -123,6 +123,11 @@ class Region(Anchor):
             )
         return np.concatenate(rows)
 
+    def room(self, ax: Axes, em: float) -> float:
+        low, high = self._edges(ax)
+        holds_words = self.vertical and high - low > 7 * em
+        return high - low - 0.8 * em if holds_words else super().room(ax, em)
+
     def is_visible(self, ax: Axes) -> bool:
         low, high = self._edges(ax)
         return low <= high
