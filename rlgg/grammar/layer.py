@@ -79,9 +79,11 @@ class Layer(layer):
             panel.series = [s for s in result.series if s.panel == panel.number]
             _name_series(panel, result.settings.quantities)
         self._show_series(plot)
+        plot.scales.add_defaults(
+            self.data, {n: n for n in self.data if n != "linetype"}
+        )
         if "linetype" in self.data and plot.scales.get_scales("linetype") is None:
             plot.scales.append(linetype_scale(self.data["linetype"]))
-        plot.scales.add_defaults(self.data, {name: name for name in self.data})
 
     def _show_series(self, plot: ggplot) -> None:
         """Give plotnine a row for each series, for its scales and legends."""

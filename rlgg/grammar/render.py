@@ -20,7 +20,7 @@ from .hooks import Draft
 from .layer import rlgg_layers
 from .layout.annotations import Annotations, ArrangeOnDraw
 from .layout.page import Page, Part
-from .layout.size import AutoGap, figure_size, with_room_for
+from .layout.size import AutoGap, figure_size, is_cramped, with_room_for
 from .record import caption_of
 from .settings import has_style, settings_of, style_of
 
@@ -51,6 +51,8 @@ def render(built: Built) -> Figure:
 
     for plot in filter(has_style, plots):
         _fit_spacing(plot, size.width)
+        if is_cramped(size.width / columns, style):
+            _tighten_panels(plot)
     page_theme = deepcopy(lead.theme)
 
     with output_context(), hooks.copy_on_write():
@@ -154,6 +156,15 @@ def _fit_spacing(plot: Draft, figure_width: float) -> None:
         plot.theme,
         lambda value: value * factor if isinstance(value, AutoGap) else value,
     )
+
+
+def _tighten_panels(plot: Draft) -> None:
+    """Many small panels need small titles and narrow gaps."""
+    sizes = style_of(plot).sizes
+    if hooks.theme_value(plot.theme, "strip_text_x", "size") == sizes.text:
+        gap = hooks.theme_value(plot.theme, "panel_spacing_x")
+        titles = element_text(size=max(sizes.small - 1, sizes.minimum))
+        plot.theme += theme(strip_text_x=titles, panel_spacing_x=gap / 2)
 
 
 def _page_color(plot: ggplot) -> Any:

@@ -168,6 +168,11 @@ def test_mappings_see_the_users_variables():
     assert rows(plot)["y"].tolist() == [factor, 2 * factor]
 
 
+def test_the_colour_legend_comes_before_the_line_types():
+    plot = rl.learning_curve(SEEDS, "eval/reward", color="algo", linetype="env")
+    assert legends(plot.draw())[0][::4] == ["Algorithm", "Env"]
+
+
 def test_layers_keep_the_legends_order():
     plot = (
         ggplot(log(z=[1, 2], a=[3, 4]), aes("step", "value", color="run"))

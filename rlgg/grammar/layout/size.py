@@ -18,6 +18,8 @@ MOST_PANELS = 100
 TALLEST_PAGE = 9
 # What ticks, an axis title and a panel title take from a cell's height, in ems.
 _FURNITURE = 4.8
+# The width of a cell, in ems.
+_ROOMY_CELL, _SMALLEST_CELL = 12.5, 8.5
 
 
 class AutoSize(tuple[float, float]):
@@ -46,6 +48,10 @@ def chosen_size(plot: ggplot, composed: bool) -> tuple[float, float] | None:
     return None if isinstance(size, AutoSize) or is_stock else size
 
 
+def is_cramped(cell_width: float, style: Style) -> bool:
+    return cell_width < 0.9 * _ROOMY_CELL * style.sizes.text / 72
+
+
 def choose_columns(
     count: int, width: float | None, style: Style, wanted: int | None = None
 ) -> int:
@@ -56,7 +62,7 @@ def choose_columns(
             "Keep fewer with where= or metric=, or facet by a column with fewer values."
         )
     # Many panels have to be small to stay on one page.
-    narrowest = (12.5 if count <= 12 else 8.5) * style.sizes.text / 72
+    narrowest = (_ROOMY_CELL if count <= 12 else _SMALLEST_CELL) * style.sizes.text / 72
     most = count if width is None else max(1, int(width / narrowest + 0.01))
     if wanted and wanted <= min(most, 6):
         return wanted
