@@ -9,7 +9,6 @@ import rlgg as rl
 
 folder = Path(__file__).parent / "data/sweep"
 labels = json.loads((folder / "labels.json").read_text())
-labels |= {"base-model": "Base model"}
 labels |= {"code-repair": "Code repair", "terminal-tasks": "Terminal tasks"}
 figure = rl.checkpoint_sweep(
     folder / "validation.csv",
@@ -17,7 +16,7 @@ figure = rl.checkpoint_sweep(
     color="source_job",
     facet="dataset",
     baseline="base-model",
-    labels=labels,
+    labels=labels | {"base-model": "Base model"},
 )
 figure += rl.scale_role({"Historical R6": "historical"})
 figure += labs(

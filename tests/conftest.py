@@ -19,6 +19,10 @@ settings.register_profile(
     max_examples=50,
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
+# `pytest --hypothesis-profile=search` looks further, from a new seed each time.
+settings.register_profile(
+    "search", settings.get_profile("rlgg"), derandomize=False, max_examples=1000
+)
 settings.load_profile("rlgg")
 
 ROOT = Path(__file__).parents[1]

@@ -102,6 +102,7 @@ def _rounded(values: np.ndarray, digits: int) -> list[Any]:
             return str(value)
         if value.is_integer() and abs(value) < 2**53:
             return int(value)
-        return float(f"{value:.{digits}g}")
+        rounded = float(f"{value:.{digits}g}")
+        return rounded if math.isfinite(rounded) else value
 
     return [short(value) for value in values.tolist()]

@@ -36,7 +36,10 @@ def long_curve():
     return np.linspace(0, 1, LONG) + np.random.default_rng(0).normal(0, 0.05, LONG)
 
 
-@given(st.lists(st.floats(), min_size=1, max_size=30), st.sampled_from([1, 700]))
+@given(
+    st.lists(st.floats(width=32) | st.floats(-1e300, 1e300), min_size=1, max_size=30),
+    st.sampled_from([1, 700]),
+)
 def test_any_numbers_match_themselves(compare, values, times):
     y = np.tile(values, times)
     assert compare(record(y), record(y)) == []

@@ -75,8 +75,8 @@ def _fill(
 ) -> list[str]:
     lines = [""]
     for piece in pieces:
-        if lines[-1].strip() and width_of((lines[-1] + piece).rstrip()) > room:
-            lines.append("")
+        if width_of((lines[-1] + piece).rstrip()) > room:
+            lines = [*(lines if lines[-1].strip() else lines[:-1]), ""]
         lines[-1] += piece
     return [line.rstrip() for line in lines]
 
