@@ -124,3 +124,10 @@ def test_a_failed_write_leaves_the_old_file_whole(write):
     assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])
     write_whole(path, b"new")
     assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == ("new", 0o640)
+
+
+def test_a_name_that_lost_one_apostrophe_is_still_one_run(tmp_path):
+    frame = rl.tidy({"=a": [1, 2]}, metric="reward")
+    write_tidy(frame, path := tmp_path / "runs.csv")
+    path.write_bytes(path.read_bytes().replace(b"'=a", b"=a", 1))
+    assert rl.read(path)["run"].tolist() == ["=a", "=a"]

@@ -6,7 +6,7 @@ import io
 
 import pandas as pd
 
-from ...frame.categories import as_categorical
+from ...frame.categories import as_categorical, recode
 from ...frame.csv_text import unescape
 from ...frame.errors import InputError
 from .. import text
@@ -47,7 +47,13 @@ def read(log: LogFile, request: Request) -> pd.DataFrame:
         raise InputError("The stored frame is damaged: its rows do not fit its header.")
     about = frame.pop(CSV_COLUMN).dropna()
     for name in frame.columns.difference(numbers):
-        frame[name] = as_categorical(frame[name]).rename_categories(unescape)
+        frame[name] = _unescaped(as_categorical(frame[name]))
     return restore(
         frame.rename(columns=unescape), about.iloc[0] if len(about) else None
     )
+
+
+def _unescaped(cells: pd.Categorical) -> pd.Categorical:
+    """A spreadsheet may have taken the apostrophe from some cells of one name."""
+    names = list(map(unescape, cells.categories))
+    return recode(cells.codes, names, list(dict.fromkeys(names)))
