@@ -207,7 +207,7 @@ def test_a_wrong_role_or_series_is_an_error(roles, message):
         lambda: rl.geom_reference(1, side="top"),
         lambda: rl.geom_span(2, 1),
         lambda: rl.geom_stability(k=0),
-        lambda: rl.geom_value(format="q"),
+        lambda: rl.geom_value(format_string="{:q}"),
         lambda: rl.geom_peak(where="env"),
         lambda: rl.geom_curve(position="dodge"),
         lambda: rl.scale_role(["ours"]),

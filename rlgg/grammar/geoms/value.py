@@ -29,14 +29,14 @@ class geom_value(Geom):
     ----------
     mapping, data, where
         As in `geom_threshold`.
-    format
-        A format specification such as `".1%"`. By default values below 1 get three
-        decimals, and larger ones three digits.
+    format_string
+        As in plotnine's `geom_text`, such as `"{:.1%}"`. By default values below 1 get
+        three decimals, and larger ones three digits.
 
     Examples
     --------
     >>> plot = rl.learning_curve({"reward": [0.1, 0.25]}, "reward", points=True)
-    >>> marks = rl.plot_data(plot + rl.geom_value(format=".0%"))
+    >>> marks = rl.plot_data(plot + rl.geom_value(format_string="{:.0%}"))
     >>> marks.query("layer == 'value'")["label"].tolist()
     ['10%', '25%']
     """
@@ -46,23 +46,24 @@ class geom_value(Geom):
         mapping: aes | None = None,
         data: Any = None,
         *,
-        format: str | None = None,
+        format_string: str | None = None,
         where: Where = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(mapping, data, where, **kwargs)
-        self.format = format
+        self.format_string = format_string
         try:
             self._text(0.5, 0.5)
-        except (TypeError, ValueError) as error:
+        except (AttributeError, LookupError, ValueError) as error:
             raise InputError(
-                f"format={format!r} cannot format a number. Try '.3f' or '.1%'."
+                f"format_string={format_string!r} cannot format a number. Try "
+                "'{:.3f}'."
             ) from error
 
     def _text(self, value: float, typical: float) -> str:
-        if self.format is None:
+        if self.format_string is None:
             return value_text(value, typical)
-        return f"{value:{self.format}}"
+        return self.format_string.format(value)
 
     def compute(self, panels: list[Panel], settings: Settings) -> list[Mark]:
         marks = []
