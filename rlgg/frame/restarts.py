@@ -33,7 +33,11 @@ class _Side:
     points: Points
     kept: NDArray[np.bool_]
     before: NDArray[np.intp]  # The points logged earlier that still count.
-    next_step: float | None
+    later: NDArray[Any]  # The steps logged from here until the next writer began.
+
+    @property
+    def next_step(self) -> Any:
+        return self.later[0] if len(self.later) else None
 
     @property
     def steps(self) -> NDArray[Any]:
@@ -135,15 +139,14 @@ def _replays(earlier: NDArray[Any], later: NDArray[Any]) -> bool:
 
 def _sides(run: Run, kept: dict[str, NDArray[np.bool_]], place: int) -> list[_Side]:
     """The metrics that logged something before a place, densest first."""
-    ends = [start for start in run.sessions if start > place]
+    end = min((start for start in run.sessions if start > place), default=None)
     sides = []
     for key, points in run.metrics.items():
-        i = int(np.searchsorted(points.order, place))
+        i = np.searchsorted(points.order, place)
+        j = None if end is None else np.searchsorted(points.order, end)
         before = np.flatnonzero(kept[key][:i])
-        follows = i < len(points) and not (ends and points.order[i] >= min(ends))
         if len(before):
-            next_step = points.step[i] if follows else None
-            sides.append(_Side(points, kept[key], before, next_step))
+            sides.append(_Side(points, kept[key], before, points.step[i:j]))
     return sorted(sides, key=lambda side: -len(side.points))
 
 
@@ -170,12 +173,24 @@ def _try_restart(
     if not new_writer:
         place = _first_place_of_attempt(run, lead, place)
         sides = _sides(run, kept, place)
+    elif _only_evaluates(sides[0], lead):
+        return None
     cuts = [_cut(side, lead) for side in sides]
     if _vetoed(sides, cuts, lead, new_writer):
         return None
     for side, cut in zip(sides, cuts, strict=True):
         side.kept[side.before[cut]] = False
     return place
+
+
+def _only_evaluates(densest: _Side, lead: _Side) -> bool:
+    """Whether a new writer scored the run's checkpoints, and trained no step again."""
+    if lead.next_step <= densest.steps.min():
+        return False  # A fresh start, which may have died after its first evaluation.
+    if lead is densest:
+        # A counter such as the epoch is logged with a closing evaluation too.
+        return bool((lead.later == lead.steps[-1]).all())
+    return len(densest.later) > 0 or bool(lead.later.max() <= densest.steps.max())
 
 
 def _first_place_of_attempt(run: Run, lead: _Side, place: int) -> int:

@@ -128,6 +128,52 @@ def test_files_that_go_on_or_have_their_own_axis_lose_nothing(write, events):
     assert (len(frame), "attempt" in frame) == (27, False)
 
 
+TRAINED = [
+    (tag, step, 1)
+    for step in range(1, 13)
+    for tag in ("loss", "eval")[: 1 + (step % 4 == 0)]
+]
+EVALUATIONS = {
+    "after training": [("eval", 12, 2)],
+    "of the best checkpoint": [("eval", 8, 2)],
+    "of each checkpoint": [("eval", step, 2) for step in (4, 8, 12)],
+    "before going on": [("eval", 12, 2), ("loss", 13, 2)],
+}
+
+
+@pytest.mark.parametrize("scalars", EVALUATIONS.values(), ids=EVALUATIONS)
+def test_an_evaluation_in_its_own_file_loses_nothing(write, events, scalars):
+    write(NAME.format(1), events(*TRAINED))
+    write(NAME.format(2), events(*scalars))
+    frame = rl.read("run")
+    assert (len(frame), "attempt" in frame) == (len(TRAINED + scalars), False)
+
+
+def test_a_closing_evaluation_that_logs_the_epoch_loses_nothing(write, events):
+    """The Hugging Face Trainer and Lightning both open a new file for it."""
+    write(NAME.format(1), events(*TRAINED, *(("epoch", s, 1) for s in range(1, 13))))
+    write(NAME.format(2), events(("eval", 12, 2), ("epoch", 12, 1)))
+    frame = rl.read("run")
+    assert (len(frame), "attempt" in frame) == (len(TRAINED) + 14, False)
+
+
+RESUMES = {
+    "one step": ([("loss", 10, 2)], [*range(1, 11)]),
+    "from the last step": ([("loss", 12, 2), ("loss", 13, 2)], [*range(1, 14)]),
+    "without the dense metric": ([("eval", s, 2) for s in (8, 12, 16)], [*range(1, 8)]),
+    "a first evaluation": ([("eval", 0, 2)], []),
+}
+
+
+@pytest.mark.parametrize(("scalars", "steps"), RESUMES.values(), ids=RESUMES)
+def test_a_short_attempt_is_a_restart(write, events, scalars, steps):
+    write(NAME.format(1), events(*TRAINED))
+    write(NAME.format(2), events(*scalars))
+    with pytest.warns(rl.DataWarning, match="restart"):
+        frame = rl.read("run")
+    assert frame.loc[frame["metric"] == "loss", "step"].tolist() == steps
+
+
 def test_ranks_that_write_side_by_side_are_all_kept(tmp_path):
     writers = [SummaryWriter(str(tmp_path), filename_suffix=f".{n}") for n in range(2)]
     for step in range(5):
