@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .trace import Floats
 Better: TypeAlias = Literal["higher", "lower"]
 
 
-def check_better(better: Better) -> Better:
+def check_better(better: Any) -> Better:
     """Read the `better=` argument."""
     return one_of("better", better, ("higher", "lower"))
 

@@ -215,15 +215,11 @@ def as_smoother(smooth: object) -> Smoother | Literal["auto"] | None:
         return "auto"
     if isinstance(smooth, Real) and not isinstance(smooth, bool):
         number = float(smooth)
-        if number == 0:
-            return None
         # 1.0 could be meant as a weight, which would flatten everything.
-        if (
-            number.is_integer()
-            and (number > 1 or isinstance(smooth, Integral))
-            and number >= 1
-        ):
-            return rolling(int(number)) if number > 1 else None
+        if number == 0 or (number == 1 and isinstance(smooth, Integral)):
+            return None
+        if number > 1 and number.is_integer():
+            return rolling(int(number))
         if 0 < number < 1:
             return ema(number)
     raise InputError(

@@ -115,8 +115,8 @@ def _terms(
         if len(set(names.values())) < len(names):
             names = {key: key for key in names}
         titles = _titles(list(names.values()))
-        for key, label in components.items() if isinstance(components, Mapping) else ():
-            names |= {key: str(label)} if key in names else {}
+        if isinstance(components, Mapping):
+            names |= {key: str(components[key]) for key in names if key in components}
     names = {key: name for key, name in names.items() if key not in sums}
     if not names:
         raise InputError(
@@ -127,7 +127,7 @@ def _terms(
     return (
         names | totals,
         titles | dict.fromkeys(sums, "Total"),
-        fields * (len(fields) == 1),
+        fields if len(fields) == 1 else [],
     )
 
 

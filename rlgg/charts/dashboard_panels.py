@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..analysis.health.checkup import Checkup
+from ..frame.arguments import as_list
 from ..frame.errors import InputError, suggest
 from ..frame.names import step_rank
 from ..frame.schema import natural_key
@@ -110,8 +111,7 @@ def asked_panels(
     names: str | Iterable[str], checkups: Sequence[Checkup], vocabulary: Vocabulary
 ) -> list[Panel]:
     """A panel for each panel name or key, or a placeholder where there is no data."""
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    asked = list(names) if several else [names]
+    asked = as_list(names)
     if not asked or not all(isinstance(name, str) for name in asked):
         raise InputError(f"panels={names!r} must list panels, among {list(PANELS)}.")
     keys = dict.fromkeys(key for checkup in checkups for key in checkup.traces)

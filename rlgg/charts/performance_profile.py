@@ -58,6 +58,6 @@ def performance_profile(
     plot = themed_plot(
         found, aes("threshold", "estimate", color="method", run="method")
     )
-    plot += [geom_profile(bands), Settings(aliases=names), Settings(y_percent=True)]
+    plot += [geom_profile(bands), Settings(aliases=names, y_percent=True)]
     plot += labs(x=score_title(scores, normalize), y="Runs above that score", color="")
     return plot + method("share of runs above each score", benchmark, bootstrap)

@@ -53,12 +53,8 @@ def score_intervals(
     found = found[found["statistic"].notna()].reset_index(drop=True)
     plot = interval_rows(found, list(benchmark), score_title(scores, normalize))
     plot += facet_wrap("statistic", scales="free_x")
-    plot += Settings(columns=len(chosen), titles=STATISTICS)
-    return (
-        plot
-        + Settings(aliases=names)
-        + method("aggregate scores", benchmark, bootstrap)
-    )
+    plot += Settings(columns=len(chosen), titles=STATISTICS, aliases=names)
+    return plot + method("aggregate scores", benchmark, bootstrap)
 
 
 def aggregate_scores(

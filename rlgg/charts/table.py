@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..frame.arguments import as_labels, as_list
 from ..frame.categories import recode
 from ..frame.errors import InputError, listed, suggest, warn
 from ..frame.schema import STEP_NAME, identifiers
@@ -44,10 +45,7 @@ class Table:
         labels: Mapping[str, str] | None = None,
         spread: Spread = None,
     ) -> None:
-        if labels is not None and not isinstance(labels, Mapping):
-            raise InputError(
-                f"labels={labels!r} is not a dict such as {{'ppo': 'PPO'}}."
-            )
+        labels = as_labels(labels)
         log = load(data)
         keys = list(log["metric"].cat.categories)
         selected = select_metrics(log, metric)
@@ -55,10 +53,11 @@ class Table:
         self.fields = list(dict.fromkeys(name for m in matches for name in m.fields))
         self.aliases = {m.key: m.name for m in matches if m.key != m.name}
         metric_labels: dict[str, str] = {}
-        for request, label in metric.items() if isinstance(metric, Mapping) else ():
-            metric_labels |= {m.name: str(label) for m in match_metrics(keys, request)}
-            self.aliases |= {request: match_metrics(keys, request)[0].name}
-        labels = {str(name): str(label) for name, label in (labels or {}).items()}
+        if isinstance(metric, Mapping):
+            for request, label in metric.items():
+                named = match_metrics(keys, request)
+                metric_labels |= {match.name: str(label) for match in named}
+                self.aliases[request] = named[0].name
         _check_names(labels, [log, selected], metric_labels.values())
 
         # A shallow copy, so that adding a column leaves the user's frame alone.
@@ -257,8 +256,9 @@ def _named(where: Any, labels: Mapping[str, str]) -> Any:
         return where
 
     def names(value: Any) -> list[Any]:
-        if isinstance(value, Iterable) and not isinstance(value, str):
-            return [name for item in value for name in names(item)]
         return [name for name, label in labels.items() if label == value] or [value]
 
-    return {column: names(values) for column, values in where.items()}
+    return {
+        column: [name for value in as_list(values) for name in names(value)]
+        for column, values in where.items()
+    }

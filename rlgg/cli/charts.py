@@ -140,9 +140,8 @@ def _shape(log: Log, keys: list[str], options: dict[str, Any]) -> tuple[bool, bo
     points = select_metrics(log.runs, keys)
     is_plain = options["color"] in ("auto", "metric") and options["facet"] == "auto"
     runs, metrics = (len(points[name].cat.categories) for name in ("run", "metric"))
-    return defaults.is_short(
-        points
-    ), is_plain and runs == 1 and 1 < metrics <= _LINETYPES
+    can_dash = is_plain and runs == 1 and 1 < metrics <= _LINETYPES
+    return defaults.is_short(points), can_dash
 
 
 def _spreads(texts: list[str] | None) -> tuple[str | dict[str, str] | None, list[str]]:

@@ -26,6 +26,7 @@ def protect_logs(target: Path, sources: Iterable[str]) -> None:
 
 def _is_output(path: Path) -> bool:
     from ..logs import store
+    from ..logs.formats.table import DRAWN_NUMBERS
 
     if path.suffix.lower() == ".parquet":
         try:
@@ -35,4 +36,4 @@ def _is_output(path: Path) -> bool:
         return store.PARQUET_KEY in (schema.metadata or {})
     with path.open(encoding="utf-8", errors="replace") as file:
         header = file.readline(100_000).strip().split(",")
-    return store.CSV_COLUMN in header or header[:3] == ["layer", "panel", "series"]
+    return store.CSV_COLUMN in header or header[:3] == DRAWN_NUMBERS

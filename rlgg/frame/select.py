@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .arguments import as_list
 from .categories import among, as_categorical, as_label, drop_unused, recode, used_names
 from .errors import InputError, listed, suggest
 from .patterns import Pattern, is_pattern
@@ -27,8 +28,7 @@ class Match(NamedTuple):
 
 def metric_requests(metric: Metrics) -> list[str]:
     """The keys and patterns in any form of the `metric` argument."""
-    several = isinstance(metric, Iterable) and not isinstance(metric, str)
-    requests = list(metric) if several else [metric]
+    requests = as_list(metric)
     if not requests or not all(isinstance(request, str) for request in requests):
         raise InputError(
             f"{metric!r} names no metric. Give a key, a pattern such as 'eval/*', a "
@@ -132,8 +132,7 @@ def select_rows(frame: pd.DataFrame, where: Mapping[str, Any] | None) -> pd.Data
                 "For a range, add xlim() or filter the frame; for two values, give a "
                 "list."
             )
-        several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-        keep &= _rows_with(frame[name], list(wanted) if several else [wanted])
+        keep &= _rows_with(frame[name], as_list(wanted))
     if not keep.any():
         raise InputError(f"No row has all of where={dict(where)!r}. Ask for less.")
     return frame if keep.all() else _rebuild(frame, _columns(frame, keep))

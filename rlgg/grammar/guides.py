@@ -12,8 +12,7 @@ from .build import Built
 from .layer import rlgg_layers
 from .recolor import color_levels
 from .settings import has_style, settings_of, style_of
-
-_SIDES = ("top", "bottom", "left", "right")
+from .themes.style import SIDES
 
 
 def legend_place(plot: ggplot, built: Built) -> str:
@@ -61,7 +60,7 @@ def tidy_legends(plot: ggplot, colors_in_figure: int) -> None:
 def claim_legends(plot: hooks.Draft, built: Built) -> None:
     """Have the page draw a plot's legends, but for a lone plot in a stock theme."""
     place = legend_place(plot, built)
-    is_beside = hooks.theme_value(plot.theme, "legend_position") in _SIDES
+    is_beside = hooks.theme_value(plot.theme, "legend_position") in SIDES
     if place == "none":
         plot.theme += theme(legend_position="none")
     elif place == "panel" or (is_beside and (built.is_composed or has_style(plot))):

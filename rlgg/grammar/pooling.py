@@ -78,7 +78,7 @@ def smoothing_clause(smoothers: Sequence[Smoother | None]) -> str:
     return clause + (" on the noisy series" if None in smoothers else "")
 
 
-def count_clause(counts: Iterable[int], noun: str = "runs") -> str:
+def count_clause(counts: Collection[int], noun: str = "runs") -> str:
     """A count such as "5 runs" or "3 to 5 runs"."""
-    least, *_, most = sorted(2 * list(counts))
+    least, most = min(counts), max(counts)
     return f"{most} {noun}" if least == most else f"{least} to {most} {noun}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from ..frame.arguments import as_list
 from ..frame.errors import InputError, suggest
 from .series import Panel, Series
 from .settings import Settings
@@ -15,7 +16,7 @@ Where: TypeAlias = Mapping[str, Any] | None
 class Selection:
     def __init__(self, where: Where, settings: Settings) -> None:
         self.wanted = {
-            column: {settings.label(value) for value in _as_list(values)}
+            column: {settings.label(value) for value in as_list(values)}
             for column, values in (where or {}).items()
         }
 
@@ -86,8 +87,3 @@ def rows_of(panels: Iterable[Panel]) -> list[Mapping[str, Any]]:
 def _rows(panel: Panel, series: Series) -> list[Mapping[str, Any]]:
     own = {"series": series.name, "panel": panel.name}
     return [{**own, **run.columns, **panel.columns} for run in series.runs]
-
-
-def _as_list(values: Any) -> list[Any]:
-    is_many = isinstance(values, Iterable) and not isinstance(values, str)
-    return list(values) if is_many else [values]

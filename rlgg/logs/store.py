@@ -100,17 +100,7 @@ def restore(frame: pd.DataFrame, description: str | bytes | None) -> pd.DataFram
                 frame[name] = _in_order(frame[name], order)
         for name, kind in about.get("types", {}).items():
             if name in frame and kind in ("float64", "float32", "int32", "int64"):
-                numbers = (
-                    frame[name].astype(float)
-                    if name not in NUMBER_COLUMNS
-                    else frame[name]
-                )
-                typed = numbers.astype(kind)
-                frame[name] = (
-                    typed
-                    if typed.astype(float).equals(numbers.astype(float))
-                    else numbers
-                )
+                frame[name] = _typed(frame[name], kind)
         if not len(frame):
             frame = frame.astype({"step": np.int64, "value": np.float64})
         if set(about.get("columns", ())) == set(frame.columns):
@@ -125,6 +115,13 @@ def restore(frame: pd.DataFrame, description: str | bytes | None) -> pd.DataFram
             "The stored frame is damaged: a run, metric or step is missing."
         )
     return conform(frame)
+
+
+def _typed(column: pd.Series, kind: str) -> pd.Series:
+    """Numbers in their stored type, unless they were edited and no longer fit it."""
+    numbers = column if column.name in NUMBER_COLUMNS else column.astype(float)
+    typed = numbers.astype(kind)
+    return typed if typed.astype(float).equals(numbers.astype(float)) else numbers
 
 
 def _in_order(column: pd.Series, order: list[str]) -> pd.Categorical:

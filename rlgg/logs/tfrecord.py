@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 HEADER, FOOTER = 12, 4
 _SHORT = 1024
 _MASK = 0xA282EAD8
-_RESET = (
-    0x641F6454  # The four bytes that take CRC-32C from a register of 0 to all ones.
-)
+# The four bytes that take CRC-32C from a register of 0 to all ones.
+_RESET = 0x641F6454
 # Where a length could start: it is under 4 GB and is not 0.
 _LENGTH = re.compile(rb"(?!\0{4})(?=....\0{4})", re.DOTALL)
 _NOT_ZERO = re.compile(rb"[^\0]")

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...frame.errors import InputError, listed, one_of, suggest
+from ...frame.errors import InputError, listed, suggest
 from ..intervals import check_level
+from ..measures import check_better
 from ..trace import Trace
 from .fall import fall_evidence
 from .gap import gap_evidence
@@ -41,7 +42,7 @@ def find_spans(
     does `better` matter. Where nothing differs, the chance of any span in the panel is
     at most `1 - level`.
     """
-    one_of("better", better, ("higher", "lower"))
+    check_better(better)
     alpha = 1 - check_level(level)
     baseline = _choose_baseline(list(series), baseline)
     names = [name for name in series if name != baseline]

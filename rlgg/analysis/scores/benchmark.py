@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...frame.arguments import as_labels
 from ...frame.categories import as_categorical, as_label, drop_unused, from_codes
 from ...frame.dataframes import is_frame
 from ...frame.errors import InputError, listed, suggest, warn
@@ -79,9 +80,7 @@ def is_normalized(scores: ScoreData) -> bool:
 
 def relabelled(benchmark: Benchmark, labels: Any) -> tuple[Benchmark, dict[str, str]]:
     """The methods under their labels, the labelled ones first, and each one's label."""
-    if labels is not None and not isinstance(labels, Mapping):
-        raise InputError(f"labels={labels!r} is not a dict such as {{'ppo': 'PPO'}}.")
-    aliases = {str(name): str(label) for name, label in (labels or {}).items()}
+    aliases = as_labels(labels)
     for name in aliases:
         if name not in benchmark:
             raise InputError(

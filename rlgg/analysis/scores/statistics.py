@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
+from ...frame.arguments import as_list
 from ...frame.categories import as_label, from_codes
 from ...frame.errors import InputError, one_of, suggest
 from ..trace import Floats
@@ -33,8 +34,7 @@ def choose_statistics(statistics: str | Iterable[str] | None) -> list[str]:
     """Read the `statistics=` argument."""
     if statistics is None:
         return list(STATISTICS)
-    several = isinstance(statistics, Iterable) and not isinstance(statistics, str)
-    names = (list(statistics) if several else [statistics]) or [statistics]
+    names = as_list(statistics) or [statistics]
     return list(dict.fromkeys(str(one_of("statistics", n, STATISTICS)) for n in names))
 
 

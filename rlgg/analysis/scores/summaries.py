@@ -10,6 +10,7 @@ import numpy as np
 from scipy.integrate import trapezoid
 
 from ...frame.errors import InputError, one_of
+from ..measures import check_better
 from ..trace import Trace
 from .bootstrap import check_whole
 
@@ -25,7 +26,7 @@ class Summary:
 
     def __post_init__(self) -> None:
         one_of("summary", self.kind, ("last", "best", "auc"))
-        one_of("better", self.better, ("higher", "lower"))
+        check_better(self.better)
         check_whole("last", self.last, least=1)
         if self.last != 1 and self.kind != "last":
             raise InputError(

@@ -127,15 +127,14 @@ class geom_component(Geom):
         counts = [len(usable_runs(series)) for series in logged if series.curve]
         factors = [f"{settings.title(s.name)} × {w:g}" for s, w in weights.items()]
         has_remainder = any(mark.series and not mark.series.runs for mark in marks)
+        has_gaps = self.kind == "share" and any(map(_is_gapped_share, marks))
         self.method = [
             f"mean of {count_clause(counts)}" * (max(counts, default=1) > 1),
             smoothing_clause([smoother]),
             f"weights: {', '.join(dict.fromkeys(factors))}" * bool(factors),
             "the remainder is the total less the terms" * has_remainder,
             "shares are of the terms' summed sizes" * (self.kind == "share"),
-            "none is drawn where all terms are 0"
-            * any(map(_is_gapped_share, marks))
-            * (self.kind == "share"),
+            "none is drawn where all terms are 0" * has_gaps,
             *notes_on(marks),
         ]
         return marks

@@ -81,13 +81,12 @@ def _fill(
     return [line.rstrip() for line in lines]
 
 
-def wrap_artist(text: Text, room: float, original: str) -> bool:
-    """Wrap a drawn text to a length in pixels, and say if that changed it."""
+def wrap_artist(text: Text, room: float, original: str) -> None:
+    """Wrap a drawn text to a length in pixels."""
     if text.get_parse_math():
-        return False
+        return
     figure: Any = text.get_figure()
     wrapped = wrap(original, room, measurer(figure, text.get_fontproperties()))
-    changed = wrapped != text.get_text()
     text.set_text(wrapped)
     # STIXGeneral's own spacing is very loose. On one line it is kept, since with a
     # number matplotlib moves the baseline by the letters' heights.
@@ -96,7 +95,6 @@ def wrap_artist(text: Text, room: float, original: str) -> bool:
     )
     if follows_font and "\n" in wrapped:
         text.set_linespacing(1.2)
-    return changed
 
 
 def _pieces(text: str, room: float, width_of: Callable[[str], float]) -> list[str]:

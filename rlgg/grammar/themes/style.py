@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 LegendPlace: TypeAlias = Literal["shared", "panel", "none"]
+SIDES = ("top", "bottom", "left", "right")
 
 
 @dataclass(frozen=True)

@@ -25,22 +25,21 @@ from ..layout.size import AutoGap, AutoSize
 from ..plot import promote
 from ..render import style_foreign_plot
 from .files import load_style
-from .style import Style
+from .style import SIDES, Style
 
 Legend = Literal["shared", "panel", "top", "bottom", "left", "right", "none"] | None
-_SIDES = ("top", "bottom", "left", "right")
 
 
 class StyledTheme(theme_gray):
     """A complete theme that also holds the palette, the roles and the page."""
 
     def __init__(self, style: Style, legend: Legend) -> None:
-        one_of("legend", legend, (None, "shared", "panel", *_SIDES, "none"))
+        one_of("legend", legend, (None, "shared", "panel", *SIDES, "none"))
         super().__init__(style.sizes.text, first_installed(style.fonts.family))
-        place: Any = "shared" if legend in _SIDES else legend
+        place: Any = "shared" if legend in SIDES else legend
         self.style = replace(style, legend=place)
         self.add_theme(_elements(style))
-        position: Any = legend if legend in (*_SIDES, "none") else "top"
+        position: Any = legend if legend in (*SIDES, "none") else "top"
         self.add_theme(theme(legend_position=position))
 
     @property

@@ -17,7 +17,7 @@ from ..text import TABLE_SUFFIXES, head_text
 RANK = 90
 
 # How the CSV starts that is saved with a figure, perhaps among its own logs.
-_DRAWN_NUMBERS = ["layer", "panel", "series"]
+DRAWN_NUMBERS = ["layer", "panel", "series"]
 _SUMMARY_WORDS = ("total", "grand total", "sum", "mean", "average")
 _WANDB_RUNS_TABLE = {"Name", "State", "Created", "Runtime"}
 
@@ -47,7 +47,7 @@ def read(log: LogFile, request: Request) -> list[Run]:
             return []
         raise InputError("It has no header. Add a first line that names the columns.")
     header = set(dialect.header)
-    if not log.named and dialect.header[:3] == _DRAWN_NUMBERS:
+    if not log.named and dialect.header[:3] == DRAWN_NUMBERS:
         return []
     if "Name" in header and len(header & _WANDB_RUNS_TABLE) >= 3 and not request.run:
         if not log.named:
