@@ -151,6 +151,8 @@ def _tick_roundly(
 ) -> None:
     if not _is_numeric(scale):
         return
+    if scale.is_empty():
+        scale.minor_breaks = None  # A log scale cannot find them without major ones.
     linear = scale.is_linear_scale
     ends = hooks.trained_range(scale) if scale.limits is None else scale.limits
     if scale.is_log_scale and isinstance(ends, tuple) and None not in ends:

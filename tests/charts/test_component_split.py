@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 import rlgg as rl
 from rlgg.testing import figure_test
-from tests.drawn import assert_close, legends, rows
+from tests.drawn import assert_close, legends, rows, texts
 
 PATTERN = "rewards/{name}/mean"
 RUN = {
@@ -103,6 +103,15 @@ def test_bad_input(arguments, message):
         rl.plot_data(
             rl.component_split(**{"data": RUN, "components": PATTERN} | arguments)
         )
+
+
+@pytest.mark.parametrize("kind", ["lines", "stack", "share"])
+def test_terms_with_no_finite_value_are_named(kind):
+    broken = dict.fromkeys(["format", "answer"], [float("nan")] * 3)
+    plot = rl.component_split(broken, "*", kind=kind)
+    with pytest.warns(rl.DataWarning, match="No value is finite.*answer.*format"):
+        figure = plot.draw()
+    assert any("× marks non-finite values" in text for text in texts(figure))
 
 
 @pytest.mark.parametrize("kind", ["lines", "stack", "share"])

@@ -73,6 +73,14 @@ def test_a_line_that_a_log_axis_cannot_show_is_named():
         (rl.learning_curve(log(a=[0, 1, 2]), "reward") + p9.scale_y_log10()).draw()
 
 
+def test_a_log_axis_with_nothing_to_show_leaves_the_other_panels():
+    plot = rl.learning_curve(log(a=[-3, -2], b=[1, 100]), "reward", facet="run")
+    with pytest.warns(rl.DataWarning, match="cannot show some values of 'a'"):
+        empty, full = (plot + p9.scale_y_log10()).draw().axes
+    assert not len(empty.get_yticks())
+    assert_close(lines(full)["b"].get_ydata(), [0, 2])
+
+
 @pytest.mark.parametrize("limit", [p9.ylim(0, 50), p9.coord_cartesian(ylim=(0, 50))])
 def test_limits_clip_the_picture_and_no_number(limit):
     assert_close(rows(POOLED + limit)["y"], MEANS)

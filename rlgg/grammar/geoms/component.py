@@ -129,7 +129,7 @@ class geom_component(Geom):
         has_remainder = any(mark.series and not mark.series.runs for mark in marks)
         has_gaps = self.kind == "share" and any(map(_is_gapped_share, marks))
         self.method = [
-            f"mean of {count_clause(counts)}" * (max(counts, default=1) > 1),
+            f"mean of {count_clause(counts)}" if max(counts, default=1) > 1 else "",
             smoothing_clause([smoother]),
             f"weights: {', '.join(dict.fromkeys(factors))}" * bool(factors),
             "the remainder is the total less the terms" * has_remainder,
