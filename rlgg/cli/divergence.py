@@ -40,7 +40,7 @@ def divergence(
     plot = figure.draw(log, "divergence_shading", keys, options, better)
     if figure.output.code:
         return
-    spans, is_judged = _search(plot, options)
+    spans, is_judged = _found(plot)
     if as_json:
         say_json({"spans": spans})
     elif spans:
@@ -58,33 +58,24 @@ def _given_spans(texts: list[str]) -> Any:
     return {panel: one_or_list(spans) for panel, spans in given.items()} or None
 
 
-def _search(plot: Any, options: dict[str, Any]) -> tuple[list[dict[str, Any]], bool]:
+def _found(plot: Any) -> tuple[list[dict[str, Any]], bool]:
     """The rows of `find_divergence`, and whether any series could be judged.
 
     They come from the figure's own panels, so --x, --linetype and --label count.
     """
-    from ..analysis.divergence import find_spans
     from ..grammar.build import build
-    from ..grammar.layer import curve_panels
-    from ..grammar.selection import by_panel
-    from ..grammar.settings import settings_of
+    from ..grammar.geoms.divergence import geom_divergence
 
     (built,) = build(plot).plots
-    panels, settings = curve_panels(built), settings_of(built)
-    given = by_panel("span", options["span"], panels, settings)
-    baseline = options["baseline"] and settings.label(options["baseline"])
+    (geom,) = (p.geom for p in built.layers if isinstance(p.geom, geom_divergence))
     rows, is_judged = [], False
-    for panel in (p for p in panels if p.series and p.number not in given):
-        runs = {s.name: [run.trace for run in s.runs] for s in panel.series}
-        found = find_spans(
-            runs, baseline=baseline, level=options["level"], better=options["better"]
-        )
+    for panel, found in geom.searches:
         metrics = {s.name: s.runs[0].columns["metric"] for s in panel.series}
         for span in found.spans:
             rows.append(
                 {"metric": metrics[span.series], **panel.columns, **span._asdict()}
             )
-        is_judged |= len(found.untested) < max(len(runs) - 1, 1)
+        is_judged |= len(found.untested) < max(len(panel.series) - 1, 1)
     return rows, is_judged
 
 

@@ -71,6 +71,8 @@ class geom_divergence(Geom):
             self.span = _as_spans(span)
         self.baseline = baseline
         self.level, self.better = check_level(level), check_better(better)
+        # What each panel's search found, once the plot is built.
+        self.searches: list[tuple[Panel, Divergence]] = []
 
     def compute(self, panels: list[Panel], settings: Settings) -> list[Mark]:
         given = by_panel("span", self.span, panels, settings)
@@ -88,6 +90,7 @@ class geom_divergence(Geom):
                 found = find_spans(
                     traces, baseline=baseline, level=self.level, better=self.better
                 )
+                self.searches.append((panel, found))
                 marks += _marks(panel, found, baseline, settings)
                 untested += [f"{panel.name} {name}".strip() for name in found.untested]
                 claims += [_claim(panel, self.better)] if found.spans else []
