@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import json
 import math
 import os
 import re
@@ -12,9 +11,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from ..frame.errors import InputError, listed, warn
+from . import json_text, text
+from .files import LogFile
 
 FILE_NAME = "rollout_samples.jsonl"
 FIELDS = ("is_validation", "group_id", "status", "turns", "reward", "advantage")
@@ -124,18 +123,21 @@ def _only_dump(path: Path) -> Path:
 
 def _rollouts(path: Path) -> Iterator[dict[str, Any]]:
     read = skipped = first_skipped = 0
+    blocks = text.blocks(LogFile(path.as_posix()))
+    lines = (line for block in blocks for line in block.splitlines())
     try:
-        with path.open("rb") as lines:
-            for number, line in enumerate(lines, start=1):
-                if not line.strip():
-                    continue
-                if _is_rollout(record := _parsed(line)):
-                    read += 1
-                    yield record
-                else:
-                    skipped, first_skipped = skipped + 1, first_skipped or number
+        for number, line in enumerate(lines, start=1):
+            if not line.strip():
+                continue
+            if _is_rollout(record := _parsed(line)):
+                read += 1
+                yield record
+            else:
+                skipped, first_skipped = skipped + 1, first_skipped or number
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except InputError as error:
+        raise InputError(f"Cannot read {path}. {error}") from None
     if skipped and not read:
         raise InputError(
             f"{path} holds no rollouts. Each line should be a JSON object with "
@@ -150,12 +152,8 @@ def _rollouts(path: Path) -> Iterator[dict[str, Any]]:
 
 def _parsed(line: bytes) -> Any:
     try:
-        return orjson.loads(line)
-    except orjson.JSONDecodeError:
-        pass
-    try:  # Python writes NaN and lone surrogates, which strict JSON refuses.
-        return json.loads(line)
-    except (ValueError, RecursionError):
+        return json_text.loads(line)
+    except ValueError:
         return None
 
 

@@ -1,3 +1,4 @@
+import gzip
 import json
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 
 import rlgg as rl
+from rlgg.logs import text
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "data" / "health"
 
@@ -61,6 +63,22 @@ def test_torn_lines_are_skipped_with_one_warning(tmp_path):
     with pytest.warns(rl.DataWarning, match="2 line.*first at line 2") as caught:
         assert rl.summarize_rollouts(path)["recorded_train_rollouts"] == 1
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize(
+    "save", [gzip.compress, lambda data: data.decode().encode("utf-16")]
+)
+def test_a_dump_may_be_packed_or_in_another_encoding(tmp_path, save):
+    path = tmp_path / "rollout_samples.jsonl"
+    path.write_bytes(save((EXAMPLE / path.name).read_bytes()))
+    assert rl.summarize_rollouts(path) == rl.summarize_rollouts(EXAMPLE)
+
+
+def test_a_line_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "MAX_LINE", 100)
+    (path := tmp_path / "dump").write_text(line(status="x" * 200))
+    with pytest.raises(rl.InputError, match=r"dump\. It has a line longer"):
+        rl.summarize_rollouts(path)
 
 
 def test_an_empty_dump_has_no_rollouts(tmp_path):
