@@ -45,9 +45,12 @@ def interval_rows(
     top_down = list(reversed(found["method"].cat.categories))
     data = found.assign(row=found["method"].cat.reorder_categories(top_down))
     plot = themed_plot(data, aes("estimate", "row", color="method")) + behind
-    plot += geom_point(size=3.4, stroke=0)
     if len(intervals := data.dropna(subset="low")):
-        plot += geom_segment(aes("low", xend="high", yend="row"), intervals, size=0.9)
+        plot += geom_segment(
+            aes("low", xend="high", yend="row"), intervals, size=4, alpha=0.4
+        )
+    # A tick, since a dot would hide a narrow interval.
+    plot += geom_point(shape="|", size=5, stroke=0.9)
     # A method keeps its colour in a chart that leaves another out.
     plot += [scale_color_discrete(limits=methods), guides(color="none")]
     return plot + labs(x=title, y="") + Settings(rows=len(top_down))
