@@ -72,7 +72,7 @@ def test_a_profile_is_drawn_as_stairs():
 
 def test_a_method_has_one_colour_in_every_chart(scores):
     def last_point(plot):
-        return to_hex(plot.draw().axes[0].collections[-1].get_colors()[-1])
+        return to_hex(plot.draw().axes[0].collections[-1].get_facecolor()[-1])
 
     intervals, profile, improvement = (chart(scores, **NAMES) for chart in CHARTS)
     line = to_hex(profile.draw().axes[0].lines[-1].get_color())
