@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
+from mizani.bounds import zero_range
 from plotnine import ggplot
 from plotnine.scales.scale_continuous import scale_continuous
 
@@ -53,6 +54,9 @@ def train_scales(plot: ggplot) -> None:
             "scale_y_symlog() shows them."
         )
     _apply_limits(plot)
+    if any(rlgg_layers(plot)):
+        for scale in plot.layout.panel_scales_y:
+            _open_if_flat(scale)
 
 
 def choose_ticks(plot: ggplot, panel_size: tuple[float, float]) -> None:
@@ -103,6 +107,14 @@ def _train(scale: Any, values: Any) -> bool:
             scaled = np.asarray(scale.transform(values))
     scale.train(scaled[np.isfinite(scaled)])
     return bool(shows_all)
+
+
+def _open_if_flat(scale: Any) -> None:
+    """plotnine puts ±0.5 around a constant, where a learning rate would read as 0."""
+    if _is_numeric(scale) and scale.is_linear_scale:
+        ends = hooks.trained_range(scale)
+        if ends is not None and zero_range(ends):
+            scale.train(ends[0] * np.array([0.9, 1.1]))
 
 
 def _apply_limits(plot: ggplot) -> None:

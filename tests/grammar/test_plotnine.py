@@ -73,6 +73,13 @@ def test_a_line_that_a_log_axis_cannot_show_is_named():
         (rl.learning_curve(log(a=[0, 1, 2]), "reward") + p9.scale_y_log10()).draw()
 
 
+@pytest.mark.parametrize("value", [3e-4, -200.0])
+def test_the_axis_of_a_constant_shows_its_value(value):
+    ax = rl.learning_curve(log(a=[value] * 3), "reward").draw().axes[0]
+    assert np.ptp(ax.get_ylim()) < abs(value) / 4
+    assert np.isclose(ax.get_yticks(), value, atol=0).any()
+
+
 def test_a_log_axis_with_nothing_to_show_leaves_the_other_panels():
     plot = rl.learning_curve(log(a=[-3, -2], b=[1, 100]), "reward", facet="run")
     with pytest.warns(rl.DataWarning, match="cannot show some values of 'a'"):
