@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,8 @@ from .numbers import compact, tick_labels, time_unit
 from .selection import by_panel
 from .series import Mark
 from .settings import Limits, has_style, settings_of, style_of
+
+Breaks = Callable[[Sequence[float]], Floats]
 
 _MOST_DATA_TICKS = 30
 
@@ -171,12 +173,22 @@ def _tick_roundly(
         # Within one decade, ticks at its powers would leave most of the axis bare.
         low, high = np.sort(scale.inverse(np.array(ends)))
         linear = high < 10 * low
+    roundly = partial(_round_breaks, count=count, whole=whole, is_time=is_time)
     if scale.breaks is True and linear:
-        scale.breaks = partial(_round_breaks, count=count, whole=whole, is_time=is_time)
+        scale.breaks = roundly
+    elif scale.breaks is True and not scale.is_log_scale:
+        scale.breaks = partial(_two_or_more, hooks.stock_breaks(scale), roundly)
     if scale.labels is True:
         scale.labels = (
             _time_labels if is_time else tick_labels if linear else _each_alone
         )
+
+
+def _two_or_more(stock: Breaks, fallback: Breaks, limits: Sequence[float]) -> Floats:
+    """Within ±1, a symlog scale finds one tick, on which plotnine fails."""
+    breaks = np.asarray(stock(limits))
+    shown = (breaks >= min(limits)) & (breaks <= max(limits))
+    return breaks if shown.sum() >= 2 else fallback(limits)
 
 
 def _round_breaks(

@@ -116,6 +116,11 @@ def trained_range(scale: Any) -> tuple[float, float] | None:
     return None if scale._range.is_empty() else scale._range.range
 
 
+def stock_breaks(scale: Any) -> Callable[[Any], Any]:
+    """What finds a scale's ticks between two limits, unless the user has set them."""
+    return scale._trans.breaks
+
+
 def evaluate_mapping(mapping: Any, data: pd.DataFrame, plot: ggplot) -> pd.DataFrame:
     """A column for each aesthetic, or for each expression of a plain dict."""
     wanted = getattr(mapping, "_starting", mapping)

@@ -80,6 +80,14 @@ def test_the_axis_of_a_constant_shows_its_value(value):
     assert np.isclose(ax.get_yticks(), value, atol=0).any()
 
 
+@pytest.mark.parametrize(
+    ("values", "tick"), [([-0.4, 0, 0.4], "0.2"), ([-500, 0, 500], "−100")]
+)
+def test_a_symlog_axis_has_ticks_on_any_range(values, tick):
+    plot = rl.learning_curve(log(a=values), "reward") + p9.scale_y_symlog()
+    assert {"0", tick} <= {t.get_text() for t in plot.draw().axes[0].get_yticklabels()}
+
+
 def test_a_log_axis_with_nothing_to_show_leaves_the_other_panels():
     plot = rl.learning_curve(log(a=[-3, -2], b=[1, 100]), "reward", facet="run")
     with pytest.warns(rl.DataWarning, match="cannot show some values of 'a'"):
