@@ -35,3 +35,8 @@ class Trace(NamedTuple):
         """The points whose value is a number."""
         keep = np.isfinite(self.y)
         return self if keep.all() else Trace(self.x[keep], self.y[keep])
+
+
+def true_ranges(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """A (start, stop) row for each unbroken stretch of True."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

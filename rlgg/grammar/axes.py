@@ -34,7 +34,7 @@ def train_scales(plot: ggplot) -> None:
         scales = scales_of[mark.panel]
         for axis, names in (("x", ("x", "xend")), ("y", ("y", "ymin", "ymax"))):
             scale = getattr(scales, axis)
-            if not _is_numeric(scale) and any(
+            if not is_numeric(scale) and any(
                 getattr(mark, n) is not None for n in names
             ):
                 raise InputError(
@@ -90,7 +90,7 @@ def _marks(plot: ggplot) -> Iterator[Mark]:
     return (mark for part in rlgg_layers(plot) for mark in part.result.marks)
 
 
-def _is_numeric(scale: Any) -> bool:
+def is_numeric(scale: Any) -> bool:
     return isinstance(scale, scale_continuous) and scale.domain_is_numerical
 
 
@@ -113,7 +113,7 @@ def _train(scale: Any, values: Any) -> bool:
 
 def _open_if_flat(scale: Any) -> None:
     """plotnine puts ±0.5 around a constant, where a learning rate would read as 0."""
-    if _is_numeric(scale) and scale.is_linear_scale:
+    if is_numeric(scale) and scale.is_linear_scale:
         ends = hooks.trained_range(scale)
         if ends is not None and zero_range(ends):
             scale.train(ends[0] * np.array([0.9, 1.1]))
@@ -163,7 +163,7 @@ def _tick_at(scale: Any, positions: Floats) -> None:
 def _tick_roundly(
     scale: Any, count: int, whole: bool = False, is_time: bool = False
 ) -> None:
-    if not _is_numeric(scale):
+    if not is_numeric(scale):
         return
     if scale.is_empty():
         scale.minor_breaks = None  # A log scale cannot find them without major ones.

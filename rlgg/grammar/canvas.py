@@ -17,7 +17,7 @@ from plotnine import ggplot
 
 from ..analysis.curve import Band
 from ..analysis.thinning import thin_band, thin_line
-from ..analysis.trace import Floats
+from ..analysis.trace import Floats, true_ranges
 from . import hooks
 from .layout.anchors import Anchor, Point, Region, Rule
 from .layout.artists import Backdrop, Label, SeriesLine
@@ -97,8 +97,7 @@ class Canvas:
         self, band: Band, color: Any, alpha: float, hatch: str | None = None
     ) -> None:
         x, low, high = thin_band(band, self._edges)
-        drawn = np.r_[False, ~np.isnan(low + high), False]
-        pieces = np.flatnonzero(drawn[1:] != drawn[:-1]).reshape(-1, 2)
+        pieces = true_ranges(~np.isnan(low + high))
         lower, upper = (np.column_stack(self._place(x, y)) for y in (low, high))
         outlines = [np.r_[lower[a:b], upper[a:b][::-1]] for a, b in pieces if b - a > 1]
         style = {"facecolor": color, "alpha": alpha, "linewidth": 0}

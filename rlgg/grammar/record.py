@@ -10,6 +10,7 @@ import pandas as pd
 from plotnine import geom_blank, ggplot
 from plotnine.scales.scale_continuous import scale_continuous
 
+from .axes import is_numeric
 from .build import Built, Figurable, build
 from .layer import Layer, panels_of, rlgg_layers
 from .series import Mark
@@ -150,10 +151,9 @@ def _stock_rows(data: pd.DataFrame, plot: ggplot) -> dict[str, Any]:
         if column := next((c for c in columns if c in data), None):
             scale: Any = plot.scales.get_scales(name[0])
             values = data[column].to_numpy(float)
-            is_numeric = (
-                isinstance(scale, scale_continuous) and scale.domain_is_numerical
-            )
-            rows[name] = np.asarray(scale.inverse(values)) if is_numeric else values
+            if is_numeric(scale):
+                values = np.asarray(scale.inverse(values))
+            rows[name] = values
     if "label" in data:
         rows["label"] = data["label"].astype(str).to_numpy()
     for name in ("fill", "color"):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..trace import Trace
+from ..trace import Trace, true_ranges
 
 Range = tuple[float, float]
 
@@ -20,9 +20,7 @@ def broken_ranges(run: Trace) -> list[Range]:
     bad = ~np.isfinite(run.y)
     if bad.all() or not bad.any():
         return []
-    starts, stops = (
-        np.flatnonzero(np.diff(bad, prepend=False, append=False)).reshape(-1, 2).T
-    )
+    starts, stops = true_ranges(bad).T
     others = len(starts) - 1
     rate = others / np.count_nonzero(~bad)
     lengths = stops - starts

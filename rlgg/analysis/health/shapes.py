@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.special import bdtrc
 
-from ..trace import Floats
+from ..trace import Floats, true_ranges
 
 
 class Fall(NamedTuple):
@@ -47,8 +47,7 @@ def running_median(y: Floats) -> Floats:
 
 def stretches(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The first and last index of each unbroken stretch of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return list(zip(edges[::2].tolist(), (edges[1::2] - 1).tolist(), strict=True))
+    return [(start, stop - 1) for start, stop in true_ranges(mask).tolist()]
 
 
 def lasts(first: int, last: int, n: int) -> bool:

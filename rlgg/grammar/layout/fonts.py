@@ -108,11 +108,11 @@ def _has_cff_shapes(path: str) -> bool:
 
 def _characters_of(family: str) -> frozenset[str]:
     path = _installed().get(family)
-    return _characters_in(path or fontManager.findfont(FontProperties(family=[family])))
+    return characters_in(path or fontManager.findfont(FontProperties(family=[family])))
 
 
 @cache
-def _characters_in(path: str) -> frozenset[str]:
+def characters_in(path: str) -> frozenset[str]:
     try:
         return frozenset(map(chr, get_font(path).get_charmap()))
     except (OSError, RuntimeError):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
 
 from matplotlib.cbook import is_math_text
-from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.font_manager import FontProperties, findfont
 
 from ...frame.errors import listed
+from ...grammar.layout.fonts import characters_in
 from .drawing import Drawing
 from .problem import Problem, merged
 from .words import Words
@@ -57,13 +57,15 @@ def _missing(words: Words) -> list[str]:
     if words.text.get_parse_math() and is_math_text(text):
         # Formulas have fonts of their own.
         text = "".join(text.split("$")[::2])
-    fonts = [_characters(path) for path in _font_files(words.text.get_fontproperties())]
+    fonts = [
+        characters_in(path) for path in _font_files(words.text.get_fontproperties())
+    ]
     return [
         character
         for character in dict.fromkeys(text.replace("\n", ""))
         # Format characters, such as a zero-width joiner, are not meant to show.
         if unicodedata.category(character) != "Cf"
-        and not any(ord(character) in font for font in fonts)
+        and not any(character in font for font in fonts)
     ]
 
 
@@ -78,8 +80,3 @@ def _font_files(font: FontProperties) -> list[str]:
         except ValueError:
             continue
     return files or [findfont(font)]
-
-
-@cache
-def _characters(path: str) -> frozenset[int]:
-    return frozenset(get_font(path).get_charmap())
