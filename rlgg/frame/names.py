@@ -192,6 +192,18 @@ def names_samples(name: str) -> bool:
     return bool(found) and found[0] in _SAMPLES and _COUNT_WORDS.issuperset(found[1:])
 
 
+def problem_column(columns: Iterable[str]) -> str | None:
+    """The column that is named like a problem's id, or else like its text."""
+    return first_named(columns, PROBLEMS)
+
+
+def is_problem_id(name: str) -> bool:
+    """Such as `qid` or `puzzle_id`, but not `task_id`, `episode_id` or `worker_id`."""
+    is_id = last_word(name) == "id" or folded(name) in PROBLEM_IDS
+    is_other = names_runs(name) or is_counter_name(name) or is_step_name(name)
+    return is_id and not (is_other or {"rank", "worker", "rollout"} & {*words(name)})
+
+
 def is_counter_name(name: str) -> bool:
     """Whether a column is named like a count of epochs, batches or attempts."""
     found = [word for word in words(name) if word not in _QUALIFIERS - {"n", "num"}]
