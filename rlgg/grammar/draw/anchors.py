@@ -187,6 +187,21 @@ class Overhead(Point):
 
 
 @dataclass
+class ErrorBar(Point):
+    """Beside a point if there is room, or else at either end of its error bar."""
+
+    ends: tuple[Point, Point]
+
+    def spots(self, ax: Axes, size: Floats, em: float) -> Floats:
+        at_ends = [end.spots(ax, size, em) + (0, 0, 0.5) for end in self.ends]
+        return np.concatenate([super().spots(ax, size, em), *at_ends])
+
+    def tether(self, ax: Axes, middle: Floats) -> tuple[float, float]:
+        x, y = np.clip(middle, *np.sort([end.pixel(ax) for end in self.ends], axis=0))
+        return x, y
+
+
+@dataclass
 class LineEnd(Point):
     """In a column beyond the lines, level with one's last point."""
 
