@@ -27,12 +27,8 @@ __all__ = ["benchmark", "diverging", "seeds", "single_run", "sweep"]
 def seeds() -> pd.DataFrame:
     """Three algorithms on two tasks, with five seeds each. Simulated.
 
-    Returns
-    -------
-    pandas.DataFrame
-        A tidy frame with the identifiers `algo`, `env` and `seed`. `train/reward`
-        and `train/entropy` are logged at each of 200 steps, and `eval/reward` at
-        every tenth.
+    It has the identifiers `algo`, `env` and `seed`. `train/reward` and `train/entropy`
+    are logged at each of 200 steps, and `eval/reward` at every tenth.
 
     Examples
     --------
@@ -67,13 +63,10 @@ def seeds() -> pd.DataFrame:
 def single_run() -> pd.DataFrame:
     """One healthy run of 300 steps, with the keys of TRL's GRPO trainer. Simulated.
 
-    Returns
-    -------
-    pandas.DataFrame
-        A tidy frame. `reward` is the sum of three terms, `rewards/{name}/mean`, of
-        which `length_penalty` is negative. There are also `reward_std`,
-        `eval_reward`, `frac_reward_zero_std`, `kl`, `entropy`, `grad_norm`,
-        `completions/mean_length` and `completions/clipped_ratio`.
+    `reward` is the sum of three terms, `rewards/{name}/mean`, of which `length_penalty`
+    is negative. There are also `reward_std`, `eval_reward`, `frac_reward_zero_std`,
+    `kl`, `entropy`, `grad_norm`, `completions/mean_length` and
+    `completions/clipped_ratio`.
 
     Examples
     --------
@@ -111,11 +104,8 @@ def single_run() -> pd.DataFrame:
 def sweep() -> pd.DataFrame:
     """The scores of four jobs' checkpoints, and of their base model. Simulated.
 
-    Returns
-    -------
-    pandas.DataFrame
-        A tidy frame with the identifier `job` and the metric `score`. The job
-        `base-model` has one row, at step 0.
+    It has the identifier `job` and the metric `score`. The job `base-model` has one
+    row, at step 0.
 
     Examples
     --------
@@ -142,10 +132,7 @@ def sweep() -> pd.DataFrame:
 def diverging() -> pd.DataFrame:
     """Two runs of 200 steps that part from about step 70 to step 130. Simulated.
 
-    Returns
-    -------
-    pandas.DataFrame
-        A tidy frame with the runs `baseline` and `candidate` and the metric `reward`.
+    It has the runs `baseline` and `candidate` and the metric `reward`.
 
     Examples
     --------
@@ -164,12 +151,9 @@ def diverging() -> pd.DataFrame:
 def benchmark() -> pd.DataFrame:
     """Three algorithms on eight tasks, with five seeds each. Simulated.
 
-    Returns
-    -------
-    pandas.DataFrame
-        A tidy frame with the identifiers `algo`, `env` and `seed`. The metric
-        `score` is normalised so that 1 is an expert's, and is logged every 100,000
-        steps up to a million. A few seeds fail to learn, as real ones do.
+    It has the identifiers `algo`, `env` and `seed`. The metric `score` is normalised so
+    that 1 is an expert's, and is logged every 100,000 steps up to a million. A few
+    seeds fail to learn, as real ones do.
 
     Examples
     --------

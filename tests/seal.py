@@ -9,11 +9,11 @@ import json
 import sys
 from pathlib import Path
 
-from rlgg.testing.revision import REVISION
+from rlgg.testing.baseline import REVISION
 
 BASELINES = Path(__file__).parents[1] / "baseline_images"
 SEAL = BASELINES / "seal.json"
-ADVICE = "Raise REVISION in rlgg/testing/revision.py and run `make baselines`."
+ADVICE = "Raise REVISION in rlgg/testing/baseline.py and run `make baselines`."
 
 
 def current(folder=BASELINES):

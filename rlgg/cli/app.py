@@ -9,10 +9,9 @@ from .command import as_command, flag
 from .divergence import divergence
 from .health import dashboard, report
 from .look import themes
-from .ls import ls
+from .ls import ls, tidy
 from .samples import passk
 from .scores import bars, compare, sensitivity, table
-from .tidy import tidy
 
 app = typer.Typer(
     add_completion=False,

@@ -1,13 +1,24 @@
-"""`rlgg ls`."""
+"""`rlgg ls` and `rlgg tidy`, which show and store logs as they are."""
 
 import math
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from ..errors import listed
 from ..frame.schema import STEP_NAME, identifiers
 from .command import flag
+from .output import protect_logs
 from .reading import Reading
-from .terminal import counted, number_text, range_text, say, say_json, say_table
+from .terminal import (
+    counted,
+    number_text,
+    range_text,
+    say,
+    say_json,
+    say_table,
+    tell_written,
+)
+from .values import refuse
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,3 +116,18 @@ def _span(values: list[float]) -> str:
     others = {number_text(value) for value in values if not math.isfinite(value)}
     span = [range_text(min(finite), max(finite))] if finite else []
     return ", ".join(span + sorted(others))
+
+
+def tidy(
+    reading: Reading,
+    output: Annotated[str, flag("FILE", "A .parquet or .csv file.", "--output", "-o")],
+    metric: OnlyMetrics = None,
+) -> None:
+    """Store logs as one tidy table, which every command reads back."""
+    from ..logs.store import write_tidy
+
+    if Path(output).suffix.lower() not in (".parquet", ".csv"):
+        refuse("-o", output, "a .parquet or .csv file")
+    protect_logs(Path(output), reading.source)
+    write_tidy(reading.read(metric), output)
+    tell_written([output])

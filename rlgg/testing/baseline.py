@@ -19,9 +19,11 @@ from matplotlib.text import Text
 from ..errors import InputError
 from ..grammar.compute.record import COLUMNS, PAINTS
 from .appearance import appearance_of
-from .revision import REVISION
 
 FORMAT = 1
+# Raise this whenever a change to rlgg changes the pixels of a figure. A baseline's
+# image, looks and texts are compared only under the revision that drew it.
+REVISION = 2
 # The columns of `plot_data` that are stored. Colours are part of the appearance.
 NUMBERS = ("x", "xend", "y", "ymin", "ymax", "n", "value")
 # A longer column is kept as a summary of each of its blocks.

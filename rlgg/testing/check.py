@@ -31,10 +31,9 @@ from ..grammar.page.render import render
 from ..grammar.plot import draw_plain, is_plain
 from . import baseline
 from .appearance import changed_appearance
-from .baseline import Baseline
+from .baseline import REVISION, Baseline
 from .case import Case
 from .differences import differences, only_stored
-from .revision import REVISION
 
 _MOST_LINES = 12
 # The default tolerance is one pixel that changes by this much, out of 255. A fixed RMS

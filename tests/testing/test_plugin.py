@@ -14,7 +14,7 @@ from PIL import Image
 import rlgg as rl
 import rlgg.testing.plugin
 from rlgg.testing import figure_test
-from rlgg.testing.revision import REVISION
+from rlgg.testing.baseline import REVISION
 from tests.testing.suite import HEADER, ONE
 
 pytest_plugins = ["pytester"]

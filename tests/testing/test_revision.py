@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rlgg.testing import baseline
-from rlgg.testing.revision import REVISION
+from rlgg.testing.baseline import REVISION
 from tests import seal
 
 
