@@ -10,12 +10,11 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from .assemble.plan import find_jobs
 from .files import LogFile
-from .find.layout import Job, group_files
-from .find.sources import list_source
-from .find.trackio import fragments_of
-from .trackers.cache import FetchedRun
-from .trackers.source import CacheChoice, TrackerSource
+from .find.layout import Job
+from .find.trackers import FetchedRun, fragments_of
+from .trackers import CacheChoice
 
 Stamps = dict[str, Hashable]
 
@@ -23,16 +22,10 @@ Stamps = dict[str, Hashable]
 _DATA_SUFFIXES = (".json", ".jsonl", ".csv", ".parquet", ".eval")
 
 
-def stamps_of(
-    source: str | TrackerSource, cache: CacheChoice, notes: list[str]
-) -> Stamps:
+def stamps_of(source: Any, cache: CacheChoice, notes: list[str]) -> Stamps:
     """For each file that a source may read, a value that changes when the file does."""
-    if isinstance(source, str):
-        listing = list_source(source, {}, notes)
-        jobs = group_files(listing)
-        others = [f.file for f in listing.files if f.file.suffix in _DATA_SUFFIXES]
-    else:
-        jobs, others = source.jobs(cache, notes), []
+    listing, jobs = find_jobs(source, {}, cache, notes)
+    others = [f.file for f in listing.files if f.file.suffix in _DATA_SUFFIXES]
     return _stamps([*others, *(file for job in jobs for file, _ in job.files)])
 
 
@@ -42,13 +35,12 @@ def _stamps(logs: Iterable[LogFile]) -> Stamps:
         files += [file, *fragments_of(file)]
         if file.suffix in (".db", ".sqlite", ".sqlite3"):
             files.append(file.beside(f"{file.name}-wal"))  # New rows go here first.
-    distinct = {file.absolute: file for file in files}
-    return {path: _stamp(file) for path, file in distinct.items()}
+    return {file.absolute: _stamp(file) for file in files}
 
 
 def _stamp(file: LogFile) -> Hashable:
     if isinstance(file, FetchedRun):
-        return file.digest, repr(file.listed)
+        return repr(file)  # It has the checksums, the name and the config.
     with suppress(OSError):
         if file.fs:
             return file.fs.ukey(file.path)

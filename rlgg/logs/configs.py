@@ -45,12 +45,12 @@ def config_files(jobs: Sequence[Job]) -> list[list[LogFile]]:
     """Each job's config files, from the source's folder down to the log's own."""
     stems = defaultdict(set)  # Of the logs that are named for their run, by folder.
     for job in jobs:
-        if (log := job.files[0][0]).stem in job.place[-1:]:
+        if (log := job.log).stem in job.place[-1:]:
             stems[log.absolute.rpartition("/")[0]].add(log.stem)
     seen: dict[str, dict[str, list[LogFile]]] = {}
     found: list[dict[str, LogFile]] = [{} for _ in jobs]
     for job, files in zip(jobs, found, strict=True):
-        log = job.files[0][0]
+        log = job.log
         if type(log) is not LogFile or log.content is not None:
             continue  # A tracker's run, or a pipe.
         parts = log.absolute.split("/")[:-1]

@@ -2,39 +2,39 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..arguments import column_list
-from ..errors import InputError, warn_of_each, without_secrets
-from ..frame.categories import as_label
+from ..errors import InputError, listed, warn_of_each, without_secrets
+from ..frame import stacking
+from ..frame.categories import constant, used_names
 from ..frame.decisions import FORMAT, Decision
 from ..frame.infer.restarts import warn_of_restarts
-from ..frame.schema import natural_key
-from ..frame.select import Metrics, metric_requests
-from .assemble.accounting import (
+from ..frame.runs import assemble
+from ..frame.schema import TWINS, natural_key
+from ..frame.select import Metrics, match_metrics, metric_requests, select_metrics
+from .assemble.job import Outcome, with_parts_joined
+from .assemble.merging import shared_twins
+from .assemble.plan import (
+    NamedSource,
+    Path,
     account_for,
-    check_options_used,
-    drop_strays,
-    fruitful_sources,
+    named_sources,
+    plan_jobs,
+    read_jobs,
 )
-from .assemble.job import Outcome, Results
-from .assemble.plan import NamedSource, collected_frame, plan_jobs, read_jobs
 from .find.layout import Job
 from .formats.printed import compile_template
+from .run_labels import label_runs
 from .samples.gather import mean_scores
 from .tables.request import Request
-from .trackers import tracker_source
-from .trackers.cache import FetchedRun
-from .trackers.source import CacheChoice
+from .trackers import CacheChoice
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-
-Path = str | os.PathLike[str]
 
 _SAMPLES = Decision(
     FORMAT, "samples, averaged at each step", "there is no log", "rl.read_samples"
@@ -140,80 +140,84 @@ def read(
     )
     for template in request.templates:
         compile_template(template)  # A wrong one is refused before any file is read.
-    options = storage_options or {}
-    notes: list[str] = []
-    sources = named_sources(source)
-    jobs, listings = plan_jobs(sources, options, cache, notes)
-    results = read_jobs(jobs, request, executor)
-    drop_strays(results)
-    check_options_used(results, request)
+    sources, options, notes = named_sources(source), storage_options or {}, list[str]()
+    listings, jobs = plan_jobs(sources, options, cache, notes)
+    outcomes = read_jobs(jobs, request, executor)
+    _check_options_used(outcomes, request)
     if not (step or run or config):
-        results += _sample_means(sources, results, request, options, notes)
-    shown = [without_secrets(str(path)) for _, path in sources]
-    account_for(shown, listings, results, notes)
-    frame = collected_frame(results, request, notes)
-    _keep_settings(results)
-
+        outcomes += _sample_means(sources, outcomes, request, options, notes)
+    account_for(listings, outcomes, notes)
+    frame = _frame(outcomes, request, notes)
     warn_of_each(notes)
-    warn_of_restarts(run for _, outcome in results for run in outcome.runs)
+    warn_of_restarts(run for outcome in outcomes for run in outcome.runs)
     return frame
 
 
-def _keep_settings(results: Results) -> None:
-    """Store the columns of a server's runs, for a day when it is down."""
-    for job, outcome in results:
-        if outcome.runs and job.files and isinstance(f := job.files[0][0], FetchedRun):
-            labels = outcome.runs[0].labels
-            settings = {k: v for k, v in labels.items() if k not in job.fields}
-            f.keeper.keep_settings(f.listed, settings)
+def _check_options_used(outcomes: list[Outcome], request: Request) -> None:
+    """Refuse an option for text that no file had a use for."""
+    used = {option for outcome in outcomes for option in outcome.options_used}
+    if request.templates and "line" not in used:
+        raise InputError(
+            f"No line fits line={listed(request.templates)}. Copy a line of the "
+            "log, and put a {field} in the place of each number."
+        )
+    if request.columns and "columns" not in used:
+        raise InputError(
+            f"columns= has {len(request.columns)} names, but no table without a "
+            "header has that many columns. Give one name for each, or leave it out."
+        )
 
 
 def _sample_means(
     sources: list[NamedSource],
-    results: Results,
+    outcomes: list[Outcome],
     request: Request,
     options: Mapping[str, Any],
     notes: list[str],
-) -> Results:
+) -> list[Outcome]:
     """The mean score by step, of the sources that hold scored samples and no log."""
-    fruitful = fruitful_sources(results)
-    paths = [
-        (name, source)
-        for name, source in sources
-        if isinstance(source, str) and without_secrets(source) not in fruitful
-    ]
+    fruitful = {s for o in outcomes if o.metrics or o.frames for s in o.job.sources}
+    paths = [(name, path) for name, path in sources if isinstance(path, str)]
+    paths = [(n, path) for n, path in paths if without_secrets(path) not in fruitful]
     if not paths or (frame := mean_scores(paths, options, notes, request)) is None:
         return []
-    job = Job((), 0, {}, also=[without_secrets(path) for _, path in paths])
-    for own, outcome in results:
-        if own.source in job.also:
+    job = Job((), 0, {}, sources=[without_secrets(path) for _, path in paths])
+    for outcome in outcomes:
+        if outcome.job.sources[0] in job.sources:
             outcome.decisions.clear()  # They say that the samples were left out.
-    decisions = [(source, _SAMPLES) for source in job.also]
-    return [(job, Outcome(frames=[frame], decisions=decisions))]
+    decisions = [(source, _SAMPLES) for source in job.sources]
+    return [Outcome(job, frames=[frame], decisions=decisions)]
 
 
-def named_sources(source: Any) -> list[NamedSource]:
-    """Each path or tracker in `read`'s first argument, with the name given to it."""
-    if sources := list(_named_sources(source, "")):
-        return sources
-    raise InputError("The list of sources is empty. Give a file, folder or pattern.")
+def _frame(outcomes: list[Outcome], request: Request, notes: list[str]) -> pd.DataFrame:
+    """The frame of all runs and stored frames, with the metrics that were asked for."""
+    stored = [_labelled(frame, out.job) for out in outcomes for frame in out.frames]
+    held = [set(used_names(frame["metric"].array)) for frame in stored]
+    known = set[str]().union(*held, *(outcome.metrics for outcome in outcomes))
+    keys = sorted(known, key=natural_key)
+    twins = shared_twins([run for outcome in outcomes for run in outcome.runs])
+    if request.metrics is not None:
+        keys = [match.key for match in match_metrics(keys, request.metrics, twins)]
+        stored = [
+            select_metrics(frame, [key for key in keys if key in own])
+            for frame, own in zip(stored, held, strict=True)
+            if own.intersection(keys)
+        ]
+    jobs = with_parts_joined(outcomes)
+    orders = label_runs(jobs, request, notes) | {"metric": keys}
+    runs, wanted = [run for _, own in jobs for run in own], set(keys)
+    for run in [*runs, *(rerun for first in runs for rerun in first.reruns)]:
+        run.metrics = {key: p for key, p in run.metrics.items() if key in wanted}
+    frames = [assemble(runs, orders), *stored] if runs else stored
+    if twins := {key: other for key, other in twins.items() if {key, other} <= wanted}:
+        frames[0].attrs[TWINS] = twins
+    return stacking.stack(stacking.kept_apart(frames)) if frames[1:] else frames[0]
 
 
-def _named_sources(source: Any, name: str) -> Iterator[NamedSource]:
-    if tracker := tracker_source(source):
-        yield name, tracker
-    elif isinstance(source, str | os.PathLike):
-        yield name, os.fsdecode(source)
-    elif isinstance(source, Mapping):
-        for key, value in source.items():
-            yield from _named_sources(value, f"{name}/" * bool(name) + as_label(key))
-    elif isinstance(source, Iterable) and not isinstance(source, bytes | pd.DataFrame):
-        if not isinstance(source, Sequence):
-            source = sorted(source, key=natural_key)
-        for item in source:
-            yield from _named_sources(item, name)
-    else:
-        raise InputError(
-            f"Cannot read a {type(source).__name__}. Give a path, a list of paths or "
-            "{run name: path}; for data in memory, use rl.tidy."
-        )
+def _labelled(frame: pd.DataFrame, job: Job) -> pd.DataFrame:
+    """A stored frame, with the name and the fields that its source gives it."""
+    frame = stacking.renamed(frame, job.given or job.fields.get("run", ""))
+    for name, value in job.fields.items():
+        if name not in frame:
+            frame[name] = constant(value, len(frame))
+    return frame

@@ -13,9 +13,9 @@ from ..frame.experiment.groups import kind_of
 from ..frame.experiment.settings import column_of
 from ..frame.runs import Run, distinct_names
 from .configs import Config, config_files, read_config
-from .find.layout import Job, without_numbers
+from .find.layout import Job
+from .find.trackers import FetchedRun
 from .tables.request import Request
-from .trackers.cache import FetchedRun
 
 Jobs = Sequence[tuple[Job, list[Run]]]
 
@@ -41,6 +41,9 @@ def label_runs(jobs: Jobs, request: Request, notes: list[str]) -> dict[str, list
         _add_setting(runs, key, notes)
     add_name_fields(runs, request.names)
     describe_runs([one for own in evidence for one in own])
+    for job, (run, *_) in jobs:
+        if isinstance(job.log, FetchedRun):  # For a day when its server is down.
+            job.log.keep_settings(run.labels)
     variants = [run.labels["variant"] for run in runs if "variant" in run.labels]
     if not any(job.given for job, _ in jobs):
         are_alike = len({_NUMBER.sub("", variant) for variant in variants}) == 1
@@ -97,7 +100,7 @@ def _add_fields(run: Run, job: Job) -> None:
         if logged.casefold() != value.casefold() and not same_number:
             raise InputError(
                 f"The field {{{name}}} is {value!r} in the path of "
-                f"{str(job.files[0][0])!r}, but the file's own {name!r} is {logged!r}. "
+                f"{str(job.log)!r}, but the file's own {name!r} is {logged!r}. "
                 "Give the field another name."
             )
     run.labels = fields | run.labels
@@ -122,7 +125,7 @@ def _telling_paths(jobs: Jobs) -> list[str]:
     for job, _ in jobs:
         kinds = {*map(kind_of, job.fields)}
         is_told = are_distinct and "seed" in kinds and len(kinds) > 1
-        is_fetched = isinstance(job.files[0][0], FetchedRun)
+        is_fetched = isinstance(job.log, FetchedRun)
         own = () if is_told or is_fetched else job.place[shared[job.given] :]
         paths.append("/".join(filter(None, (job.given, *own))))
     return paths
@@ -134,9 +137,8 @@ def _add_configs(
     files = config_files(jobs)
     users = defaultdict(list)
     for job, own_files in zip(jobs, files, strict=True):
-        place = without_numbers("/".join(job.place))
         for file in own_files:
-            users[file.path].append((file, place))
+            users[file.path].append((file, job.series))
     parsed: dict[str, Config | None] = {}
     own_configs = set()
     for path, uses in users.items():

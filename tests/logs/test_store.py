@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import rlgg as rl
 from rlgg.atomic import open_whole, write_whole
-from rlgg.logs import store
-from rlgg.logs.store import write_tidy
+from rlgg.logs.formats import stored
+from rlgg.logs.formats.stored import write_tidy
 
 both = pytest.mark.parametrize("suffix", [".csv", ".parquet"])
 
@@ -83,7 +83,7 @@ def test_the_csv_is_plain_and_holds_no_formula(tmp_path):
 @both
 def test_a_newer_version_is_refused(tmp_path, monkeypatch, suffix):
     with monkeypatch.context() as patch:
-        patch.setattr(store, "VERSION", 2)
+        patch.setattr(stored, "VERSION", 2)
         write_tidy(sample(), path := tmp_path / f"runs{suffix}")
     with pytest.raises(rl.InputError, match=r"version 2.*Upgrade"):
         rl.read(path)

@@ -11,8 +11,9 @@ import pytest
 
 import rlgg as rl
 from rlgg.frame.cells.records import records_table
+from rlgg.frame.runs import Run
 from rlgg.logs.files import LogFile
-from rlgg.logs.formats.wandb_history import wandb_runs
+from rlgg.logs.formats.wandb import history_runs
 from rlgg.logs.tables.request import Request
 
 
@@ -136,7 +137,8 @@ def test_an_axis_that_never_moves_is_none(evaluations, expected):
     for i, row in enumerate([*evaluations, {}]):
         rows += [{"train/global_step": 5 + i, "loss": 1}, row | {"eval/y": 1}]
     table = records_table(row | {"_step": i} for i, row in enumerate(rows[:-1]))
-    (run,) = wandb_runs(table, {"eval/*": "eval/epoch"}, LogFile("a"), Request())
+    axes = {"eval/*": "eval/epoch"}
+    (run,) = history_runs(table, axes, Run({}), LogFile("a"), Request())
     assert run.metrics["eval/y"].step.tolist() == expected
 
 

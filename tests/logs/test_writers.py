@@ -123,7 +123,7 @@ def test_the_trainer_s_two_names_both_work_and_a_glob_gives_one(write, events):
 
 
 def test_mlflow_s_keys_with_windows_paths(fixtures, monkeypatch):
-    from rlgg.logs.formats.mlflow_files import _locate
+    from rlgg.logs.formats.mlflow import _locate
 
     monkeypatch.setattr(files, "os", SimpleNamespace(path=ntpath, sep="\\"))
     path = next(fixtures.glob("mlruns/*/*/metrics/train/reward"))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,12 +13,13 @@ import pandas as pd
 from ...errors import InputError, without_secrets
 from ...frame.decisions import FORMAT, Decision
 from ...frame.infer.restarts import settle_restarts
-from ...frame.runs import ROW, Run
+from ...frame.names import is_bookkeeping
+from ...frame.runs import ROW, Run, shared_step_name
 from ..configs import config_of
 from ..decode.text import looks_like
 from ..files import LogFile
 from ..find.layout import Job, is_trainer_file
-from ..find.metric_files import HPARAMS
+from ..find.metric_files import CURVE_FILE, HPARAMS
 from ..formats.known import FORMATS, Format, format_of
 from ..tables.request import Request
 from .merging import Part, join_checkpoints, merge_parts, put_at_step
@@ -25,12 +28,19 @@ THE_FILE, NAME_IT = "the file", "name it"
 _LOG_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".wandb")
 _ON_REQUEST = "beside trainers' logs, other files are read only on request"
 _ASK_FOR_IT = "name it, or match its extension"
+# The name of a file that says what it holds, and not whose it is.
+_PART = re.compile(
+    rf"{CURVE_FILE.pattern}|((train|training|eval|evaluation|test|episode|update)_)?"
+    r"(episodes|updates|evals?|metrics|stats|log|history|results)",
+    re.IGNORECASE,
+)
 
 
 @dataclass
 class Outcome:
     """What a job found, with nothing in it but the metrics that were asked for."""
 
+    job: Job
     runs: list[Run] = field(default_factory=list)
     frames: list[pd.DataFrame] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -42,18 +52,14 @@ class Outcome:
     is_log: bool = False  # Unlike a table with no step, which may lie beside logs.
 
 
-Results = list[tuple[Job, Outcome]]
-_Writer = tuple[Format, str, str]  # The format, phase and place of files to be joined.
-
-
 def read_job(job: Job, request: Request) -> Outcome:
     """Read a job's files. One that the user named must be readable."""
     beside = config_of(job) if request.config else {}
     request = replace(request, beside=beside, seen=set(), unasked=set())
-    outcome = Outcome()
-    writers: dict[_Writer, list[tuple[Run, LogFile]]] = defaultdict(list)
-    tables: list[Run] = []
-    checkpoints: list[Run] = []
+    outcome = Outcome(job)
+    # By their format, phase and place, the files whose runs are sessions of one.
+    writers: dict[tuple[Format, str, str], list[tuple[Run, LogFile]]] = {}
+    tables, checkpoints = [], []
     for file, request.phase in job.files:
         log = request.opened(file)
         kind, found = _read_file(log, request, outcome)
@@ -68,29 +74,24 @@ def read_job(job: Job, request: Request) -> Outcome:
             # Each folder of `add_scalars` has a writer of its own.
             folder = log.path.rpartition("/")[0] if log.branch else ""
             place = folder if kind.join else log.path
-            writers[kind, request.phase, place].append((runs[0], log))
+            writers.setdefault((kind, request.phase, place), []).append((runs[0], log))
 
     runs, parts = tables + join_checkpoints(checkpoints, outcome.notes), []
-    for (kind, phase, _), files in sorted(writers.items(), key=_doubt):
-        run, log = files[0]
-        run = kind.join([own for own, _ in files]) if kind.join else run
+    # Exact formats are believed before those that round, and then by rank.
+    for key in sorted(writers, key=lambda key: (key[0].rounds, FORMATS.index(key[0]))):
+        (kind, phase, _), (run, log) = key, writers[key][0]
+        run = kind.join([own for own, _ in writers[key]]) if kind.join else run
         outcome.notes += kind.annotate(run, log, request) if kind.annotate else []
         parts.append(Part(run, phase, log.stem, kind.rounds))
     for run in [*runs, *(part.run for part in parts)]:
         settle_restarts(run, request.restarts)
-    runs = [merge_parts(parts), *runs] if parts else runs
-    for run in runs:
+    outcome.runs = [merge_parts(parts), *runs] if parts else runs
+    for run in outcome.runs:
         _keep_requested(run, request, outcome)
     outcome.metrics |= request.seen
     is_known = any(is_trainer_file(file) for file, _ in job.files)
     outcome.is_log = any(is_known or run.step_name != ROW for run in outcome.runs)
     return outcome
-
-
-def _doubt(item: tuple[_Writer, object]) -> tuple[bool, int]:
-    """Exact formats are believed before those that round, and then by rank."""
-    kind = item[0][0]
-    return kind.rounds, FORMATS.index(kind)
 
 
 def _read_file(
@@ -106,8 +107,8 @@ def _read_file(
         # Each remote file system has errors of its own.
         if not (log.fs or isinstance(error, InputError | OSError)):
             raise
-        failure = f"{getattr(error, 'strerror', None) or error}."
-        cause = error if isinstance(error, InputError) else failure
+        cause = str(getattr(error, "strerror", None) or error)
+        cause += "" if isinstance(error, InputError) else "."
         message = without_secrets(f"Cannot read {str(log)!r}. {cause}")
         if log.named:
             raise InputError(message) from None
@@ -170,4 +171,28 @@ def _keep_requested(run: Run, request: Request, outcome: Outcome) -> None:
                 if request.wants(key)
             }
     run.set_aside = {k: n for k, n in run.set_aside.items() if request.wants(k)}
-    outcome.runs.append(run)
+
+
+def with_parts_joined(outcomes: list[Outcome]) -> list[tuple[Job, list[Run]]]:
+    """Each job's runs. A folder's `rewards.csv` and `losses.csv` are one run.
+
+    Files that share a metric stay apart, as they may hold two runs of it.
+    """
+    folders: dict[tuple[Any, ...], list[Outcome]] = defaultdict(list)
+    for out in (out for out in outcomes if out.runs):
+        job, stem = out.job, out.job.log.stem
+        is_part = job.own > 1 and stem == job.place[-1] and _PART.fullmatch(stem)
+        place = job.place[:-1] if is_part else job.place
+        folders[place, job.given, *job.fields.values()].append(out)
+    jobs = []
+    for (place, *_), own in folders.items():
+        keys = [key for out in own for key in out.metrics if not is_bookkeeping(key)]
+        parts = [Part(r, "", o.job.place[-1], False) for o in own for r in o.runs]
+        part = next((out.job for out in own if out.job.place != place), None)
+        if part and len(parts) == len(own) > 1 and len(keys) == len({*keys}):
+            run = merge_parts(parts)
+            run.step_name = shared_step_name(part.run.step_name for part in parts)
+            jobs.append((replace(part, place=place, own=part.own - 1), [run]))
+        else:
+            jobs += [(out.job, out.runs) for out in own]
+    return jobs

@@ -132,6 +132,16 @@ def _trainer_twins(run: Run) -> dict[str, str]:
     return twins
 
 
+def shared_twins(runs: list[Run]) -> dict[str, str]:
+    """The keys that have the same twin in every run that has them."""
+    twins = {key: other for run in runs for key, other in run.twins.items()}
+    return {
+        key: other
+        for key, other in twins.items()
+        if all(run.twins.get(key) == other for run in runs if key in run.metrics)
+    }
+
+
 def _same_axis(one: Part, other: Part) -> bool:
     names = one.run.step_name.casefold(), other.run.step_name.casefold()
     return names[0] == names[1] or all("step" in name for name in names)

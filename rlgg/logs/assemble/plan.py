@@ -1,45 +1,84 @@
-"""Which jobs some sources make, their reading, and the one frame of them all."""
+"""Which jobs some sources make, their reading, and an account of what gave nothing."""
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+import os
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ...errors import without_secrets
-from ...frame import stacking
-from ...frame.categories import constant, used_names
-from ...frame.names import is_bookkeeping
-from ...frame.runs import Run, assemble, shared_step_name
-from ...frame.schema import TWINS, natural_key
-from ...frame.select import match_metrics, select_metrics
-from ..find.layout import Job, group_files, home_of, without_numbers
-from ..find.metric_files import CURVE_FILE
-from ..find.sources import Listing, list_source
+from ...errors import InputError, listed, without_secrets
+from ...frame.categories import as_label
+from ...frame.decisions import LEFT_OUT, Decision, record
+from ...frame.runs import ROW
+from ...frame.schema import natural_key
+from ..find.layout import (
+    INNER_FOLDER,
+    Job,
+    group_files,
+    is_trainer_file,
+    without_numbers,
+)
+from ..find.sources import Found, Listing, list_source
 from ..formats.eval_results import with_steps
 from ..progress import run_all
-from ..run_labels import label_runs
 from ..tables.request import Request
-from ..trackers.source import CacheChoice, TrackerSource
-from .job import Results, read_job
-from .merging import Part, merge_parts
+from ..trackers import CacheChoice, database_path, tracker_source
+from .job import NAME_IT, THE_FILE, Outcome, read_job
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-NamedSource = tuple[str, str | TrackerSource]
+Path = str | os.PathLike[str]
+NamedSource = tuple[str, Any]  # The name that the user gave, and a path or a tracker.
 
-# The name of a file that says what it holds, and not whose it is.
-_PART = re.compile(
-    rf"{CURVE_FILE.pattern}|((train|training|eval|evaluation|test|episode|update)_)?"
-    r"(episodes|updates|evals?|metrics|stats|log|history|results)",
-    re.IGNORECASE,
-)
+_NEEDS = "It needs a log or a table with a column of numbers."
+_BY_CHECKPOINT = "For one result file a checkpoint, put {step} in the path."
+_BY_NAME = Decision(LEFT_OUT, THE_FILE, "by its name and place, it is no log", NAME_IT)
+_STRAY = Decision(LEFT_OUT, THE_FILE, "it lies among logs, and has no step", NAME_IT)
+
+
+def named_sources(source: Any, name: str = "") -> list[NamedSource]:
+    """Each path or tracker in `read`'s first argument, with the name given to it."""
+    if tracker := tracker_source(source):
+        return [(name, tracker)]
+    if isinstance(source, str | os.PathLike):
+        path = os.fsdecode(source)
+        return [(name, database_path(path) if path.startswith("sqlite:") else path)]
+    if not isinstance(source, Iterable) or isinstance(source, bytes | pd.DataFrame):
+        raise InputError(
+            f"Cannot read a {type(source).__name__}. Give a path, a list of paths or "
+            "{run name: path}; for data in memory, use rl.tidy."
+        )
+    if isinstance(source, Mapping):
+        above = f"{name}/" if name else ""
+        inner = [(item, above + as_label(key)) for key, item in source.items()]
+    else:
+        is_ordered = isinstance(source, Sequence)
+        items = source if is_ordered else sorted(source, key=natural_key)
+        inner = [(item, name) for item in items]
+    if not inner:
+        raise InputError("A list of sources is empty. Give a file, folder or pattern.")
+    return [found for item, given in inner for found in named_sources(item, given)]
+
+
+def find_jobs(
+    source: Any, options: Mapping[str, Any], cache: CacheChoice, notes: list[str]
+) -> tuple[Listing, list[Job]]:
+    """The files under a path or of a tracker's runs, and the jobs that read them."""
+    if isinstance(source, str):
+        listing = list_source(source, options, notes)
+        return listing, group_files(with_steps(listing))
+    files, jobs = [], []
+    for run in source.fetch(cache, notes):
+        place = tuple(run.listed.address.partition("://")[2].split("/"))
+        files.append(Found(run, place, len(place), {}))
+        jobs.append(Job(place, 1, {"run": run.listed.name}, files=[(run, "")]))
+    return Listing((), files), jobs
 
 
 def plan_jobs(
@@ -47,151 +86,149 @@ def plan_jobs(
     options: Mapping[str, Any],
     cache: CacheChoice,
     notes: list[str],
-) -> tuple[list[Job], dict[str, Listing]]:
-    """The jobs of all sources, and each path's listing. A run is read only once."""
-    jobs: dict[Any, Job] = {}
+) -> tuple[dict[str, Listing], list[Job]]:
+    """Each source's listing, and the jobs of them all. A run is read only once."""
+    jobs: dict[Hashable, Job] = {}
     listings = {}
     for given, source in sources:
         shown = without_secrets(str(source))
-        if isinstance(source, str):
-            listings[shown] = list_source(source, options, notes)
-            found = group_files(with_steps(listings[shown]))
-        else:
-            found = source.jobs(cache, notes)
-        for job in found:
-            job.given, job.source = given, shown
-            key = (given, job.place, tuple(job.fields.values()), job.files[0][0].fs)
-            if (first := jobs.setdefault(key, job)) is not job:
-                _add_files(first, job)
-    return list(jobs.values()), listings
+        listings[shown], found = find_jobs(source, options, cache, notes)
+        for new in found:
+            key = (given, new.place, *new.fields.values(), new.log.fs)
+            job = jobs.setdefault(key, replace(new, given=given, files=[]))
+            job.sources.append(shown)
+            known = {file.absolute: file for file, _ in job.files}
+            for file, phase in new.files:
+                if file.absolute in known:
+                    known[file.absolute].matched |= file.matched
+                    known[file.absolute].named |= file.named
+                else:
+                    job.files.append((file, phase))
+    return listings, list(jobs.values())
 
 
-def _add_files(job: Job, again: Job) -> None:
-    """Add to a job what another source found of its run."""
-    known = {file.absolute: file for file, _ in job.files}
-    for file, phase in again.files:
-        if file.absolute in known:
-            known[file.absolute].matched |= file.asked_for
-        else:
-            job.files.append((file, phase))
-    job.also.append(again.source)
-
-
-def read_jobs(jobs: list[Job], request: Request, executor: Executor | None) -> Results:
+def read_jobs(
+    jobs: list[Job], request: Request, executor: Executor | None
+) -> list[Outcome]:
     """Read the jobs. For a run that has no trainer's log, try every kind of file."""
     work = partial(read_job, request=request)
-    results = list(zip(jobs, run_all(work, jobs, executor), strict=True))
-    logs: dict[str, list[Job]] = defaultdict(list)
-    for job, outcome in results:
-        if outcome.is_log or outcome.frames:
-            for source in (job.source, *job.also):
-                logs[source].append(job)
-    is_run = {source: _test_for_runs(own) for source, own in logs.items()}
-    again = {
-        i: replace(job, files=[(replace(f, wanted=True), p) for f, p in job.files])
-        for i, (job, outcome) in enumerate(results)
-        if outcome.passed_over and not outcome.is_log
-        if job.source not in logs or is_run[job.source](job)
-    }
-    outcomes = run_all(work, list(again.values()), executor)
-    for (i, job), outcome in zip(again.items(), outcomes, strict=True):
-        results[i] = job, outcome
-    return results
+    outcomes = run_all(work, jobs, executor)
+    again = {}
+    for own in _by_source(outcomes).values():
+        for out in _runs_with_no_log(own):
+            files = [(replace(log, wanted=True), phase) for log, phase in out.job.files]
+            again[id(out)] = replace(out.job, files=files)
+    second = dict(zip(again, run_all(work, [*again.values()], executor), strict=True))
+    outcomes = [second.get(id(outcome), outcome) for outcome in outcomes]
+    for own in _by_source(outcomes).values():
+        _drop_strays(own)
+    return outcomes
 
 
-def _test_for_runs(logs: list[Job]) -> Callable[[Job], bool]:
-    """Whether a job is one more run, and does not merely lie among some logs.
+def _by_source(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
+    found = defaultdict(list)
+    for outcome in outcomes:
+        for source in outcome.job.sources:
+            found[source].append(outcome)
+    return found
 
-    It is named as they are, or has a folder to itself that is as deep as theirs.
+
+def _runs_with_no_log(outcomes: list[Outcome]) -> Iterator[Outcome]:
+    """Those that are one more run, and do not merely lie among a source's logs.
+
+    Such a one is named as the logs are, or has a folder to itself as deep as theirs.
     """
-    names = {without_numbers("/".join(job.place)) for job in logs}
-    homes = set(map(home_of, logs))
+    logs = [out.job for out in outcomes if out.is_log or out.frames]
+    names, homes = {job.series for job in logs}, {job.home for job in logs}
     depths = set(map(len, homes))
     above = {home[:depth] for home in homes for depth in range(len(home) + 1)}
-
-    def is_run(job: Job) -> bool:
-        home = home_of(job)
+    for out in (out for out in outcomes if out.passed_over and not out.is_log):
+        home = out.job.home
         is_inside = any(home[:depth] in homes for depth in range(len(home)))
         is_apart = len(home) in depths and not (is_inside or home in above)
-        return is_apart or without_numbers("/".join(job.place)) in names
-
-    return is_run
-
-
-def collected_frame(
-    results: Results, request: Request, notes: list[str]
-) -> pd.DataFrame:
-    """The frame of all runs and stored frames, with the metrics that were asked for."""
-    stored = [_as_stored(frame, job) for job, out in results for frame in out.frames]
-    known = {key for _, outcome in results for key in outcome.metrics}
-    known.update(key for frame in stored for key in used_names(frame["metric"].array))
-    keys = sorted(known, key=natural_key)
-    twins = _shared_twins([run for _, outcome in results for run in outcome.runs])
-    if request.metrics is not None:
-        keys = [match.key for match in match_metrics(keys, request.metrics, twins)]
-        held = [set(used_names(frame["metric"].array)) for frame in stored]
-        stored = [
-            select_metrics(frame, [key for key in keys if key in own])
-            for frame, own in zip(stored, held, strict=True)
-            if own.intersection(keys)
-        ]
-    jobs = _with_parts_joined(results)
-    orders = label_runs(jobs, request, notes)
-    runs = [run for _, own in jobs for run in own]
-    wanted = set(keys)
-    for run in [*runs, *(rerun for first in runs for rerun in first.reruns)]:
-        run.metrics = {key: p for key, p in run.metrics.items() if key in wanted}
-    frames = [assemble(runs, orders | {"metric": keys})] if runs else []
-    if twins := {key: other for key, other in twins.items() if {key, other} <= {*keys}}:
-        frames[0].attrs[TWINS] = twins
-    if len(frames + stored) == 1:
-        return (frames + stored)[0]
-    return stacking.stack(stacking.kept_apart(frames + stored))
+        if not logs or is_apart or out.job.series in names:
+            yield out
 
 
-def _with_parts_joined(results: Results) -> list[tuple[Job, list[Run]]]:
-    """Each job's runs. A folder's `rewards.csv` and `losses.csv` are one run.
+def _drop_strays(outcomes: list[Outcome]) -> None:
+    """Leave out the tables and stored frames that merely lie among a source's logs."""
+    logs = [out for out in outcomes if out.is_log]
+    logged = {key for out in logs for key in out.metrics}
+    run_folders = {o.job.place for o in logs for run in o.runs if run.step_name != ROW}
+    kinds = Counter(frozenset(out.metrics) for out in outcomes)
+    for out in (out for out in outcomes if logs and not out.job.log.named):
+        file = str(out.job.log)
+        if out.frames:
+            out.notes.append(f"Skipped a stored frame at or beside {file!r}.")
+            out.frames.clear()
+        if out.is_log or not out.metrics:
+            continue
+        is_curve = any(len(p) > 1 for run in out.runs for p in run.metrics.values())
+        is_summary = len(out.runs) > 1 and not is_curve
+        is_rare = kinds[frozenset(out.metrics)] <= len(logs)
+        is_unlike = is_rare and out.metrics.isdisjoint(logged)
+        if is_summary or is_unlike or out.job.home in run_folders:
+            note = f"Skipped {file!r}: {_STRAY.why}. To read it, {NAME_IT}."
+            out.notes = [note] if is_summary or is_curve else []  # Else it is one row.
+            out.runs, out.metrics, out.decisions = [], set(), [(file, _STRAY)]
 
-    Files that share a metric stay apart, as they may hold two runs of it.
+
+def account_for(
+    listings: Mapping[str, Listing], outcomes: list[Outcome], notes: list[str]
+) -> None:
+    """Refuse if no source has a metric, and else note all that gave nothing."""
+    notes += [note for outcome in outcomes for note in outcome.notes]
+    record(pair for outcome in outcomes for pair in outcome.decisions)
+    taken = {file.path for outcome in outcomes for file, _ in outcome.job.files}
+    files = (found.file for listing in listings.values() for found in listing.files)
+    record((str(file), _BY_NAME) for file in files if file.path not in taken)
+
+    if not any(outcome.metrics or outcome.frames for outcome in outcomes):
+        advice = [text for outcome in outcomes for text in outcome.advice]
+        general = [_NEEDS, _BY_CHECKPOINT] if len(outcomes) != 1 else [_NEEDS]
+        causes = " ".join(notes[:3] or advice[:2] or general)
+        raise InputError(f"No metrics in {listed(listings, most=3)}. {causes}")
+
+    heard = [out for out in outcomes if out.metrics or out.frames or out.notes]
+    known = _with_folders(file.absolute for out in heard for file, _ in out.job.files)
+    silent = set(listings)
+    for source, own in _by_source(heard).items():
+        silent.discard(source)
+        if own[0].job.files:  # The means of samples come with no files.
+            silent.update(_silent_paths(listings[source], known, taken))
+    if silent:
+        notes.append(
+            f"Skipped {listed(sorted(silent), most=5)}, where no scalars were found. "
+            "rl.explain says what became of each file."
+        )
+
+
+def _with_folders(paths: Iterable[str]) -> set[str]:
+    """Some paths, and all the folders that they lie in."""
+    found: set[str] = set()
+    for path in paths:
+        while path and path not in found:
+            found.add(path)
+            path = path.rpartition("/")[0]
+    return found
+
+
+def _silent_paths(listing: Listing, known: set[str], taken: set[str]) -> Iterator[str]:
+    """The folders and files that should have given something, and are not `known` to.
+
+    A pattern matched them, or they are named as a log or as those that did give.
     """
-    folders: dict[Hashable, Results] = defaultdict(list)
-    for job, out in (result for result in results if result[1].runs):
-        place = job.place[:-1] if _is_part(job) else job.place
-        folders[place, job.given, *job.fields.values()].append((job, out))
-    jobs = []
-    for own in folders.values():
-        keys = [k for _, out in own for k in out.metrics if not is_bookkeeping(k)]
-        parts = [Part(r, "", j.place[-1], False) for j, out in own for r in out.runs]
-        named = [job for job, _ in own if _is_part(job)]
-        if named and len(parts) == len(own) > 1 and len(keys) == len({*keys}):
-            job = named[0]
-            run = merge_parts(parts)
-            run.step_name = shared_step_name(part.run.step_name for part in parts)
-            jobs.append((replace(job, place=job.place[:-1], own=job.own - 1), [run]))
-        else:
-            jobs += [(job, out.runs) for job, out in own]
-    return jobs
-
-
-def _is_part(job: Job) -> bool:
-    is_file = job.own > 1 and job.files[0][0].stem == job.place[-1]
-    return is_file and _PART.fullmatch(job.place[-1]) is not None
-
-
-def _shared_twins(runs: list[Run]) -> dict[str, str]:
-    """The keys that have the same twin in every run that has them."""
-    twins = {key: other for run in runs for key, other in run.twins.items()}
-    return {
-        key: other
-        for key, other in twins.items()
-        if all(run.twins.get(key) == other for run in runs if key in run.metrics)
-    }
-
-
-def _as_stored(frame: pd.DataFrame, job: Job) -> pd.DataFrame:
-    """A stored frame, with the name and the fields that its source gives it."""
-    frame = stacking.renamed(frame, job.given or job.fields.get("run", ""))
-    for name, value in job.fields.items():
-        if name not in frame:
-            frame[name] = constant(value, len(frame))
-    return frame
+    alike = set(map(without_numbers, known))
+    # MLflow makes a folder for its default experiment, which is mostly empty.
+    spare = {f.parts[:-1] for f in listing.files if f.file.name == "meta.yaml"}
+    files = [found for found in listing.files if found.file.path in taken]
+    folders, named = sorted(listing.folders, key=lambda f: f.parts), set[str]()
+    for file, parts, matched, *_ in folders + files:
+        path = file.absolute
+        if path in known or named & _with_folders([path]):
+            continue
+        is_spare = parts in spare or INNER_FOLDER.fullmatch(file.name)
+        is_alike = not is_spare and without_numbers(path) in alike
+        if is_alike or len(parts) == matched or is_trainer_file(file):
+            named.add(path)
+            yield str(file)

@@ -12,7 +12,7 @@ from ...frame.schema import natural_key
 from ..files import LogFile
 from .metric_files import with_event_folders_joined, with_metric_files_joined
 from .sources import Found, Listing, Parts
-from .trackio import with_trackio_joined
+from .trackers import with_trackio_joined
 
 DOWNLOAD = re.compile(r"run[-_](?P<run>.*?)-tag-(?P<tag>.+?)(?: ?\(\d+\))?")
 
@@ -68,10 +68,24 @@ class Job:
     place: Parts
     own: int
     fields: dict[str, str]
-    source: str = ""
     given: str = ""
-    also: list[str] = field(default_factory=list)  # Other sources that reach it.
+    sources: list[str] = field(default_factory=list)  # Those that reach it.
     files: list[tuple[LogFile, str]] = field(default_factory=list)
+
+    @property
+    def log(self) -> LogFile:
+        """Its first file."""
+        return self.files[0][0]
+
+    @property
+    def home(self) -> Parts:
+        """The folder that holds its files, or their inner folders."""
+        return _outer(tuple(filter(None, self.log.absolute.split("/")[:-1])))
+
+    @property
+    def series(self) -> str:
+        """What its place has in common with those of a sweep's other runs."""
+        return without_numbers("/".join(self.place))
 
 
 def is_trainer_file(file: LogFile) -> bool:
@@ -80,13 +94,8 @@ def is_trainer_file(file: LogFile) -> bool:
 
 
 def without_numbers(path: str) -> str:
-    """What the paths of a sweep's runs have in common: "seed#" for "seed12"."""
+    """A path with "seed#" for "seed12"."""
     return re.sub("[0-9]+", "#", path)
-
-
-def home_of(job: Job) -> Parts:
-    """The folder that holds a job's files, or their inner folders."""
-    return _outer(tuple(filter(None, job.files[0][0].absolute.split("/")[:-1])))
 
 
 def _outer(folder: Parts) -> Parts:

@@ -16,6 +16,7 @@ from ...frame.patterns import Pattern, is_pattern
 from ..files import LogFile
 
 Parts = tuple[str, ...]
+Walk = Iterator[tuple[Parts, bool]]  # Paths from a root, and whether each is a folder.
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(://|::)")
 # Folders that hold code or tools, and never a run.
@@ -49,47 +50,70 @@ def list_source(source: str, options: Mapping[str, Any], notes: list[str]) -> Li
     if not source:
         raise InputError("The source is empty. Give a file, a folder or a pattern.")
     try:
-        tree = _Remote(source, options) if _URL.match(source) else _Local(source, notes)
-        listing = _list(tree)
-        if not listing.files:
-            raise InputError(f"No file matches {source!r}. {_hint(tree)}".strip())
+        fs, path = _file_system(source, options)
+        if (listing := _list(fs, path, notes)).files:
+            return listing
+        problem = f"No file matches {source!r}. {'' if fs else _hint(path)}".strip()
     except InputError as error:
-        raise InputError(without_secrets(str(error))) from None
+        problem = str(error)
     except Exception as error:  # Each remote file system has errors of its own.
-        raise InputError(without_secrets(f"Cannot list {source!r}: {error}")) from None
-    return listing
+        problem = f"Cannot list {source!r}: {error}"
+    raise InputError(without_secrets(problem))
 
 
-def _list(tree: _Local | _Remote) -> Listing:
-    path = tree.path
-    if tree.is_file(path):
-        *root, name = map(_printable, tree.absolute(path))
-        file = LogFile(path, tree.fs, named=True)
-        return Listing(tuple(root), [Found(file, (name,), 1, {})])
-    fixed, pieces = _split_pattern(tree)
+def _file_system(source: str, options: Mapping[str, Any]) -> tuple[Any, str]:
+    """fsspec's file system for a URL, or None for the disk; and the path on it."""
+    if not _URL.match(source):
+        return None, Path(source).expanduser().as_posix()
+    try:
+        import fsspec
+    except ImportError:
+        raise InputError("URLs need fsspec: pip install fsspec.") from None
+    fs, path = fsspec.core.url_to_fs(source, **options)
+    fs.invalidate_cache()  # A sweep may have grown since the last read.
+    return fs, path
+
+
+def _list(fs: Any, path: str, notes: list[str]) -> Listing:
+    if _is_file(fs, path):
+        *above, name = _absolute(fs, path)
+        file = LogFile(path, fs, named=True)
+        return Listing(tuple(above), [Found(file, (name,), 1, {})])
+    root, pieces = _split_pattern(fs, path)
     whole = Pattern("/".join(pieces), path=True)
     shallow = list(takewhile(lambda piece: "**" not in piece, pieces))
     steps, deep = [Pattern(piece, path=True) for piece in shallow], shallow != pieces
-    found = []
-    matched = bool(pieces and re.search(r"\.[A-Za-z]+$", pieces[-1]))
-    for parts in tree.walk(fixed, steps):
+    has_suffix = bool(pieces and re.search(r"\.[A-Za-z]+$", pieces[-1]))
+    files, folders = [], []
+    walk = _walk_remote(fs, root, steps) if fs else _walk_disk(root, steps, notes)
+    for parts, is_folder in walk:
+        if len(parts) < max(1, len(steps)):
+            continue
+        file = LogFile("/".join((root.rstrip("/"), *parts) if root else parts), fs)
         names = tuple(map(_printable, parts))
-        depths = range(1, len(parts) + 1) if deep else [len(pieces)]
-        for depth in depths:
-            fields = whole.match("/".join(names[:depth])) if pieces else {}
-            if fields is not None:
-                file = LogFile(_joined(fixed, parts), tree.fs)
-                file.matched = matched and depth == len(parts)
-                found.append(Found(file, names, depth, fields))
+        if is_folder:
+            folders.append(Found(file, names, 0 if deep else len(pieces), {}))
+            continue
+        for depth in range(1, len(parts) + 1) if deep else [len(pieces)]:
+            if (fields := whole.match("/".join(names[:depth]))) is not None:
+                file.matched = has_suffix and depth == len(parts)
+                files.append(Found(file, names, depth, fields))
                 break
     tail = next((i for i, piece in enumerate(pieces[::-1]) if is_pattern(piece)), 0)
-    depth = 0 if deep else len(pieces)
-    folders = [
-        Found(LogFile(_joined(fixed, p), tree.fs), tuple(map(_printable, p)), depth, {})
-        for p in tree.entered
-        if len(p) >= max(depth, 1)
-    ]
-    return Listing(tuple(map(_printable, tree.absolute(fixed))), found, tail, folders)
+    return Listing(_absolute(fs, root), files, tail, folders)
+
+
+def _is_file(fs: Any, path: str) -> bool:
+    if not fs:
+        return Path(path).is_file() or Path(path).is_fifo()
+    # In a web address, "?" starts a query.
+    return (path.startswith("http") or not is_pattern(path)) and fs.isfile(path)
+
+
+def _absolute(fs: Any, path: str) -> Parts:
+    if fs:
+        return tuple(filter(None, without_secrets(path).split("/")))
+    return tuple(map(_printable, Path(LogFile(path).absolute).parts[1:]))
 
 
 def _printable(name: str) -> str:
@@ -97,19 +121,16 @@ def _printable(name: str) -> str:
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
-def _split_pattern(tree: _Local | _Remote) -> tuple[str, list[str]]:
+def _split_pattern(fs: Any, path: str) -> tuple[str, list[str]]:
     """The folder before a path's first pattern, and the parts from there on."""
-    pieces = tree.path.split("/")
+    pieces, exists = path.split("/"), fs.exists if fs else os.path.exists
     for i, piece in enumerate(pieces):
         # A folder that is really called "lr[0.1]" is no pattern.
-        if is_pattern(piece) and not tree.is_literal("/".join(pieces[: i + 1])):
-            fixed = "/".join(pieces[:i]) or "/" * tree.path.startswith("/")
-            return fixed, [piece for piece in pieces[i:] if piece]
-    return tree.path, []
-
-
-def _joined(folder: str, parts: Parts) -> str:
-    return "/".join((folder.rstrip("/"), *parts) if folder else parts)
+        is_sure = fs and re.search("[*{]", piece)
+        if is_pattern(piece) and (is_sure or not exists("/".join(pieces[: i + 1]))):
+            root = "/".join(pieces[:i]) or "/" * path.startswith("/")
+            return root, [piece for piece in pieces[i:] if piece]
+    return path, []
 
 
 def _allows(steps: list[Pattern], depth: int, name: str) -> bool:
@@ -120,12 +141,53 @@ def _allows(steps: list[Pattern], depth: int, name: str) -> bool:
     return not name.startswith(".") and name not in _NOT_ENTERED
 
 
-def _hint(tree: _Local | _Remote) -> str:
+def _walk_disk(root: str, steps: list[Pattern], notes: list[str]) -> Walk:
+    """Each file and folder once. Links come last, so that a run keeps its true name."""
+    folders: deque[Parts] = deque([()] if Path(root).is_dir() else [])
+    links: list[Parts] = []
+    seen: set[str] = set()
+    while folders:
+        parts = folders.popleft()
+        if (real := os.path.realpath(folder := Path(root, *parts))) in seen:
+            continue
+        seen.add(real)
+        yield parts, True
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            notes.append(f"Skipped {str(folder)!r}: {error.strerror}.")
+            continue
+        for entry in (e for e in entries if _allows(steps, len(parts), e.name)):
+            path, is_link = (*parts, entry.name), entry.is_symlink()
+            with suppress(OSError):  # A link that leads to itself.
+                if entry.is_dir():
+                    (folders.append if is_link else folders.appendleft)(path)
+                elif entry.is_file() and is_link:
+                    links.append(path)
+                elif entry.is_file() and len(path) >= len(steps):  # A pipe is none.
+                    seen.add(real + os.sep + entry.name)
+                    yield path, False
+    for path in links:
+        if os.path.realpath(Path(root, *path)) not in seen:
+            yield path, False
+
+
+def _walk_remote(fs: Any, root: str, steps: list[Pattern]) -> Walk:
+    """One listing of all under the root is faster than one for each folder."""
+    depth, folders = len(_absolute(fs, root)), set[Parts]()
+    for path in fs.find(root):
+        parts = _absolute(fs, path)[depth:]
+        allowed = all(_allows(steps, i, name) for i, name in enumerate(parts))
+        if allowed and not path.endswith("/"):
+            folders.update(parts[:end] for end in range(len(parts)))
+            yield parts, False
+    yield from ((parts, True) for parts in folders)
+
+
+def _hint(path: str) -> str:
     """What is there, at the first part of a local path that matches nothing."""
-    if tree.fs is not None:
-        return ""
-    folders = [Path("/" if tree.path.startswith("/") else "")]
-    for piece in filter(None, tree.path.split("/")):
+    folders = [Path("/" if path.startswith("/") else "")]
+    for piece in filter(None, path.split("/")):
         inside = [p for folder in folders[:50] for p in folder.glob("*")]
         pattern = Pattern(piece, path=True)
         matching = [f / piece for f in folders if (f / piece).exists()]
@@ -138,92 +200,3 @@ def _hint(tree: _Local | _Remote) -> str:
             return f"{where} {suggest(piece, names)}" if names else where
         folders = matching
     return "The folder is empty."
-
-
-class _Local:
-    """The folders on disk."""
-
-    fs = None
-
-    def __init__(self, source: str, notes: list[str]) -> None:
-        self.path, self.notes = Path(source).expanduser().as_posix(), notes
-        self.entered: set[Parts] = set()
-
-    def is_file(self, path: str) -> bool:
-        return Path(path).is_file() or Path(path).is_fifo()
-
-    def is_literal(self, path: str) -> bool:
-        return Path(path).exists()
-
-    def absolute(self, path: str) -> Parts:
-        return Path(LogFile(path).absolute).parts[1:]
-
-    def walk(self, root: str, steps: list[Pattern]) -> Iterator[Parts]:
-        """Each file once. Links come last, so that a run keeps its true name."""
-        folders: deque[Parts] = deque([()] if Path(root).is_dir() else [])
-        links: list[Parts] = []
-        seen: set[str] = set()
-        while folders:
-            parts = folders.popleft()
-            if (real := os.path.realpath(Path(root, *parts))) in seen:
-                continue
-            seen.add(real)
-            self.entered.add(parts)
-            for name, is_folder, is_link in self._entries(Path(root, *parts)):
-                if not _allows(steps, len(parts), name):
-                    continue
-                if is_folder:
-                    (folders.append if is_link else folders.appendleft)((*parts, name))
-                elif len(parts) + 1 >= len(steps) and is_link:
-                    links.append((*parts, name))
-                elif len(parts) + 1 >= len(steps):
-                    seen.add(real + os.sep + name)
-                    yield (*parts, name)
-        yield from (p for p in links if os.path.realpath(Path(root, *p)) not in seen)
-
-    def _entries(self, folder: Path) -> Iterator[tuple[str, bool, bool]]:
-        """Each name, and whether it is a folder and a link. Pipes are left out."""
-        try:
-            with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
-        except OSError as error:
-            self.notes.append(f"Skipped {str(folder)!r}: {error.strerror}.")
-            return
-        for entry in entries:
-            with suppress(OSError):  # A link that leads to itself.
-                if entry.is_dir() or entry.is_file():
-                    yield entry.name, entry.is_dir(), entry.is_symlink()
-
-
-class _Remote:
-    """The objects on an fsspec file system."""
-
-    def __init__(self, url: str, options: Mapping[str, Any]) -> None:
-        try:
-            import fsspec
-        except ImportError:
-            raise InputError("URLs need fsspec: pip install fsspec.") from None
-        self.fs, self.path = fsspec.core.url_to_fs(url, **options)
-        self.fs.invalidate_cache()  # A sweep may have grown since the last read.
-        self.entered: set[Parts] = set()
-
-    def is_file(self, path: str) -> bool:
-        # In a web address, "?" starts a query.
-        plain = path.startswith("http") or not is_pattern(path)
-        return bool(plain and self.fs.isfile(path))
-
-    def is_literal(self, path: str) -> bool:
-        return "*" not in path and "{" not in path and self.fs.exists(path)
-
-    def absolute(self, path: str) -> Parts:
-        return tuple(filter(None, without_secrets(path).split("/")))
-
-    def walk(self, root: str, steps: list[Pattern]) -> Iterator[Parts]:
-        """One listing of all under the root is faster than one for each folder."""
-        depth = len(self.absolute(root))
-        for path in self.fs.find(root):
-            parts = self.absolute(path)[depth:]
-            allowed = all(_allows(steps, i, name) for i, name in enumerate(parts))
-            if allowed and len(parts) >= max(1, len(steps)) and not path.endswith("/"):
-                self.entered.update(parts[:depth] for depth in range(len(parts)))
-                yield parts

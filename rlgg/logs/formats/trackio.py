@@ -7,13 +7,11 @@ system, and an export: a wide Parquet table, with a table of configs near it.
 from __future__ import annotations
 
 import re
-import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...errors import InputError
 from ...frame.cells.numbers import parse_number
@@ -21,35 +19,19 @@ from ...frame.runs import Run
 from ..decode import json_text, text
 from ..decode.sqlite import columns_of, is_database, open_database
 from ..files import LogFile
-from ..find.run_ids import unique_names
-from ..find.trackio import Inbox, fragments_of
-from ..store import import_pyarrow
+from ..find.trackers import Inbox, fragments_of, unique_names
 from ..tables.request import Request
+from .stored import is_parquet, open_parquet
 
-_PARQUET = b"PAR1"
-# What a row of the table of metrics has, and what a line of a fragment has.
+# A row of the database, which has a call's `metrics`, or a run's `config`, or both.
+Row = dict[str, Any]
+
+# What the table of metrics has, and what a line of a fragment has.
 _COLUMNS = {"id", "timestamp", "run_name", "step"}
 _FIELDS = {"v", "kind", "project", "run", "run_id"}
 # The columns of an export that were not logged.
-_OWN = {"id", "run_id", "run_name", "log_id", "space_id"}
-
-
-class Row(NamedTuple):
-    """One call of `trackio.log`. `metrics` is a dict, or its JSON."""
-
-    run_id: str
-    run_name: str
-    log_id: str | None
-    time: float | None
-    step: int
-    metrics: Any
-
-
-class Project(NamedTuple):
-    """Rows, and each run's config by its id."""
-
-    rows: list[Row]
-    configs: dict[str, Any]
+_IDS = {"id", "run_id", "run_name", "log_id", "space_id"}
+_OWN = {"metrics": _IDS | _COLUMNS, "config": _IDS | {"created_at"}}
 
 
 def claims(log: LogFile) -> bool:
@@ -59,11 +41,10 @@ def claims(log: LogFile) -> bool:
     if is_database(log):
         with open_database(log) as store:
             return _COLUMNS | {"metrics"} <= columns_of(store, "metrics")
-    if log.head.startswith(_PARQUET):
-        arrow = import_pyarrow()
-        with suppress(arrow.ArrowException, OSError, ValueError), log.seekable() as f:
-            names = arrow.parquet.read_schema(f).names
-            return set(names[:5]) >= _COLUMNS and names[0] == "id"
+    if is_parquet(log):
+        with open_parquet(log) as table:
+            names = table.schema_arrow.names
+        return set(names[:5]) >= _COLUMNS and names[0] == "id"
     first = log.head.partition(b"\n")[0]
     with suppress(ValueError, TypeError):
         return b'"run_id"' in first and set(json_text.loads(first)) >= _FIELDS
@@ -71,144 +52,107 @@ def claims(log: LogFile) -> bool:
 
 
 def read(log: LogFile, request: Request) -> list[Run]:
-    """Every run. A database takes its project's fragments, and an inbox the rest."""
-    if isinstance(log, Inbox):
-        waiting = _inbox(log.fragments, log.notes)
-        parts = [part for name, part in waiting.items() if name not in log.merged]
-    elif is_database(log):
-        # The inbox comes first, so that a row on its way to the database is not missed.
-        waiting = _inbox(fragments_of(log), log.notes)
-        parts = [_database(log), waiting[log.name]]
-    elif log.head.startswith(_PARQUET):
-        parts = [_export(log)]
-    else:
-        parts = list(_inbox([log], log.notes).values())
-    return _runs(parts, log, request)
-
-
-def _database(log: LogFile) -> Project:
-    with open_database(log) as store:
-        rows = [_row(row, row["metrics"]) for row in _database_rows(store, "metrics")]
-        configs = {
-            _run_id(row): json_text.loads(row["config"])
-            for row in _database_rows(store, "configs")
-        }
-    return Project(rows, configs)
-
-
-def _database_rows(store: sqlite3.Connection, name: str) -> Iterator[dict[str, Any]]:
-    if columns_of(store, name):
-        rows = store.execute(f"SELECT * FROM {name} ORDER BY id")
-        columns = [column for column, *_ in rows.description]
-        yield from (dict(zip(columns, row, strict=True)) for row in rows)
-
-
-def _export(log: LogFile) -> Project:
+    """Every run. A row that is both in the inbox and in the database counts once."""
     configs: dict[str, Any] = {}
-    try:
-        rows = [_row(*row) for row in _export_rows(log, _OWN | {"timestamp", "step"})]
-        for name in ("aux/configs.parquet", f"{log.stem}_configs.parquet"):
-            with suppress(FileNotFoundError):
-                found = _export_rows(log.beside(name), _OWN | {"created_at"})
-                configs |= {_run_id(fields): config for fields, config in found}
-    except (import_pyarrow().ArrowException, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"trackio's export is damaged ({error}).") from None
-    return Project(rows, configs)
-
-
-def _export_rows(log: LogFile, own: set[str]) -> Iterator[tuple[dict[str, Any], Any]]:
-    """Each row's own fields, and the dict that was spread over its other columns."""
-    with log.seekable() as file:
-        table = import_pyarrow().parquet.ParquetFile(file)
-        about = (table.schema_arrow.metadata or {}).get(b"trackio", b"{}")
-        layout = json_text.loads(about)
-        # A key that clashed got another name, and one of mixed types became JSON.
-        keys, encoded = layout.get("key_columns", {}), layout.get("json_columns", ())
-        for batch in table.iter_batches(batch_size=1_000):
-            for row in batch.to_pylist():
-                fields = {name: row.pop(name) for name in own if name in row}
-                logged = {
-                    keys.get(name, name): json_text.loads(v) if name in encoded else v
-                    for name, v in row.items()
-                    if v is not None
-                }
-                yield fields, logged
-
-
-def _run_id(fields: Mapping[str, Any]) -> str:
-    """Earlier releases knew a run by its name alone."""
-    return str(fields.get("run_id") or fields["run_name"])
-
-
-def _row(fields: Mapping[str, Any], metrics: Any) -> Row:
-    time = _seconds(fields["timestamp"] or "")
-    name, log_id = fields["run_name"], fields.get("log_id")
-    return Row(_run_id(fields), name, log_id, time, fields["step"], metrics)
-
-
-def _seconds(timestamp: str) -> float | None:
-    """A run that was imported from a table has that table's text, or none."""
-    try:
-        moment = datetime.fromisoformat(timestamp)
-    except ValueError:
-        return parse_number(timestamp)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-
-
-def _inbox(fragments: Iterable[LogFile], notes: list[str]) -> dict[str, Project]:
-    """What waits in an inbox, by the name of each project's database."""
-    projects: dict[str, Project] = defaultdict(lambda: Project([], {}))
-    for fragment in fragments:
-        damaged = []
-        for number, line in enumerate(_lines(fragment), start=1):
-            try:
-                _add_record(json_text.loads(line), projects)
-            except (ValueError, KeyError, TypeError):
-                damaged += [number] if line.strip() else []
-        if damaged:
-            notes.append(
-                f"Skipped damaged lines of {str(fragment)!r}: {len(damaged):,}, from "
-                f"line {damaged[0]} on."
-            )
-    return projects
-
-
-def _lines(fragment: LogFile) -> Iterator[bytes]:
-    # The dashboard deletes a fragment once it is in the database.
-    with suppress(FileNotFoundError):
-        for block in text.blocks(fragment):
-            yield from block.splitlines()
-
-
-def _add_record(record: dict[str, Any], projects: dict[str, Project]) -> None:
-    if record["kind"] != "metric":
-        return
-    database = (re.sub(r"[^\w-]", "", record["project"]) or "default") + ".db"
-    row = _row(record | {"run_name": record["run"]}, dict(record["metrics"]))
-    projects[database].rows.append(row)
-    if record.get("config"):
-        projects[database].configs[row.run_id] = record["config"]
-
-
-def _runs(parts: list[Project], log: LogFile, request: Request) -> list[Run]:
-    """The runs in some parts of a project, which may hold the same row twice."""
-    configs = {key: config for part in parts for key, config in part.configs.items()}
-    every = chain.from_iterable(part.rows for part in parts)
-    distinct = {row.log_id or i: row for i, row in enumerate(every)}
-    by_run: dict[str, list[Row]] = defaultdict(list)
+    calls: dict[str, dict[Any, Row]] = defaultdict(dict)
     # Fragments enter the database in the order of their writers' random names.
-    for row in sorted(distinct.values(), key=lambda row: row.time or 0):
-        by_run[row.run_id].append(row)
-    names = unique_names({key: rows[-1].run_name for key, rows in by_run.items()})
+    for i, row in enumerate(sorted(_rows(log), key=lambda row: _seconds(row) or 0)):
+        key = str(row.get("run_id") or row["run_name"])  # Early releases had no id.
+        configs[key] = row.get("config") or configs.get(key)
+        if "metrics" in row:
+            calls[key][row.get("log_id") or i] = row
+    names = unique_names({k: [*v.values()][-1]["run_name"] for k, v in calls.items()})
     runs = []
-    for key, rows in by_run.items():
-        for run in request.runs_of_records(map(_record, rows), log, configs.get(key)):
+    for key, rows in calls.items():
+        config = _decoded(configs[key])
+        for run in request.runs_of_records(map(_record, rows.values()), log, config):
             run.name = "/".join(filter(None, (names[key], run.name)))
             runs.append(run)
     return runs
 
 
+def _rows(log: LogFile) -> Iterator[Row]:
+    """A database takes its project's fragments, and an inbox the rest."""
+    if isinstance(log, Inbox):
+        rows = _inbox(log.fragments, log)
+        yield from (row for row in rows if row["db"] not in log.merged)
+    elif is_database(log):
+        # The inbox is read first, so that a row on its way is not missed.
+        rows = _inbox(fragments_of(log), log)
+        yield from _database(log)
+        yield from (row for row in rows if row["db"] == log.name)
+    elif is_parquet(log):
+        yield from _export(log, "metrics")
+        for name in ("aux/configs.parquet", f"{log.stem}_configs.parquet"):
+            if log.beside(name).exists():
+                yield from _export(log.beside(name), "config")
+    else:
+        yield from _inbox([log], log)
+
+
+def _database(log: LogFile) -> Iterator[Row]:
+    with open_database(log) as store:
+        for table in "metrics", "configs":
+            if columns_of(store, table):
+                rows = store.execute(f"SELECT * FROM {table} ORDER BY id")
+                columns = [column for column, *_ in rows.description]
+                yield from (dict(zip(columns, row, strict=True)) for row in rows)
+
+
+def _export(log: LogFile, logged: str) -> Iterator[Row]:
+    """Each row, with the dict that was spread over its columns put together again."""
+    with open_parquet(log) as table:
+        about = (table.schema_arrow.metadata or {}).get(b"trackio", b"{}")
+        layout = json_text.loads(about)
+        # A key that clashed got another name, and one of mixed types became JSON.
+        keys, encoded = layout.get("key_columns", {}), layout.get("json_columns", ())
+        for batch in table.iter_batches(batch_size=1_000):
+            for cells in batch.to_pylist():
+                row = {name: cells.pop(name) for name in _OWN[logged] if name in cells}
+                row[logged] = {
+                    keys.get(name, name): json_text.loads(v) if name in encoded else v
+                    for name, v in cells.items()
+                    if v is not None
+                }
+                yield row
+
+
+def _inbox(fragments: Iterable[LogFile], log: LogFile) -> list[Row]:
+    """What waits in an inbox. Each row has its project's database as `db`."""
+    rows = []
+    for fragment in fragments:
+        lines, damaged = [], []
+        with suppress(FileNotFoundError):  # The dashboard has just moved it.
+            lines = b"".join(text.blocks(fragment)).splitlines()
+        for number, line in enumerate(lines, start=1):
+            try:
+                if line.strip() and (row := json_text.loads(line))["kind"] == "metric":
+                    project = re.sub(r"[^\w-]", "", row["project"]) or "default"
+                    _record(row)  # It fails if a field is damaged.
+                    rows.append(row | {"run_name": row["run"], "db": f"{project}.db"})
+            except (ValueError, KeyError, TypeError):
+                damaged.append(number)
+        text.note_skipped(log, "record", damaged, f"{str(fragment)!r}, line")
+    return rows
+
+
 def _record(row: Row) -> dict[str, Any]:
-    is_json = isinstance(row.metrics, bytes | str)
-    metrics = json_text.loads(row.metrics) if is_json else row.metrics
-    return {"step": row.step, "timestamp": row.time, **metrics}
+    return {"step": row["step"], "timestamp": _seconds(row), **_decoded(row["metrics"])}
+
+
+def _decoded(cell: Any) -> Any:
+    """A database's JSON is decoded late, since it then takes much more memory."""
+    try:
+        return json_text.loads(cell) if isinstance(cell, bytes | str) else cell
+    except ValueError as error:
+        raise InputError(f"The database is damaged ({error}).") from None
+
+
+def _seconds(row: Row) -> float | None:
+    """A run that was imported from a table has that table's text, or none."""
+    timestamp = str(row.get("timestamp") or "")
+    try:
+        moment = datetime.fromisoformat(timestamp)
+    except ValueError:
+        return parse_number(timestamp)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

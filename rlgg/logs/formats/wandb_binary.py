@@ -14,7 +14,7 @@ from ..decode import json_text, wire
 from ..decode.text import note_skipped
 from ..files import LogFile
 from ..tables.request import Request
-from .wandb_history import wandb_runs
+from .wandb import history_runs
 
 _MAGIC = b":W&B\xe1\xbe"
 _BLOCK = 32_768
@@ -40,18 +40,8 @@ def read(log: LogFile, request: Request) -> list[Run]:
     declared: dict[str, str] = {}
     rows = _history(log, about, declared, damaged)
     table = records_table(rows, after_block=request.sifter(declared.values()))
-    runs = wandb_runs(table, declared, log, request, about.config)
     note_skipped(log, "record", damaged, "byte")
-    parent = about.config.get("_wandb/branch_point/run_id")
-    if parent and f"run-{parent}" != log.stem:  # A run that was rewound names itself.
-        step = about.config.get("_wandb/branch_point/step", 0)
-        log.notes.append(
-            f"It was forked from the run {parent!r}, which has its points up to step "
-            f"{step:,.0f}. Read it as wandb://entity/project/run_id to get those too."
-        )
-    for run in runs:
-        run.name = "/".join(filter(None, (about.name, run.name)))
-    return runs or [about]
+    return history_runs(table, declared, about, log, request)
 
 
 def _history(

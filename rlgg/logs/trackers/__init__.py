@@ -2,15 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any
+import os
+import re
+import sys
+from typing import TYPE_CHECKING, Any
 
-from .mlflow_server import mlflow_source
-from .source import DatabaseAddress, TrackerSource
-from .wandb_server import wandb_source
+from ...errors import InputError
+
+if TYPE_CHECKING:
+    from .server import RunsOnServer
+
+CacheChoice = bool | str | os.PathLike[str]
 
 
-def tracker_source(source: Any) -> TrackerSource | None:
-    """The tracker's runs that an address or a client's object stands for, if any."""
-    if isinstance(source, str) and source.startswith("sqlite:"):
-        return DatabaseAddress(source)
+def tracker_source(source: Any) -> RunsOnServer | None:
+    """The runs on a server that an address or a client's object stands for, if any."""
+    # Whoever holds one of W&B's objects has imported its client.
+    if not ("://" in source if isinstance(source, str) else "wandb" in sys.modules):
+        return None
+    from .mlflow_server import mlflow_source
+    from .wandb_server import wandb_source
+
     return wandb_source(source) or mlflow_source(source)
+
+
+def database_path(address: str) -> str:
+    """The file in MLflow's "sqlite:///mlflow.db", less the options of its driver."""
+    found = re.fullmatch(r"sqlite:///([^?]+)(.*)", address)
+    if not found or re.search(r"[?&](id|name|state|(config|tag)\.[^=]+)=", found[2]):
+        raise InputError(
+            f"Cannot read {address!r}. Write sqlite:///mlflow.db, with four slashes "
+            "for an absolute path. Its runs are all read: choose with where=."
+        )
+    return found[1]

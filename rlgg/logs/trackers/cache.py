@@ -15,203 +15,140 @@ import shutil
 import tempfile
 import time
 import weakref
-import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+from zipfile import ZipFile
 
 import platformdirs
 
 from ...atomic import open_whole
 from ...errors import InputError
 from ...frame.secrets import is_secret
-from ..files import LogFile
-from .source import CacheChoice
+from ..find.trackers import FetchedRun, ListedRun
 
 MOST_BYTES = 2 * 10**9  # Thousands of runs, and a small share of a home folder.
-_LAYOUT = "v2"
-_LEAKY_LAYOUT = "v1"  # It holds whole configs, which all users of a machine can read.
-_OWN_FILES = "[0-9a-f]" * 32 + ".*"
+_HASH = "[0-9a-f]" * 32  # Other files stay: `cache=` may name a folder of the user's.
+_HISTORY, _INDEX, _SETTINGS = ".zip", ".index.json", ".settings.json"
 _ABOUT = "about.json"
 
 
-@dataclass(frozen=True)
-class ListedRun:
-    """What a server's list of runs says about one.
-
-    `version` changes whenever the history does; it is None if the list cannot tell.
-    W&B alone has `axes`, the declared steps, and `nested_keys`, which gives "a/b"
-    for each "a.b" that was logged as a dict in a dict.
-    """
-
-    address: str
-    name: str
-    config: dict[str, Any]
-    axes: dict[str, str] = field(default_factory=dict)
-    nested_keys: dict[str, str] = field(default_factory=dict)
-    version: str | None = field(default=None, repr=False)
-
-
-class Entry(NamedTuple):
-    """A stored history: its version, when it was fetched, and a hash of its content."""
-
-    path: Path
-    version: str | None
-    fetched: float
-    digest: str
-
-
-@dataclass(kw_only=True)
-class FetchedRun(LogFile):
-    """A run's entry in the cache, which a format then reads like any file."""
-
-    tracker: str
-    listed: ListedRun
-    digest: str
-    keeper: Cache = field(repr=False)  # A temporary cache lasts as long as its runs.
-
-    def __str__(self) -> str:
-        return self.listed.address
-
-    def members(self) -> Iterator[tuple[str, bytes]]:
-        """The name and content of each file of the history."""
-        with self.open() as file, zipfile.ZipFile(file) as archive:
-            for name in archive.namelist():
-                if name != _ABOUT:
-                    yield name, archive.read(name)
-
-
 class Cache:
-    """The part of the cache that belongs to one server."""
+    """The part of the cache that belongs to one server. `choice` is `cache=`."""
 
-    def __init__(self, choice: CacheChoice, server: str, notes: list[str]) -> None:
+    def __init__(self, choice: Any, server: str, notes: list[str]) -> None:
         self.server = server
-        self._used: set[str] = set()
-        if root := _root(choice):
-            _remove(root / _LEAKY_LAYOUT)
-            self.folder = root / _LAYOUT
-            if _make_private(self.folder):
+        self._used: set[Path] = set()
+        if choice is not False:
+            try:
+                self.folder = _private_folder(choice)
                 return
-            notes.append(
-                f"Cannot write to {str(root)!r}, so no run is kept. Name another "
-                "folder with cache=."
-            )
+            except OSError as error:
+                notes.append(
+                    f"Cannot write to {error.filename!r}, so no run is kept. Name "
+                    "another folder with cache=."
+                )
         self.folder = Path(tempfile.mkdtemp(prefix="rlgg-"))
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
-    def entry(self, run: ListedRun) -> Entry | None:
+    def history(self, run: ListedRun) -> FetchedRun | None:
         """A run's stored history, if it is there and whole."""
-        path = self.folder / self._use(run.address, ".zip")
+        path = self._use(run.address, _HISTORY)
         try:
-            with zipfile.ZipFile(path) as archive:
+            with ZipFile(path) as archive:
                 about = json.loads(archive.read(_ABOUT))
-                if archive.namelist()[:-1] != about["members"] or archive.testzip():
+                checksums = {m.filename: m.CRC for m in archive.infolist()[:-1]}
+                if list(checksums) != about["members"] or archive.testzip():
                     return None
-            return Entry(path, about["version"], about["fetched"], about["digest"])
         except Exception:  # Damage to a ZIP file has many kinds of error.
             return None
+        return FetchedRun(
+            path.as_posix(),
+            listed=run,
+            checksums=checksums,
+            version=about["version"],
+            fetched=about["fetched"],
+            # This also makes a temporary cache last as long as its runs.
+            keep_settings=partial(self._keep_settings, run),
+        )
 
-    def store(
-        self, run: ListedRun, members: Mapping[str, bytes], version: str | None
-    ) -> Entry:
-        digest = hashlib.sha256()
-        for content in members.values():
-            digest.update(content)
-        path = self.folder / self._use(run.address, ".zip")
-        entry = Entry(path, version, time.time(), digest.hexdigest())
-        about = entry._asdict() | {"path": run.address, "members": list(members)}
-        with (
-            open_whole(path, private=True) as file,
-            zipfile.ZipFile(file, "w") as archive,
-        ):
+    def store(self, run: ListedRun, members: Mapping[str, bytes]) -> None:
+        """Replace a run's history."""
+        about = {"version": run.version, "fetched": time.time(), "members": [*members]}
+        path = self._use(run.address, _HISTORY)
+        with open_whole(path, private=True) as file, ZipFile(file, "w") as archive:
             for name, content in members.items():
                 archive.writestr(name, content)
             archive.writestr(_ABOUT, json.dumps(about))
-        return entry
 
     def remember(self, address: str, runs: Sequence[ListedRun]) -> None:
         """Note the runs at an address, for a day when the server is down."""
         kept = [asdict(replace(run, config={}, version=None)) for run in runs]
-        self._write(self._use(address, ".index.json"), kept)
-
-    def keep_settings(self, run: ListedRun, settings: Mapping[str, str]) -> None:
-        """Add to a run's stored settings those that have reached a frame."""
-        if public := {k: v for k, v in settings.items() if not is_secret(k, v)}:
-            name = self._use(run.address, ".settings.json")
-            self._write(name, self._settings(run) | public)
+        _write(self._use(address, _INDEX), kept)
 
     def recall(self, address: str) -> list[ListedRun]:
         """The runs that were at an address when it was last read."""
-        index = self._read(self._use(address, ".index.json"))
         try:
-            runs = [ListedRun(**run) for run in index]
+            runs = [ListedRun(**run) for run in _read(self._use(address, _INDEX))]
         except TypeError:
             return []
-        return [replace(run, config=self._settings(run)) for run in runs]
+        return [replace(r, config=_read(self._use(r.address, _SETTINGS))) for r in runs]
 
     def trim(self) -> None:
         """Drop the least recently used files over the limit, but none of this read."""
         files = []
-        for path in self.folder.glob(_OWN_FILES):
+        for path in self.folder.glob(f"{_HASH}.*"):
             with suppress(OSError):  # Another process may have dropped it.
-                about = path.stat()
-                files.append((about.st_mtime_ns, about.st_size, path))
+                files.append((path.stat().st_mtime_ns, path.stat().st_size, path))
         excess = sum(size for _, size, _ in files) - MOST_BYTES
         for _, size, path in sorted(files):
-            if excess > 0 and path.name not in self._used:
+            if excess > 0 and path not in self._used:
                 path.unlink(missing_ok=True)
                 excess -= size
 
-    def _settings(self, run: ListedRun) -> dict[str, str]:
-        stored = self._read(self._use(run.address, ".settings.json"))
-        return stored if isinstance(stored, dict) else {}
+    def _keep_settings(self, run: ListedRun, settings: Mapping[str, str]) -> None:
+        if public := {k: v for k, v in settings.items() if not is_secret(k, v)}:
+            path = self._use(run.address, _SETTINGS)
+            _write(path, _read(path) | public)
 
-    def _read(self, name: str) -> Any:
-        """What a JSON file holds, or None if it is missing or damaged."""
-        try:
-            return json.loads((self.folder / name).read_bytes())
-        except (OSError, ValueError):
-            return None
-
-    def _write(self, name: str, content: Any) -> None:
-        if self._read(name) != content:
-            with open_whole(self.folder / name, private=True) as file:
-                file.write(json.dumps(content).encode())
-
-    def _use(self, address: str, ending: str) -> str:
-        """The name of a file that this read needs. Its time becomes the present."""
-        identity = f"{self.server} {address}".encode()
-        name = hashlib.sha256(identity).hexdigest()[:32] + ending
-        self._used.add(name)
+    def _use(self, address: str, ending: str) -> Path:
+        """A file that this read needs. Its time becomes the present."""
+        name = hashlib.sha256(f"{self.server} {address}".encode()).hexdigest()[:32]
+        path = self.folder / (name + ending)
+        self._used.add(path)
         with suppress(OSError):
-            os.utime(self.folder / name)
-        return name
+            os.utime(path)
+        return path
 
 
-def _root(choice: CacheChoice) -> Path | None:
-    if isinstance(choice, bool):
-        return platformdirs.user_cache_path("rlgg") if choice else None
-    if not isinstance(choice, str | os.PathLike) or not os.fspath(choice):
-        raise InputError(f"cache={choice!r} must be True, False or a folder.")
-    return Path(choice).expanduser().absolute()
-
-
-def _make_private(folder: Path) -> bool:
-    """Make a folder that only its owner can enter. False if it cannot be written."""
+def _read(path: Path) -> Any:
+    """What a JSON file holds, which is nothing if it is missing or damaged."""
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.chmod(0o700)
-    except OSError:
-        return False
-    return os.access(folder, os.W_OK)
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
 
 
-def _remove(folder: Path) -> None:
-    """Delete a cache's files. Others stay: `cache=` may name a folder of the user's."""
+def _write(path: Path, content: Any) -> None:
+    if _read(path) != content:
+        with open_whole(path, private=True) as file:
+            file.write(json.dumps(content).encode())
+
+
+def _private_folder(choice: Any) -> Path:
+    """Make the cache's folder, which only its owner can enter."""
+    root = platformdirs.user_cache_path("rlgg") if choice is True else choice
+    if not (root and isinstance(root, str | os.PathLike)):
+        raise InputError(f"cache={choice!r} must be True, False or a folder.")
+    folder = Path(root, "v2").expanduser().absolute()
+    # The first layout holds whole configs, which all users of a machine can read.
     with suppress(OSError):
-        for path in folder.glob(_OWN_FILES):
-            if path.name[32:] in (".zip", ".index.json"):
+        for path in folder.parent.glob(f"v1/{_HASH}.*"):
+            if path.name[32:] in (_HISTORY, _INDEX):
                 path.unlink(missing_ok=True)
-        folder.rmdir()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.chmod(0o700)  # It fails in another's folder, and on a read-only disk.
+    return folder

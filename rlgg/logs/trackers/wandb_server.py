@@ -1,176 +1,161 @@
-"""Name and list runs in W&B, whose client alone handles keys, hosts and retries."""
+"""The runs of a W&B project, through its client, which handles keys and retries."""
 
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from http import HTTPStatus
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
 from ...errors import InputError, SetupError, without_secrets
 from ...frame.cells.records import flatten
-from ..find.layout import Job
-from .cache import ListedRun
-from .fetching import History, RunsOnServer, ServerDown, cause_of
-from .source import (
-    CacheChoice,
+from ..find.trackers import FetchedRun, ListedRun
+from ..formats.stored import import_pyarrow
+from .server import (
+    Download,
     Filters,
-    check_filters,
+    RunsOnServer,
+    cause_of,
     import_client,
-    is_known_filter,
     parse_filters,
     query_of,
 )
-from .wandb_download import download_history
 
-# Each filter's name on the server.
-FILTERS = {
-    "group": "group",
+FILTERS = ("group", "tag", "name", "job_type", "state", "sweep", "user", "config.KEY")
+_ON_SERVER = {
     "tag": "tags",
     "name": "displayName",
     "job_type": "jobType",
-    "state": "state",
-    "sweep": "sweep",
     "user": "username",
-    "config.KEY": "config.KEY",
 }
 # Earlier clients repeat or drop steps, or give none for a run with no export.
 OLDEST_CLIENT = (0, 28)
 # The fields of a MetricRecord, as a run's config holds it.
 _NAME, _GLOB, _STEP, _STEP_INDEX = "1", "2", "4", "5"
 _NO_ANSWER = re.compile("respond in time|deadline exceeded|giving up|dial tcp")
-_SITES = r"https?://(?:(?:www\.|app\.)?wandb\.ai|forge\.coreweave\.com/wandb)"
-# The pages that show a project's runs, and those that show some of them.
-_TABS = ("workspace", "table", "overview", "runs")
-_SUBSETS = {"groups": "group", "sweeps": "sweep"}
+_SITES = r"https?://(?:(?:www\.|app\.)?wandb\.ai|forge\.coreweave\.com/wandb)/"
+_ADDRESS = re.compile(
+    r"wandb://([^/?@]+/[^/?]+)(?:/(?:runs/)?([^/?]+)/?|/?(?:\?(.*))?)"
+)
+_PAGE = re.compile(
+    r"(?P<project>[^/]+/[^/]+)(?:/(?P<subset>group|sweep)s/(?P<name>[^/]+))?"
+    r"(?:/runs/(?P<run>[^/]+))?(?P<tab>.*)"
+)
+_TABS = ("", "workspace", "table", "overview", "runs")  # These show a project's runs.
+_ROWS_A_PAGE = 1_000
+_WIDEST_PAGE = 2**31 - 1  # The client also sends a page's width as a GraphQL Int.
+
+
+class BadDownload(Exception):
+    """A signed link expired, or gave something other than its file."""
 
 
 def wandb_source(source: Any) -> ProjectRuns | None:
     """The runs in W&B that a source names, if it is of that kind."""
     if not isinstance(source, str):
-        # Whoever holds one of the client's objects has imported it.
         public = sys.modules.get("wandb.apis.public")
         is_clients = public and isinstance(source, (public.Run, public.Runs))
         return ClientRuns(source) if is_clients else None
-    if source.startswith("wandb://"):
-        return _of_address(source)
-    if site := re.match(f"{_SITES}/", source):
-        if runs := _of_link(source[site.end() :]):
-            return runs
+    if found := _ADDRESS.fullmatch(source):
+        project, run_id, query = found.groups("")
+        return ProjectRuns(project, run_id, parse_filters(query, FILTERS))
+    site = re.match(_SITES, source)
+    home = site[0] if site else os.environ.get("WANDB_BASE_URL", "").rstrip("/") + "/"
+    if source.startswith(home) and (runs := _of_link(source.removeprefix(home))):
+        return runs
+    if site or source.startswith("wandb://"):
         raise InputError(
-            f"{without_secrets(source)!r} is not the page of a project, group, sweep "
-            "or run. Give one of those, or wandb://entity/project."
+            f"Cannot read {without_secrets(source)!r}. Write wandb://entity/project, "
+            "followed by either /run_id or filters such as ?group=ppo; or give a link "
+            "to a project, group, sweep or run."
         )
-    own_site = os.environ.get("WANDB_BASE_URL", "").rstrip("/") + "/"
-    if "://" in own_site and source.startswith(own_site):
-        return _of_link(source.removeprefix(own_site))
     return None
 
 
-def _of_address(address: str) -> ProjectRuns:
-    parts, filters = _split(address.removeprefix("wandb://"))
-    if len(parts) == 4 and parts[2] == "runs":
-        del parts[2]
-    if len(parts) not in (2, 3) or (len(parts) == 3 and filters) or "@" in parts[0]:
-        raise InputError(
-            f"Cannot read {without_secrets(address)!r}. Write wandb://entity/project, "
-            "followed by either /run_id or filters such as ?group=ppo."
-        )
-    check_filters(filters, FILTERS)
-    return ProjectRuns(parts[0], parts[1], "".join(parts[2:]), filters)
-
-
-def _of_link(path: str) -> ProjectRuns | None:
-    parts, query = _split(path.partition("#")[0])
+def _of_link(link: str) -> ProjectRuns | None:
+    path, _, query = link.partition("#")[0].partition("?")
+    if not (page := _PAGE.fullmatch(path)):
+        return None
+    if page["run"]:
+        return ProjectRuns(page["project"], page["run"], {})
     # The rest of a link's query is the state of the page.
-    filters = {k: v for k, v in query.items() if is_known_filter(k, FILTERS)}
-    match parts:
-        case [entity, project, *tab] if not tab or (len(tab) == 1 and tab[0] in _TABS):
-            return ProjectRuns(entity, project, "", filters)
-        case [entity, project, "runs", run_id, *_]:
-            return ProjectRuns(entity, project, run_id, {})
-        case [entity, project, subset, _, "runs", run_id, *_] if subset in _SUBSETS:
-            return ProjectRuns(entity, project, run_id, {})
-        case [entity, project, subset, name, *_] if subset in _SUBSETS:
-            filters[_SUBSETS[subset]] = [name]
-            return ProjectRuns(entity, project, "", filters)
-    return None
-
-
-def _split(text: str) -> tuple[list[str], Filters]:
-    path, _, query = text.partition("?")
-    return [unquote(part) for part in path.split("/") if part], parse_filters(query)
+    filters = parse_filters(query, FILTERS, strict=False)
+    if page["subset"]:
+        filters[page["subset"]] = [unquote(page["name"])]
+    elif page["tab"].strip("/") not in _TABS:
+        return None
+    return ProjectRuns(page["project"], "", filters)
 
 
 class ProjectRuns(RunsOnServer):
-    """The runs of a project that pass some filters, or the one with an id."""
+    """The runs of "entity/project" that pass some filters, or the one with an id."""
 
     tracker = "W&B"
 
-    def __init__(
-        self, entity: str, project: str, run_id: str, filters: Filters
-    ) -> None:
-        self.path = "/".join(filter(None, (entity, project, run_id)))
+    def __init__(self, project: str, run_id: str, filters: Filters) -> None:
+        self.path = unquote(f"{project}/{run_id}" if run_id else project)
         self.run_id, self.filters = run_id, filters
         self.address = f"wandb://{self.path}{query_of(filters)}"
-        self._listed: dict[str, Any] = {}
 
-    def jobs(self, cache: CacheChoice, notes: list[str]) -> list[Job]:
+    def fetch(self, choice: Any, notes: list[str]) -> list[FetchedRun]:
         # The client would print a line for each download, over the progress bar.
         settings = _import_wandb().setup().settings
         was_silent, settings.silent = settings.silent, True
         try:
-            return super().jobs(cache, notes)
+            return super().fetch(choice, notes)
         finally:
             settings.silent = was_silent
 
     def server(self) -> str:
-        wandb = _import_wandb()
-        url = os.environ.get("WANDB_BASE_URL") or wandb.setup().settings.base_url
+        settings = _import_wandb().setup().settings
+        url = os.environ.get("WANDB_BASE_URL") or settings.base_url
         return without_secrets(url).rstrip("/")
 
-    def list_runs(self) -> list[ListedRun]:
-        try:
-            self._listed = {_address(run): run for run in self._runs()}
-        except Exception as error:  # The client's errors share no class.
-            raise self._problem(error) from None
-        return [_listed(run) for run in self._listed.values()]
+    def list_runs(self) -> Iterable[tuple[ListedRun, Download]]:
+        runs = {run.id: run for run in self._runs()}  # Pages shift as runs are added.
+        return [(_listed(run), partial(_download, run)) for run in runs.values()]
 
-    def fetch(self, run: ListedRun) -> History:
-        return download_history(self._listed[run.address])
-
-    def _runs(self) -> Iterable[Any]:
-        api = _import_wandb().Api()  # A new one, since it remembers what it listed.
-        if self.run_id:
-            return [api.run(self.path)]
-        # A lazy list would cost one more request for each run's config.
-        runs = api.runs(self.path, _server_filters(self.filters), lazy=False)
-        return _with_whole_configs(runs)
-
-    def _problem(self, error: Exception) -> Exception:
+    def outage(self, error: Exception) -> str:
         cause, status = cause_of(error), _http_status(error)
-        if cause.startswith("Could not find") or status == HTTPStatus.NOT_FOUND:
+        if cause.startswith("Could not find") or status == 404:
             kind = "run" if self.run_id else "project"
             hint = " A run goes by its id, not its name." if self.run_id else ""
-            return InputError(
+            raise InputError(
                 f"W&B has no {kind} {self.path!r} that this key may see. Check the "
                 f"spelling against its web address.{hint}"
             )
         if _NO_ANSWER.search(cause) or status == 429 or status >= 500:
-            return ServerDown(f"status {status}" if status else "it gave no answer")
+            return f"status {status}" if status else "it gave no answer"
         errors = _import_wandb().errors
         is_login = isinstance(error, errors.AuthenticationError | errors.UsageError)
-        if is_login or status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            return SetupError(
+        if is_login or status in (401, 403):
+            raise SetupError(
                 f"W&B at {self.server()} refused the login ({cause}). Run `wandb login "
                 "--relogin`, or set WANDB_API_KEY."
             )
-        return InputError(f"W&B refused to list {self.address!r}: {cause}.")
+        raise InputError(f"W&B refused to list {self.address!r}: {cause}.")
+
+    def _runs(self) -> Iterator[Any]:
+        api = _import_wandb().Api()  # A new one, since it remembers what it listed.
+        if self.run_id:
+            yield api.run(self.path)
+            return
+        # A lazy list would cost one more request for each run's config.
+        runs = api.runs(self.path, _server_filters(self.filters), lazy=False)
+        for run in runs:
+            # The list drops the part of each config that has the declared axes.
+            page = (e["node"] for e in runs.last_response["project"]["runs"]["edges"])
+            config = next(node["config"] for node in page if node["name"] == run.id)
+            own = json.loads(config or "{}", strict=False).get("_wandb", {})
+            run.rawconfig["_wandb"] = own.get("value", own)
+            yield run
 
 
 class ClientRuns(ProjectRuns):
@@ -181,13 +166,12 @@ class ClientRuns(ProjectRuns):
         run_id = "" if isinstance(given, Iterable) else given.id
         filters = {} if run_id else given.filters
         query = {"filters": [json.dumps(filters, sort_keys=True)]} if filters else {}
-        super().__init__(given.entity, given.project, run_id, query)
+        super().__init__(f"{given.entity}/{given.project}", run_id, query)
 
     def server(self) -> str:
-        _import_wandb()
         return without_secrets(self.given._service_api._settings.base_url).rstrip("/")
 
-    def _runs(self) -> Iterable[Any]:
+    def _runs(self) -> Iterator[Any]:
         for run in [self.given] if self.run_id else self.given:
             run.load_full_data(force=True)  # It may have grown since it was listed.
             yield run
@@ -205,23 +189,10 @@ def _import_wandb() -> Any:
     return wandb
 
 
-def _with_whole_configs(runs: Any) -> Iterator[Any]:
-    """The client's list drops the part of each config that has the declared axes."""
-    for run in runs:
-        page = (edge["node"] for edge in runs.last_response["project"]["runs"]["edges"])
-        config = next(node["config"] for node in page if node["name"] == run.id)
-        own = json.loads(config or "{}", strict=False).get("_wandb", {})
-        run.rawconfig["_wandb"] = own.get("value", own)
-        yield run
-
-
 def _http_status(error: BaseException | None) -> int:
     """The status behind one of the client's errors, or 0 if there was no response."""
-    while error is not None:
-        if status := getattr(getattr(error, "response", None), "http_status", 0):
-            return status
-        error = error.__cause__
-    return 0
+    status = getattr(getattr(error, "response", None), "http_status", 0)
+    return status or (_http_status(error.__cause__) if error else 0)
 
 
 def _server_filters(filters: Filters) -> dict[str, Any]:
@@ -229,7 +200,7 @@ def _server_filters(filters: Filters) -> dict[str, Any]:
     for name, texts in filters.items():
         values = list(map(_setting, texts)) if name.startswith("config.") else texts
         is_plain = len(values) == 1 and name != "tag"
-        query[FILTERS.get(name, name)] = values[0] if is_plain else {"$in": values}
+        query[_ON_SERVER.get(name, name)] = values[0] if is_plain else {"$in": values}
     return query
 
 
@@ -240,30 +211,24 @@ def _setting(text: str) -> Any:
     return text
 
 
-def _address(run: Any) -> str:
-    return f"wandb://{run.entity}/{run.project}/{run.id}"
-
-
 def _listed(run: Any) -> ListedRun:
     # An id can be used again, and a finished run can be resumed or rewound.
-    version = [
-        run.created_at,
-        run.state,
-        run.heartbeat_at,
-        run.history_line_count,
-        (run.history_keys or {}).get("lastStep"),
-        run.summary_metrics.get("_timestamp"),
-    ]
-    declared = (run.rawconfig.get("_wandb") or {}).get("m") or []
-    nested = (path for path in _paths(run.summary_metrics) if len(path) > 1)
+    version = [run.created_at, run.state, run.heartbeat_at, run.history_line_count]
+    version += [_last_step(run), run.summary_metrics.get("_timestamp")]
+    own = run.rawconfig.get("_wandb") or {}
+    fork = {"_wandb/branch_point": own.get("branch_point") or {}}
     return ListedRun(
-        _address(run),
+        f"wandb://{run.entity}/{run.project}/{run.id}",
         run.name or run.id,
-        flatten(run.config),
-        _declared_axes(declared),
-        {".".join(path): "/".join(path) for path in nested},
+        flatten(run.config | fork),
+        _declared_axes(own.get("m") or []),
+        {".".join(p): "/".join(p) for p in _paths(run.summary_metrics) if len(p) > 1},
         json.dumps(version),
     )
+
+
+def _last_step(run: Any) -> int:
+    return (run.history_keys or {}).get("lastStep", 0)
 
 
 def _paths(summary: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
@@ -281,3 +246,49 @@ def _declared_axes(records: list[Mapping[str, Any]]) -> dict[str, str]:
     steps = [r.get(_STEP) or names.get(r.get(_STEP_INDEX, 0)) for r in records]
     pairs = zip(names.values(), steps, strict=True)
     return {name: step for name, step in pairs if name and step}
+
+
+def _download(run: Any) -> tuple[dict[str, bytes], str]:
+    """A run's history, checked against its count of rows."""
+    expected = run.history_line_count or 0
+    try:
+        members, rows = _history(run, expected)
+    except BadDownload:  # Asking again gives new links.
+        members, rows = _history(run, expected)
+    shortfall = f"W&B gave {rows:,} of the {expected:,} rows that it counts"
+    return members, f"{shortfall}, so points may be missing." if rows < expected else ""
+
+
+def _history(run: Any, expected: int) -> tuple[dict[str, bytes], int]:
+    """The Parquet exports and the live tail that follows them, and their rows."""
+    arrow = import_pyarrow()
+    with tempfile.TemporaryDirectory() as folder:
+        result = run.download_history_exports(folder, require_complete_history=False)
+        if result.errors:
+            raise BadDownload(next(iter(result.errors.values())))
+        exports = sorted(path.read_bytes() for path in result.paths)
+    members, steps = {}, []
+    for i, content in enumerate(exports):
+        members[f"{i}.parquet"] = content
+        try:
+            file = arrow.parquet.ParquetFile(arrow.BufferReader(content))
+            steps += file.read(["_step"])["_step"].to_pylist()
+        except (arrow.ArrowException, OSError, KeyError):
+            raise BadDownload("what was downloaded is not a history") from None
+    tail, start, missing = [], int(max(steps, default=-1)) + 1, expected - len(steps)
+    if result.contains_live_data or missing > 0 or not exports:
+        tail = list(map(json.dumps, _scan(run, start, missing)))
+        members["tail.jsonl"] = "\n".join(tail).encode()
+    return members, len(steps) + len(tail)
+
+
+def _scan(run: Any, start: int, rows: int) -> Iterable[dict[str, Any]]:
+    # A page is a range of steps, so it must widen where rows are far apart.
+    stride = max(1, math.ceil((_last_step(run) + 1 - start) / max(rows, 1)))
+    width = min(_ROWS_A_PAGE * stride, _WIDEST_PAGE)
+    try:
+        # With `keys`, the server would drop each row that lacks one of them. The
+        # client's own cache keeps old and failed downloads.
+        return run.scan_history(min_step=start, page_size=width, use_cache=False)
+    except Exception as error:  # A scan begins by downloading the exports again.
+        raise BadDownload from error

@@ -5,6 +5,7 @@ import os
 import stat
 import tempfile
 import threading
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rlgg as rl
-from rlgg.logs import read
+from rlgg.logs.assemble import plan
+from rlgg.logs.find.trackers import ListedRun
+from rlgg.logs.formats.mlflow import POINT
 from rlgg.logs.trackers import cache as cache_module
-from rlgg.logs.trackers.cache import ListedRun
-from rlgg.logs.trackers.fetching import History, RunsOnServer, ServerDown
-from rlgg.logs.trackers.mlflow_server import POINT
+from rlgg.logs.trackers.server import RunsOnServer
 
 
 class Tracker(RunsOnServer):
@@ -33,25 +34,31 @@ class Tracker(RunsOnServer):
 
     def list_runs(self):
         if self.is_down:
-            raise ServerDown("no answer")
+            raise ConnectionError("no answer")
+        return [(run, partial(self.download, run)) for run in self.runs()]
+
+    def outage(self, error):
+        return str(error)
+
+    def runs(self):
         return [
             ListedRun(f"{self.address}/{name}", name, self.config, version=str(length))
             for name, length in self.lengths.items()
         ]
 
-    def fetch(self, run):
+    def download(self, run):
         if run.name in self.failing:
             raise OSError("lost https://bucket.example/x?signature=secret")
         self.fetched.append(run.name)
         points = [(step, step / 2, step) for step in range(self.lengths[run.name])]
-        return History({"reward.bin": np.array(points, POINT).tobytes()})
+        return {"reward.bin": np.array(points, POINT).tobytes()}, ""
 
 
 @pytest.fixture
 def tracker(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     tracker = Tracker()
-    monkeypatch.setattr(read, "tracker_source", lambda source: tracker)
+    monkeypatch.setattr(plan, "tracker_source", lambda source: tracker)
     return tracker
 
 
@@ -61,13 +68,13 @@ def lengths(cache="cache"):
 
 
 def test_ctrl_c_does_not_wait_for_a_client_that_retries(tracker, monkeypatch):
-    threads, fetch = [], tracker.fetch
+    threads, fetch = [], tracker.download
 
     def noting(run):
         threads.append(threading.current_thread())
         return fetch(run)
 
-    monkeypatch.setattr(tracker, "fetch", noting)
+    monkeypatch.setattr(tracker, "download", noting)
     lengths()
     assert [thread.daemon for thread in threads] == [True, True]
 
@@ -129,7 +136,7 @@ def test_a_server_that_is_down_and_a_cache_that_is_partly_lost(tracker):
         assert lengths() == {"a": 3}
     old, lost = (str(warning.message) for warning in caught)
     assert old.endswith("which is under a minute old.")
-    assert lost.startswith("The run 'b' is left out")
+    assert lost.startswith("Left out 'mlflow://sweep/b'")
 
 
 def test_a_run_that_cannot_be_brought_up_to_date_says_how_old_it_is(tracker):
@@ -204,6 +211,6 @@ def test_a_trackers_runs_are_grouped_by_their_configs(tracker, monkeypatch):
         ListedRun(f"mlflow://sweep/{name}", name, {"lr": i % 2, "seed": i}, version="1")
         for i, name in enumerate(names)
     ]
-    monkeypatch.setattr(tracker, "list_runs", lambda: runs)
+    monkeypatch.setattr(tracker, "runs", lambda: runs)
     table = rl.list_runs(rl.read("any", cache=False))
     assert table["group"].tolist() == table["lr"].tolist() == ["0", "1", "0", "1"]

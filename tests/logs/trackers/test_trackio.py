@@ -118,7 +118,7 @@ def test_a_fragment_with_other_kinds_and_a_damaged_line():
     Path("copied.jsonl").write_text(
         "\n".join([json.dumps(system, sort_keys=True), *lines, "{,\n"])
     )
-    with pytest.warns(rl.DataWarning, match="damaged lines .* from line 8"):
+    with pytest.warns(rl.DataWarning, match="damaged record, .*jsonl', line 8"):
         assert repr(series(rl.read("copied.jsonl"), "ppo")) == repr(PPO)
 
 
