@@ -86,7 +86,7 @@ def main() -> None:
     for count in (options.runs // 10, options.runs):
         with tempfile.TemporaryDirectory() as name:
             write_runs(Path(name), count, options.suffix)
-            imports = ["rlgg.logs.read", "rlgg.logs.list_runs"]
+            imports = ["rlgg.logs.read", "rlgg.logs.explain"]
             took = measure(read, Path(name), imports=imports, digest=dict).result
         times = " | ".join(f"{took[k]:.2f} s" for k in ("read", "configs", "finding"))
         print(f"| {count:,} | {times} | {took['finding'] / took['read']:.2f} |")

@@ -95,21 +95,21 @@ def select_metrics(frame: pd.DataFrame, metric: Metrics) -> pd.DataFrame:
         raise InputError("The data has no points, so there is no metric to choose.")
     logged = as_categorical(frame["metric"])
     matches = match_metrics(used_names(logged), metric, frame.attrs.get(TWINS))
-    columns = _columns(frame, among(logged, [match.key for match in matches]))
-    keys = as_categorical(columns["metric"])
+    chosen = _take(frame, among(logged, [match.key for match in matches]))
+    keys = as_categorical(chosen["metric"])
 
     def spread(by_key: dict[str, str], order: Sequence[str]) -> pd.Categorical:
         return recode(keys.codes, [by_key.get(key) for key in keys.categories], order)
 
     names = {match.key: match.name for match in matches}
-    columns["metric"] = spread(names, list(dict.fromkeys(names.values())))
+    chosen["metric"] = spread(names, list(dict.fromkeys(names.values())))
     for field in dict.fromkeys(field for match in matches for field in match.fields):
         values = {m.key: m.fields[field] for m in matches if field in m.fields}
         found = spread(values, sorted_labels(values.values()))
-        if field in columns:
-            found = _reconcile(field, as_categorical(columns[field]), found)
-        columns[field] = found
-    return _rebuild(frame, columns)
+        if field in chosen:
+            found = _reconcile(field, as_categorical(chosen[field]), found)
+        chosen[field] = found
+    return chosen
 
 
 def _reconcile(field: str, old: pd.Categorical, new: pd.Categorical) -> pd.Categorical:
@@ -149,7 +149,7 @@ def select_rows(frame: pd.DataFrame, where: Mapping[str, Any] | None) -> pd.Data
         keep &= rows_where(frame[name], wanted)
     if not keep.any():
         raise InputError(f"No row has all of where={dict(where)!r}. Ask for less.")
-    return frame if keep.all() else _rebuild(frame, _columns(frame, keep))
+    return frame if keep.all() else _take(frame, keep)
 
 
 def rows_where(column: pd.Series, wanted: Any) -> NDArray[np.bool_]:
@@ -160,33 +160,27 @@ def rows_where(column: pd.Series, wanted: Any) -> NDArray[np.bool_]:
         return _passing(column, wanted)
     labels = as_categorical(column)
     names = pd.Series(used_names(labels), name=column.name)
-    if (numbers := label_numbers(names)) is None:
-        return among(labels, list(names[_passing(names, wanted)]))
-    # Such identifiers are text, but `lambda seed: seed < 3` means their numbers.
+    kept = None
     with suppress(InputError):
         kept = _passing(names, wanted)
-        if kept.any() and not kept.all():
-            return among(labels, list(names[kept]))
-    try:
-        kept = _passing(pd.Series(numbers, name=column.name), wanted)
-    except InputError:
-        kept = _passing(names, wanted)
-    return among(labels, list(names[kept]))
+    # Such identifiers are text, but `lambda seed: seed < 3` means their numbers.
+    if (numbers := label_numbers(names)) and (kept is None or len({*kept}) == 1):
+        with suppress(InputError):
+            kept = _passing(pd.Series(numbers, name=column.name), wanted)
+    return among(labels, list(names[_passing(names, wanted) if kept is None else kept]))
 
 
 def _passing(values: pd.Series, test: Callable[[pd.Series], Any]) -> NDArray[np.bool_]:
-    advice = (
-        "It gets the column as a Series, and must return True or False for each value, "
-        "as lambda step: step < 100 does."
-    )
     try:
         kept = np.asarray(test(values))
+        if kept.dtype != bool or kept.shape != values.shape:
+            raise TypeError("it is no test")
     except Exception as error:
         raise InputError(
-            f"where='s function for {values.name!r} failed: {error}. {advice}"
+            f"where='s function for {values.name!r} failed: {error}. It gets the "
+            "column as a Series, and must return True or False for each value, as "
+            "lambda step: step < 100 does."
         ) from error
-    if kept.dtype != bool or kept.shape != values.shape:
-        raise InputError(f"where='s function for {values.name!r} is no test. {advice}")
     return kept
 
 
@@ -218,20 +212,14 @@ def _rows_with(column: pd.Series, values: list[Any]) -> NDArray[np.bool_]:
     return among(labels, names)
 
 
-def _columns(frame: pd.DataFrame, keep: NDArray[np.bool_]) -> dict[str, Any]:
-    """The kept rows of each column, without categories that they do not use."""
-    columns: dict[Any, Any] = {}
-    everything = keep.all()
+def _take(frame: pd.DataFrame, keep: NDArray[np.bool_]) -> pd.DataFrame:
+    """Some rows, without unused categories. To keep all rows copies nothing."""
+    columns, rows = {}, slice(None) if keep.all() else keep
     for name, column in frame.items():
         is_plain = isinstance(column.dtype, np.dtype)
-        values: Any = column.to_numpy() if is_plain else column.array
-        values = values if everything else values[keep]
-        categorical = isinstance(values, pd.Categorical)
-        columns[name] = drop_unused(values) if categorical else values
-    return columns
-
-
-def _rebuild(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
-    result = pd.DataFrame(columns, copy=False)
-    result.attrs.update(frame.attrs)
-    return result
+        values: Any = (column.to_numpy() if is_plain else column.array)[rows]
+        is_labels = isinstance(values, pd.Categorical)
+        columns[name] = drop_unused(values) if is_labels else values
+    taken = pd.DataFrame(columns, copy=False)
+    taken.attrs.update(frame.attrs)
+    return taken

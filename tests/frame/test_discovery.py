@@ -67,6 +67,7 @@ def test_seeds_are_found_and_the_variant_is_what_is_left(name, seeds):
         ("{a}/version_{n}", (0, 1, 2)),
         ("{a}_action_repeat_{n}", (1, 2, 4)),
         ("{a}_lr1e-{n}", (1, 2, 3)),
+        ("{a}_rounds={n}", (1, 2, 3)),
         ("{a}_0.{n}", (1, 2, 3)),
         ("{a}_double_1_dueling_{n}", (0, 1)),
         ("{a}_2031-01-02_10-00-00_{n}", ("ppo_rnd", "ppo_icm")),
@@ -96,7 +97,7 @@ def test_settings_in_names_are_not_taken_for_seeds(name, numbers):
         ("x/a_1 x/b_1 x/c_1 x/c_2 x/d_1 x/d_2", {"variant": "a_1 b_1 c_1 c_2 d_1 d_2"}),
         ("Ant-v4_1 Ant-v4_2 Pong-v5_1 Pong-v5_2", {"seed": "1 2 1 2"}),
         ("ppo_Hopper-v4 sac_Pong-v5", {"variant": "ppo sac"}),
-        ("lr=0.1,k=a/seed1 lr=0.2,k=a/seed1", {"lr": "0.1 0.2"}),
+        ("lr=0.1,k=a/seed1 lr=0.2,k=a/seed1", {"variant": "lr=0.1 lr=0.2"}),
         ("a/x a/y b/x b/y c/x c/y", {"condition": "x y x y x y"}),
     ],
 )

@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rlgg as rl
-from rlgg.frame.vocabulary import load, pick, reward_components
-from rlgg.frame.vocabulary.meaning import readable
+from rlgg.frame.vocabulary import load, pick, readable, reward_components
 
 
 def roles(*keys, vocabulary=None):

@@ -6,22 +6,22 @@ Runs are pooled only where their names and their configs both agree.
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, compress
 from operator import add
 
+import numpy as np
+
 from ...errors import InputError, listed, warn
 from ..cells.numbers import parse_number
-from ..decisions import IDENTIFIER, Decision, record
+from ..decisions import IDENTIFIER, LEFT_OUT, Decision, record
 from ..names import words
 from ..patterns import Pattern
-from ..runs import Run
-from . import seeds as rules
+from ..runs import Points, Run
 from . import tokens
-from .copies import merge_copies
 from .groups import Kind, kind_of
 from .settings import Settings, find_settings
 from .tokens import GAP, TOKEN, Column, Token, follows, most, short_labels, tokens_of
@@ -31,14 +31,14 @@ Row = tuple[str | None, ...]
 
 _LONGEST_VARIANT = 40  # Beyond this, the config's own values make the better label.
 _LONGEST_NAME = 1000  # A longer one is prose, and its run is kept apart unread.
-_ASSIGNMENT = re.compile(
-    r"(?<![^/,_\0])([A-Za-z][\w.]*?)=([^/,=\0]+?)(?=[/,\0]|_?$|_\0|_\w+=)"
-)
+_FLOAT32 = 1e-5  # Event files round to this.
+_MOST_TRIES = 20  # With more runs of one seed than this, they are no copies.
 _WHY = {
     "task": "the names hold an environment's id or a known task",
     "variant": "the names differ in this, less their seeds, tasks, times and ids",
     "condition": "a second level of folders differs in this",
     "seed": "the names or the configs hold a seed",
+    "trial": "the names hold another seed",
     "repeat": "runs with no seed are alike in name and config",
 }
 
@@ -85,13 +85,18 @@ def describe_runs(evidence: Sequence[Evidence]) -> None:
     labels = dict.fromkeys(name for run in runs for name in run.labels)
     given = {name: [run.labels.get(name) for run in runs] for name in labels}
     for name in (name for name in labels if kind_of(name) != "seed"):
-        if most([rules.NAMED_SEED.search(value or "") for value in given[name]]):
+        if most([tokens.NAMED_SEED.search(value or "") for value in given[name]]):
             del given[name]  # "ppo_seed1" is taken apart like any name.
     settings = find_settings([run.config for run in runs], given)
     found = _from_names(evidence, given, settings)
     groups = _rows(given | found, len(runs), "task", "setting")
     seeds = _rows(given | found, len(runs), "seed")
-    merge_copies(runs, groups, seeds)
+    alike = defaultdict(list)
+    for run, group, seed in zip(runs, groups, seeds, strict=True):
+        alike[group, seed].append(run)
+    for (_, seed), tries in alike.items():
+        if len(tries) <= _MOST_TRIES:
+            _merge_copies(tries, any(seed))
     if not any(settings.seeds):
         found["repeat"] = _repeats(evidence, groups, seeds)
 
@@ -104,7 +109,7 @@ def describe_runs(evidence: Sequence[Evidence]) -> None:
             if value is not None:
                 run.labels.setdefault(name, value)
         if name not in settings.columns and name not in given:
-            why = _WHY.get(name, "the names set it")
+            why = _WHY[name.removeprefix("other_")]
             record([("", Decision(IDENTIFIER, f"{name!r} is found", why, "names="))])
 
 
@@ -118,8 +123,8 @@ def _from_names(
         pairs = zip(hints, names, strict=True)
         names = [f"{h}/{name}" if h and h not in name else name for h, name in pairs]
     names = [n if len(n) <= _LONGEST_NAME else f"long{i}x" for i, n in enumerate(names)]
-    named, names = rules.take_named_seeds(names)
-    names = rules.without_stamps(names, configured)
+    named, names = tokens.take_named_seeds(names)
+    names = tokens.without_stamps(names, configured)
     logged = ["-".join(filter(None, row)) or None for row in _rows(given, size, "seed")]
     seeds = [a or b for a, b in zip(named, logged, strict=True)]
     if len({*seeds}) < 2 < len({*settings.seeds, None}):
@@ -127,12 +132,11 @@ def _from_names(
     seeds = [a or b for a, b in zip(seeds, settings.seeds, strict=True)]
 
     columns = dict(settings.columns)
-    names = _take_assignments(names, given, columns)
     tasks, names = tokens.take_tasks(names)
     if not follows(tasks, _rows(given | columns, size, "task")):
         columns = {_free("task", given | columns): tasks, **columns}
-    names = rules.without_starts(names, seeds)
-    seeds, names = rules.take_bare_seeds(names, seeds, tasks, configured)
+    names = tokens.without_starts(names, seeds)
+    seeds, names = tokens.take_bare_seeds(names, seeds, tasks, configured)
     # Beside "dqn_seed1" and "dqn_seed2", a plain "dqn" may be a pilot or their mean.
     seeded = {(*TOKEN.findall(name),) for name in compress(names, seeds)}
     for i, name in enumerate(names):
@@ -165,19 +169,6 @@ def _spelling(value: str, column: str = "") -> re.Pattern[str]:
     """How a name may spell a label: "ppo", "seed=3", "seed3" or "k3"."""
     word = f"(?:{re.escape(column)}[-_=]?|[a-z]{{1,4}})?" if value[:1].isdigit() else ""
     return re.compile(tokens.START + word + re.escape(value) + tokens.END)
-
-
-def _take_assignments(names: list[str], given: Columns, columns: Columns) -> list[str]:
-    """Move each `lr=0.1` that most names hold to a column, unless a config has it."""
-    pairs = [dict(_ASSIGNMENT.findall(name)) if "=" in name else {} for name in names]
-    for key in dict.fromkeys(key for own in pairs for key in own):
-        values: Column = [own.get(key) for own in pairs]
-        if most(values) and kind_of(key) and key not in given:
-            if not follows(values, _rows(columns, len(names), "task", "setting")):
-                columns[_free(key, columns)] = values
-            named = zip(names, values, strict=True)
-            names = [name.replace(f"{key}={value}", GAP) for name, value in named]
-    return names
 
 
 def _variants(
@@ -238,6 +229,37 @@ def _crossed(names: Sequence[list[Token]]) -> Columns:
     share = len({*zip(more, fewer, strict=True)}) / len({*more}) / len({*fewer})
     is_crossed = len({*fewer}) > 1 and share >= 0.75
     return {"variant": [*more], "condition": [*fewer]} if is_crossed else {}
+
+
+def _merge_copies(tries: list[Run], has_seed: bool) -> None:
+    """Empty each log into one that it repeats, as SB3's evaluations do its events."""
+    tries.sort(key=lambda run: -sum(map(len, run.metrics.values())))
+    for i, run in enumerate(tries):
+        if hosts := [host for host in tries[:i] if _is_copy(run, host, has_seed)]:
+            # Of several tries, the one that shares most metrics wrote this log.
+            host = max(hosts, key=lambda host: len(host.metrics.keys() & run.metrics))
+            for key, points in run.metrics.items():
+                if len(points) > len(host.metrics.get(key, ())):
+                    host.metrics[key] = points
+            run.metrics = {}
+            why = "it is the same run as another of its seed, which has its points"
+            record([(run.name, Decision(LEFT_OUT, "the run", why, "read it alone"))])
+
+
+def _is_copy(run: Run, host: Run, has_seed: bool) -> bool:
+    """Whether two logs agree wherever they overlap."""
+    pairs = [(p, host.metrics[k]) for k, p in run.metrics.items() if k in host.metrics]
+    if not host.metrics or not all(_agree(*pair) for pair in pairs):
+        return False
+    # Two runs that never leave zero agree too.
+    return has_seed or any(len(np.unique(one.value)) > 2 for one, _ in pairs)
+
+
+def _agree(one: Points, other: Points) -> bool:
+    size = min(len(one), len(other))
+    return np.array_equal(one.step[:size], other.step[:size]) and np.allclose(
+        one.value[:size], other.value[:size], _FLOAT32, 0, equal_nan=True
+    )
 
 
 def _repeats(

@@ -17,13 +17,12 @@ from numpy.typing import NDArray
 
 from ...errors import listed, warn
 from .. import names
-from ..categories import as_categorical, combine, from_codes, numbered
+from ..categories import Codes, as_categorical, combine, from_codes, numbered
 from ..runs import distinct_names
 from ..schema import OPTIONAL, REQUIRED, label_numbers
-from .seeds import NAMED_SEED
+from .tokens import NAMED_SEED
 
 Kind = Literal["seed", "task", "setting"]
-Codes = NDArray[Any]
 
 FINISHED, SHORT, SUPERSEDED = "finished", "short", "superseded"
 # A run that got less than this share of the way that its fellows got has stopped early.
@@ -122,7 +121,9 @@ class Design:
         if "run" in runs and not (seeds or settings or _follows(runs, "run", tasks)):
             settings = ("run",)
         lengths = np.diff(starts, append=len(frame))
-        ends = _last_steps(frame, starts, run_of)
+        ends = np.full(len(runs), np.nan)
+        if len(frame) and "step" in frame and frame["step"].dtype.kind in "iuf":
+            np.fmax.at(ends, run_of, np.fmax.reduceat(frame["step"].to_numpy(), starts))
         return cls(runs, seeds, tasks, settings, ends, (run_of, lengths))
 
     def for_rows(self, values: Any) -> Any:
@@ -139,17 +140,7 @@ class Design:
             # An ablation is known by what it changes, and not by what most runs have.
             counts = rows.apply(lambda own: own.map(own.value_counts()))
             rows = rows.mask(counts > len(rows) / 2)
-        texts = [
-            ", ".join(
-                dict.fromkeys(
-                    _shown(name, value, alone=len(columns) == 1)
-                    for name, value in zip(columns, row, strict=True)
-                    if pd.notna(value)
-                )
-            )
-            or "default"
-            for row in rows.to_numpy()
-        ]
+        texts = [_label(columns, row) for row in rows.to_numpy()]
         return from_codes(codes, distinct_names(texts))
 
     @cached_property
@@ -219,11 +210,10 @@ def warn_of_pooling(pooled: Mapping[str, Iterable[str]]) -> str:
 
 def _problem_column(frame: pd.DataFrame) -> str | None:
     """A column such as `puzzle_id`, which numbers the many samples of each run."""
-    for name in frame.columns:
-        if "run" in frame and str(name).endswith("_id") and kind_of(name) == "setting":
-            counts = frame.groupby("run", observed=True)[name].nunique()
-            if counts.max() > _MOST_CURVES:
-                return name
+    ids = (n for n in frame.columns if "run" in frame and names.is_problem_id(str(n)))
+    for name in (name for name in ids if kind_of(name) == "setting"):
+        if frame.groupby("run", observed=True)[name].nunique().max() > _MOST_CURVES:
+            return name
     return None
 
 
@@ -278,13 +268,6 @@ def _changes(columns: Iterable[pd.Categorical], size: int) -> NDArray[np.bool_]:
     return changes
 
 
-def _last_steps(frame: pd.DataFrame, starts: Codes, run_of: Codes) -> Codes:
-    ends = np.full(run_of.max(initial=-1) + 1, np.nan)
-    if len(frame) and "step" in frame and frame["step"].dtype.kind in "iuf":
-        np.fmax.at(ends, run_of, np.fmax.reduceat(frame["step"].to_numpy(), starts))
-    return ends
-
-
 def _independent(
     runs: pd.DataFrame, settings: Sequence[str], tasks: Sequence[str]
 ) -> tuple[str, ...]:
@@ -311,10 +294,15 @@ def _follows(table: pd.DataFrame, name: str, given: Sequence[str]) -> bool:
     return bool(coarse.max(initial=0) == fine.max(initial=0))
 
 
-def _shown(name: str, value: str, alone: bool) -> str:
+def _label(columns: Sequence[str], values: Any) -> str:
     """A word stands for itself, but beside other values a number needs its name."""
-    is_bare = value in ("True", "False", "None") or label_numbers([value])
-    return f"{name}={rounded(value)}" if is_bare and not alone else value
+    texts = []
+    for name, value in zip(columns, values, strict=True):
+        if pd.notna(value):
+            is_bare = value in ("True", "False", "None") or label_numbers([value])
+            is_named = is_bare and len(columns) > 1
+            texts.append(f"{name}={rounded(value)}" if is_named else value)
+    return ", ".join(dict.fromkeys(texts)) or "default"
 
 
 def rounded(label: str) -> str:

@@ -14,8 +14,7 @@ from ..decisions import IDENTIFIER, LEFT_OUT, Decision, record
 from ..schema import label_numbers
 from ..secrets import is_secret
 from .groups import kind_of
-from .seeds import STAMP
-from .tokens import Column, follows
+from .tokens import STAMP, Column, follows
 
 Config = Mapping[str, Any]
 

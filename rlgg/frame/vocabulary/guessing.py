@@ -7,11 +7,10 @@ something else, such as a std, a maximum, a coefficient or a time.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..names import words
-from .meaning import COMPONENTS, ENTROPIES, KLS, ROLES, Meaning, readable
 
 _REWARD = r"(?:(?:ep)?(?:rewards?|rews?|rwd|returns?)|ep ?ret)"
 _LENGTH = r"(?:len|lens|lengths?)"
@@ -39,8 +38,7 @@ QUANTITIES = {
     r"|(?:win|solve|pass|correct) rates?|(?:battles? )?won|pass (?:at )?1",
     "reward": rf"{_REWARD}|scores?",
 }
-_PHRASES = {role: re.compile(rf"\b(?:{text})\b") for role, text in QUANTITIES.items()}
-_ANY_PHRASE = re.compile("|".join(phrase.pattern for phrase in _PHRASES.values()))
+_ANY_QUANTITY = rf"\b(?:{'|'.join(QUANTITIES.values())})\b"
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -73,8 +71,6 @@ OTHER_THING = word_set(
 )
 # Terms that are added to a task's reward, and are never the whole of it.
 SHAPING = word_set("format length len kl entropy truncation shaping shaped aux")
-# Roles that stand in for one another, so that a known key leaves nothing to guess.
-FAMILIES = (KLS, ENTROPIES, COMPONENTS)
 
 
 class _Reading(NamedTuple):
@@ -86,36 +82,28 @@ class _Reading(NamedTuple):
     name: list[str]
 
 
-def guess_meanings(
-    keys: Iterable[str], known: Iterable[Meaning], ignored: Callable[[str], bool]
-) -> list[Meaning]:
-    """Meanings for the roles that no `known` key has, the plainest keys first."""
+def guess_roles(
+    keys: Iterable[str], taken: set[str], ignored: Callable[[str], bool]
+) -> Iterator[tuple[str, str, str, str]]:
+    """Keys with a role that is not `taken`, a term's name and a dataset's.
+
+    The plainest keys come first.
+    """
     readings = [r for key in keys if (r := _read(key)) and not ignored(key)]
     readings.sort(
         key=lambda r: (len(r.name), "score" in words(r.key), len(r.folders), len(r.key))
     )
-    taken = {meaning.role for meaning in known}
-    taken.update(*(family for family in FAMILIES if taken.intersection(family)))
-    rewards = [r for r in readings if r.role == "reward" and _could_be_total(r)]
-    meanings = []
-    for reading in readings:
-        key, role, folders, name = reading
-        only_reward = rewards == [reading] and "reward" not in taken
+    totals = [r.key for r in readings if r.role == "reward" and _could_be_total(r)]
+    for key, role, folders, name in readings:
+        term = dataset = ""
         if role.startswith("eval_"):
             dataset = " ".join(folders + name)
-            meaning = Meaning(key, role, ROLES[role], dataset=dataset, guessed=True)
-        elif not name or only_reward:
-            meaning = Meaning(key, role, ROLES[role], guessed=True)
-        elif role == "reward" and "score" not in words(key):
-            term = "_".join(name)
-            meaning = Meaning(
-                key, "possible_component", readable(term), term, guessed=True
-            )
-        else:
-            continue
-        if meaning.role not in taken:
-            meanings.append(meaning)
-    return meanings
+        elif name and (totals != [key] or "reward" in taken):
+            if role != "reward" or "score" in words(key):
+                continue
+            role, term = "possible_component", "_".join(name)
+        if role not in taken:
+            yield key, role, term, dataset
 
 
 def likely_rewards(keys: Iterable[str]) -> list[str]:
@@ -130,9 +118,10 @@ def likely_rewards(keys: Iterable[str]) -> list[str]:
 def _read(key: str) -> _Reading | None:
     parts = [words(part) for part in key.split("/")]
     text = " ".join(word for part in parts for word in part)
-    if not _ANY_PHRASE.search(text):
+    if not re.search(_ANY_QUANTITY, text):
         return None
-    role, match = next((r, m) for r, p in _PHRASES.items() if (m := p.search(text)))
+    found = {r: re.search(rf"\b(?:{said})\b", text) for r, said in QUANTITIES.items()}
+    role, match = next((role, match) for role, match in found.items() if match)
     at = text[: match.start()].count(" ")
     # Whole parts of the key before the quantity are folders, as in "Environment/".
     folders: list[str] = []
@@ -159,14 +148,8 @@ def _read(key: str) -> _Reading | None:
 
 def _telling(found: Sequence[str]) -> list[str]:
     """The words that say more than the quantity does. A number is a window's size."""
-    return [
-        word
-        for word in found
-        if word not in NEUTRAL
-        and word not in HELD_OUT
-        and not word.isdigit()
-        and not _PHRASES["reward"].fullmatch(word)
-    ]
+    plain = [word for word in found if word not in NEUTRAL and word not in HELD_OUT]
+    return [w for w in plain if not re.fullmatch(rf"\d+|{QUANTITIES['reward']}", w)]
 
 
 def _could_be_total(reading: _Reading) -> bool:

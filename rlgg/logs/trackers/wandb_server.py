@@ -53,10 +53,6 @@ _ROWS_A_PAGE = 1_000
 _WIDEST_PAGE = 2**31 - 1  # The client also sends a page's width as a GraphQL Int.
 
 
-class BadDownload(Exception):
-    """A signed link expired, or gave something other than its file."""
-
-
 def wandb_source(source: Any) -> ProjectRuns | None:
     """The runs in W&B that a source names, if it is of that kind."""
     if not isinstance(source, str):
@@ -249,46 +245,32 @@ def _declared_axes(records: list[Mapping[str, Any]]) -> dict[str, str]:
 
 
 def _download(run: Any) -> tuple[dict[str, bytes], str]:
-    """A run's history, checked against its count of rows."""
-    expected = run.history_line_count or 0
-    try:
-        members, rows = _history(run, expected)
-    except BadDownload:  # Asking again gives new links.
-        members, rows = _history(run, expected)
-    shortfall = f"W&B gave {rows:,} of the {expected:,} rows that it counts"
-    return members, f"{shortfall}, so points may be missing." if rows < expected else ""
+    # A signed link may expire, or give an error's page. Asking again gives new links.
+    with suppress(Exception):
+        return _history(run)
+    return _history(run)
 
 
-def _history(run: Any, expected: int) -> tuple[dict[str, bytes], int]:
-    """The Parquet exports and the live tail that follows them, and their rows."""
-    arrow = import_pyarrow()
+def _history(run: Any) -> tuple[dict[str, bytes], str]:
+    """The Parquet exports and the live tail after them, held to the count of rows."""
     with tempfile.TemporaryDirectory() as folder:
         result = run.download_history_exports(folder, require_complete_history=False)
         if result.errors:
-            raise BadDownload(next(iter(result.errors.values())))
+            raise OSError(next(iter(result.errors.values())))
         exports = sorted(path.read_bytes() for path in result.paths)
-    members, steps = {}, []
-    for i, content in enumerate(exports):
-        members[f"{i}.parquet"] = content
-        try:
-            file = arrow.parquet.ParquetFile(arrow.BufferReader(content))
-            steps += file.read(["_step"])["_step"].to_pylist()
-        except (arrow.ArrowException, OSError, KeyError):
-            raise BadDownload("what was downloaded is not a history") from None
-    tail, start, missing = [], int(max(steps, default=-1)) + 1, expected - len(steps)
-    if result.contains_live_data or missing > 0 or not exports:
-        tail = list(map(json.dumps, _scan(run, start, missing)))
-        members["tail.jsonl"] = "\n".join(tail).encode()
-    return members, len(steps) + len(tail)
-
-
-def _scan(run: Any, start: int, rows: int) -> Iterable[dict[str, Any]]:
-    # A page is a range of steps, so it must widen where rows are far apart.
-    stride = max(1, math.ceil((_last_step(run) + 1 - start) / max(rows, 1)))
-    width = min(_ROWS_A_PAGE * stride, _WIDEST_PAGE)
-    try:
+    members = {f"{i}.parquet": content for i, content in enumerate(exports)}
+    arrow, expected = import_pyarrow(), run.history_line_count or 0
+    files = map(arrow.parquet.ParquetFile, map(arrow.BufferReader, exports))
+    steps = [step for file in files for step in file.read(["_step"])[0].to_pylist()]
+    if result.contains_live_data or len(steps) < expected or not exports:
+        start, missing = int(max(steps, default=-1)) + 1, max(1, expected - len(steps))
+        # A page is a range of steps, so it must widen where rows are far apart.
+        stride = max(1, math.ceil((_last_step(run) + 1 - start) / missing))
+        width = min(_ROWS_A_PAGE * stride, _WIDEST_PAGE)
         # With `keys`, the server would drop each row that lacks one of them. The
         # client's own cache keeps old and failed downloads.
-        return run.scan_history(min_step=start, page_size=width, use_cache=False)
-    except Exception as error:  # A scan begins by downloading the exports again.
-        raise BadDownload from error
+        tail = list(run.scan_history(min_step=start, page_size=width, use_cache=False))
+        members["tail.jsonl"] = "\n".join(map(json.dumps, tail)).encode()
+        steps += [row["_step"] for row in tail]
+    note = f"W&B gave {len(steps):,} of the {expected:,} rows; points may be missing."
+    return members, note if len(steps) < expected else ""
