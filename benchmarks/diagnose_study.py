@@ -24,8 +24,8 @@ from scipy.optimize import isotonic_regression
 from scipy.signal import lfilter
 
 import rlgg as rl
-from rlgg.analysis.health.checkup import check_runs, quantity
-from rlgg.analysis.health.progress import course
+from rlgg.analysis.health.checkup import check_runs
+from rlgg.analysis.health.shapes import course
 from rlgg.analysis.trace import Floats, Trace
 from rlgg.frame.vocabulary import KLS, load, pick
 
@@ -113,7 +113,7 @@ def healthy_curves(runs: Labelled) -> list[Curve]:
         faulty = {label["metric"] for label in labels}
         for role, key in KEYS.items():
             for meaning in pick(checkup.meanings, role):
-                y = quantity(meaning, checkup.traces).y
+                y = checkup.quantity(meaning).y
                 if meaning.key not in faulty and len(y) >= 30 and np.ptp(y) > 0:
                     curves.append(_split(key, y))
     return curves

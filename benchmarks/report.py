@@ -64,7 +64,7 @@ def cost(runs: pd.DataFrame | str, checkout: str | None = None) -> Cost:
 
 def false_moves(trials: int = 300) -> None:
     """Print how often a score with no trend is said to have moved."""
-    from rlgg.analysis.health.progress import UNMOVED, course
+    from rlgg.analysis.health.shapes import UNMOVED, course
     from rlgg.analysis.trace import Trace
 
     random, lengths = np.random.default_rng(0), (12, 30, 100, 1000)

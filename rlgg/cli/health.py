@@ -18,7 +18,6 @@ from .watching import current_watcher, is_first_update, not_yet_printed
 
 if TYPE_CHECKING:
     from ..analysis.health.answer import Outcome
-    from ..charts.dashboard.figure import Board
 
 
 @dataclass(frozen=True)
@@ -51,37 +50,26 @@ class Health:
 
     @property
     def options(self) -> dict[str, Any]:
-        return {
-            "panels": self.panel,
-            "title": self.title,
-            "vocabulary": self.own_keys,
-        }
+        return {"panels": self.panel, "title": self.title, "vocabulary": self.own_keys}
 
-    def say(
-        self, outcome: "Outcome", summaries: dict[str, dict[str, Any]], winner: str = ""
-    ) -> None:
+    def check(self, reading: Reading) -> "Outcome":
+        from ..analysis.health.answer import Outcome
+        from ..frame.vocabulary import load
+
+        is_live = bool(current_watcher())
+        return Outcome(reading.read(), load(self.own_keys), is_live=is_live)
+
+    def say(self, outcome: "Outcome", dumps: dict[str, Any], winner: str = "") -> None:
         """Print which setting won, the findings, and each rollout dump's summary."""
-        from ..analysis.health.answer import guess_note, guesses
-        from ..analysis.health.checkup import coverage
-
-        checkups = outcome.checkups
-        findings = [{"run": run, **found._asdict()} for run, found in outcome.findings]
+        findings = [found._asdict() for found in outcome.findings]
         findings = not_yet_printed(findings, itemgetter("run", "finding", "metric"))
-        if not (findings or is_first_update()):
-            return
-        unchecked = coverage(checkups)[1]
-        if self.as_json:
-            dumps = [{"path": path, **summary} for path, summary in summaries.items()]
-            say_json(
-                {
-                    "answer": outcome.answer(),
-                    **({"winner": winner} if winner else {}),
-                    "findings": findings,
-                    "guessed": {m.key: m.role for m in guesses(checkups)},
-                    "unchecked": unchecked,
-                    "rollouts": dumps,
-                }
-            )
+        if self.as_json and (findings or is_first_update()):
+            told: dict[str, Any] = {"answer": outcome.answer()}
+            told |= {"winner": winner} if winner else {}
+            told |= {"findings": findings, "guessed": outcome.guessed}
+            told["unchecked"] = outcome.coverage[1]
+            told["rollouts"] = [{"path": path, **own} for path, own in dumps.items()]
+            say_json(told)
             return
         if is_first_update():
             say(winner or outcome.answer(how="--vocabulary reward={}"), "bold")
@@ -91,13 +79,11 @@ class Health:
             say(f"  {found['message']}")
         if not is_first_update():
             return
-        if not findings and (remarks := outcome.summary()):
-            say(remarks)
-        if note := guess_note(checkups):
+        for note in filter(
+            None, ["" if findings else outcome.summary(), *outcome.limits()]
+        ):
             say(note)
-        if unchecked:
-            say(f"Not checked, for want of a known key: {', '.join(unchecked)}.")
-        for path, summary in summaries.items():
+        for path, summary in dumps.items():
             say()
             say(path, "bold")
             for name, value in summary.items():
@@ -107,12 +93,14 @@ class Health:
 class _DashboardCall(Call):
     """`rl.dashboard` in a script, but drawn from runs that are checked already."""
 
-    def __init__(self, board: "Board", health: Health) -> None:
+    def __init__(self, outcome: "Outcome", health: Health) -> None:
         super().__init__("dashboard", Variable.RUNS, **health.options)
-        self.board = board
+        self.outcome, self.health = outcome, health
 
     def run(self, earlier: Any = None, **options: Any) -> Any:
-        return self.board.standalone(self.options.get("title"))
+        from ..charts.dashboard.figure import Board, figure_of
+
+        return figure_of(Board(self.outcome, self.health.panel), self.health.title)
 
 
 def dashboard(health: Health, output: Output, theme: Theme, reading: Reading) -> None:
@@ -120,19 +108,14 @@ def dashboard(health: Health, output: Output, theme: Theme, reading: Reading) ->
 
     The summary of any rollout dump in the run's folder is printed too.
     """
-    from ..analysis.health.answer import Outcome
-    from ..frame.vocabulary import load
     from ..logs.rollouts import summaries_beside
 
     output.refuse_code_with(health.as_json)
     output.check(reading, optional=True)
-    runs = reading.read()
-    outcome = Outcome(runs, load(health.own_keys), is_live=bool(current_watcher()))
+    outcome = health.check(reading)
     if output.output or output.code:
-        from ..charts.dashboard.figure import Board
-
-        chart = _DashboardCall(Board(outcome, health.panel), health)
-        output.deliver(runs, reading.call(), chart, theme.calls())
+        chart = _DashboardCall(outcome, health)
+        output.deliver(outcome.log, reading.call(), chart, theme.calls())
     elif (health.panel or health.title) and is_first_update():
         warn("--panel and --title only change the figure, which needs -o FILE.")
     if not output.code:
@@ -148,29 +131,20 @@ def report(
     ] = "report.html",
 ) -> None:
     """Write one HTML page on how a run went, and print its findings."""
-    from ..analysis.health.answer import Outcome
-    from ..frame.vocabulary import load
     from ..logs.rollouts import summaries_beside
     from ..output.page.cards import portable
     from ..output.report import HTML, stop_reloading, write_report
 
     if Path(output).suffix.lower() not in HTML:
         refuse("-o", output, "an .html file")
-    watcher = current_watcher()
-    outcome = Outcome(reading.read(), load(health.own_keys), is_live=bool(watcher))
-    summaries = summaries_beside(reading.source)
+    outcome, dumps = health.check(reading), summaries_beside(reading.source)
     shared = replace(reading, source=portable(reading.source, output), cache=None)
-    _, winner = write_report(
-        outcome,
-        summaries=summaries,
-        reading=code_of(shared.call()),
-        path=output,
-        pause=watcher.pause if watcher else None,
-        **health.options,
-    )
+    code, watcher = code_of(shared.call()), current_watcher()
+    pause = watcher.pause if watcher else None
+    _, winner = write_report(outcome, health.options, dumps, code, output, pause)
     if watcher and is_first_update():
         watcher.at_exit.callback(stop_reloading, output)
-    health.say(outcome, summaries, winner)
+    health.say(outcome, dumps, winner)
     if is_first_update() and not health.as_json:
         say(f"Wrote {output}")
 

@@ -5,38 +5,44 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from html import escape
-from itertools import cycle
+from itertools import cycle, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
-from ..analysis.health.answer import Outcome, guess_note, some_of
-from ..analysis.health.checkup import coverage
-from ..analysis.health.finding import number
+from ..analysis.health.answer import Outcome, Score
+from ..analysis.health.checkup import OF_VALIDATION
+from ..analysis.health.shapes import UNMOVED
+from ..analysis.health.wording import number, some_of, step
+from ..arguments import as_list
 from ..atomic import write_whole
-from ..charts.dashboard.figure import Board
-from ..charts.dashboard.panels import MOST_ENTRIES
+from ..charts.dashboard.figure import plots_of
+from ..charts.dashboard.panels import MOST_ENTRIES, Board, PanelPlan, parts_of
 from ..errors import DataWarning, InputError
 from ..frame.schema import STEP_NAME
 from ..frame.vocabulary import OwnKeys, load
+from ..grammar.style.numbers import value_text
 from ..grammar.style.style import load_style
 from ..logs.load import as_tidy
 from ..logs.rollouts import sources_of, summaries_beside, summarize_rollouts
 from .page.cards import Sketch, call_code, draw_sections, portable
 from .page.experiment import experiment_of
 from .page.metrics import other_metrics
-from .page.runs import findings_by_group, fitting, run_rows, score_sides
 from .page.standings import seed_count
 
 # Every small chart repeats the code that reads the runs, unless it is longer than this.
 LONGEST_PREAMBLE, READ_ABOVE = 500, "# Read the runs as the first figure's code does."
 SHORTEST_PAUSE = 3.0  # A page that reloads more often cannot be read.
 HTML = (".html", ".htm")
+MOST_ROWS, MOST_FINDINGS = 5000, 500
+COURSES = dict.fromkeys(UNMOVED, "no clear move") | {"unjudged": "too few points"}
+# A score's cells in the table of runs: start, peak, end, the peak's step, course, key.
+NO_SCORE = ["–"] * 6
 
 
 class Report:
@@ -101,24 +107,16 @@ def report(
     is_page = isinstance(path, str | os.PathLike) and Path(path).suffix.lower() in HTML
     if not (path is None or is_page):
         raise InputError(f"A report is an HTML file. End {str(path)!r} in '.html'.")
-    summaries = (
-        summaries_beside(data)
-        if rollouts is None
-        else {"": summarize_rollouts(rollouts)}
-    )
+    if rollouts is None:
+        summaries = summaries_beside(data)
+    else:
+        summaries = {"": summarize_rollouts(rollouts)}
     reading = "rl.tidy(data)  # the data that this report was made from"
     if sources_of(data):
         reading = f"rl.read({portable(data, path)!r})"
     outcome = Outcome(as_tidy(data), load(vocabulary))
-    page, winner = write_report(
-        outcome,
-        panels=panels,
-        title=title,
-        vocabulary=vocabulary,
-        summaries=summaries,
-        reading=reading,
-        path=path,
-    )
+    options = {"panels": panels, "title": title, "vocabulary": vocabulary}
+    page, winner = write_report(outcome, options, summaries, reading, path)
     return Report(page, winner or outcome.answer())
 
 
@@ -131,10 +129,7 @@ def stop_reloading(path: str) -> None:
 
 def write_report(
     outcome: Outcome,
-    *,
-    panels: str | Iterable[str] | None,
-    title: str | None,
-    vocabulary: OwnKeys | None,
+    options: Mapping[str, Any],
     summaries: Mapping[str, Mapping[str, Any]],
     reading: str,
     path: str | os.PathLike[str] | None,
@@ -142,48 +137,47 @@ def write_report(
 ) -> tuple[str, str]:
     """The page, which is written to any `path`, and the sentences on what won.
 
-    `reading` is code such as `rl.read(...)`. With a `pause`, the page reloads itself.
+    `options` are those of `dashboard`, and `reading` is code such as `rl.read(...)`.
+    With a `pause`, the page reloads itself.
     """
-    if isinstance(panels, Iterable) and not isinstance(panels, str):
-        panels = list(panels)
+    panels = options["panels"]
+    if panels is not None:  # The page stacks no two in one place.
+        panels = [part for name in as_list(panels) for part in parts_of(name)]
     board = Board(outcome, panels)
-    options = {"panels": panels, "vocabulary": portable(vocabulary, path)}
-    options = {name: value for name, value in options.items() if value is not None}
+    given = {"panels": panels, "vocabulary": portable(options["vocabulary"], path)}
+    call = call_code("dashboard", "runs", **{k: v for k, v in given.items() if v})
     with warnings.catch_warnings():
         # The page itself tells of the short runs, single seeds and pooling.
         warnings.simplefilter("ignore", DataWarning)
         experiment, sections = experiment_of(outcome)
-        wanted = list(range(len(board.panels)))
-        standings = experiment["standings"]
+        wanted, standings = board.panels, experiment["standings"]
         if standings and panels is None and not standings.unscored:
-            wanted = _beside_curves(board, standings.metric)
-        drawn = draw_sections(sections | {"dashboard": _panels(board, wanted, options)})
-    palette = cycle(load_style("light").palette)
-    entries = dict(zip(board.legend.order, palette, strict=False))
-    colors = {run: entries[entry] for run, entry in board.legend.entries.items()}
-    shown = {key for index in wanted for key in board.panels[index].keys}
-    rows = run_rows(outcome)
-    checked, unchecked = coverage(outcome.checkups)
+            wanted = [p for p in wanted if _adds_to_curves(board, p, standings.metric)]
+        sections["dashboard"] = list(_sketches(board, wanted, call)) if wanted else []
+        drawn = draw_sections(sections)
+    palette = dict(zip(board.legend, cycle(load_style("light").palette)))
+    colors = {run: palette[entry] for run, entry in board.entries.items()}
+    shown = board.twins.union(*(panel.keys for panel in wanted))
+    rows = list(_run_rows(outcome))
+    if len(rows) > MOST_ROWS:
+        rows.sort(key=lambda row: not row.findings)
     preamble = f"import plotnine as p9\nimport rlgg as rl\n\nruns = {reading}"
     page = _template().render(
-        title=title or board.title,
+        title=options["title"] or board.title,
         outcome=outcome,
         experiment=experiment,
         pause=pause and max(pause, SHORTEST_PAUSE),
-        guess_note=guess_note(outcome.checkups),
-        groups=findings_by_group(outcome),
-        finding_counts=Counter(found.finding for _, found in outcome.findings),
-        checked=checked,
-        unchecked=unchecked,
+        groups=_findings_by_group(outcome),
+        finding_counts=Counter(found.finding for found in outcome.findings),
         drawn=drawn,
-        runs=fitting(rows),
+        runs=rows[:MOST_ROWS],
         row_count=len(rows),
-        sides=score_sides(outcome),
+        sides=_sides(outcome),
         colors=colors,
-        rollouts=dict(
+        rollouts=list(
             zip(portable([*summaries], path), summaries.values(), strict=True)
         ),
-        metrics=other_metrics(outcome.checkups, shown | board.second_names, colors),
+        metrics=other_metrics(outcome.checkups, shown, colors),
         step_name=outcome.frame.attrs.get(STEP_NAME, "step"),
         preamble=preamble,
         card_preamble=preamble if len(preamble) <= LONGEST_PREAMBLE else READ_ABOVE,
@@ -193,39 +187,86 @@ def write_report(
     return page, experiment["answer"]
 
 
-def _panels(board: Board, wanted: list[int], options: dict[str, Any]) -> list[Sketch]:
-    """Panels of the dashboard, each a figure of its own, so that they can stack."""
-    traces = {checkup.run: checkup.traces for checkup in board.checkups}
-    call, sketches = call_code("dashboard", "runs", **options), []
-    plots = board.plots() if wanted else []
-    for index in wanted:
-        panel = board.panels[index]
-        names = {board.legend.entries[line.run] for line in panel.lines}
-        names = names if board.checkups[1:] else set(panel.series)
-        is_named = len(names) > 1 and len(board.legend.order) <= MOST_ENTRIES
-        rows = sum(len(traces[line.run][line.meaning.key].x) for line in panel.lines)
-        key, code = " ".join([panel.heading, *panel.keys]), f"plot = {call}[{index}]"
-        sketches.append(
-            Sketch(panel.heading, key, plots[index], code, [*names] * is_named, rows)
-        )
-    return sketches
-
-
-def _beside_curves(board: Board, metric: str) -> list[int]:
-    """The panels that add to an experiment's curves.
+def _adds_to_curves(board: Board, panel: PanelPlan, metric: str) -> bool:
+    """Whether an experiment's page is to show a panel of the dashboard.
 
     Several tasks have too many. A mean of unlike settings only serves to show findings.
     """
-    flagged = {found.metric for _, found in board.outcome.findings}
-    is_mixed = board.legend.interval == "quartiles"
-    return [
-        index
-        for index, panel in enumerate(board.panels)
-        if not panel.task
-        and (
-            flagged.intersection(panel.keys) or not (is_mixed or panel.keys == [metric])
-        )
-    ]
+    is_new = panel.keys != [metric] and not board.is_pooled
+    return not panel.task and (is_new or not board.flagged.isdisjoint(panel.keys))
+
+
+def _sketches(board: Board, wanted: list[PanelPlan], call: str) -> Iterator[Sketch]:
+    """Panels of the dashboard, each a figure of its own, so that they can stack."""
+    for index, plot in enumerate(plots_of(board)):
+        if (panel := board.panels[index]) in wanted:
+            names = {board.entries[line.run] for line in panel.lines}
+            names = names if board.outcome.has_several else set(panel.series)
+            is_named = len(names) > 1 and len(board.legend) <= MOST_ENTRIES
+            rows = sum(len(board.rows[k.run, k.meaning.key]) for k in panel.lines)
+            title, code = str(plot.labels.title), f"plot = {call}[{index}]"
+            key = " ".join([title, *panel.keys])
+            yield Sketch(title, key, plot, code, [*names] * is_named, rows)
+
+
+class _RunRow(NamedTuple):
+    run: str
+    training: list[str]
+    validation: list[str]
+    last_step: str
+    restarts: int
+    findings: str
+
+
+def _run_rows(outcome: Outcome) -> Iterator[_RunRow]:
+    """A row for each run, and one more for each further set that it is validated on."""
+    frame, ends = outcome.frame, outcome.runs["last_step"]
+    restarts: Any = {}
+    if "attempt" in frame:
+        restarts = frame.groupby("run", observed=True)["attempt"].max().fillna(0)
+    # Validation that was set apart as a run goes back in the row that it came from.
+    row_of = {run + OF_VALIDATION: run for run in ends.index}
+    training, validation, kinds = (defaultdict[str, list](list) for _ in range(3))
+    for score in outcome.training:
+        training[score.run].append(_cells(score))
+    for score in outcome.validation:
+        validation[row_of.get(score.run, score.run)].append(_cells(score))
+    for found in outcome.findings:
+        kinds[row_of.get(found.run, found.run)].append(found.finding)
+    for run in (c.run for c in outcome.checkups if c.run not in row_of):
+        told = ", ".join(dict.fromkeys(kinds[run]))
+        rest = step(ends[run]), int(restarts.get(run, 0)), told
+        scores = training[run] or [NO_SCORE], validation[run]
+        for trained, tested in zip_longest(*scores, fillvalue=NO_SCORE):
+            yield _RunRow(run, trained, tested, *rest)
+
+
+def _cells(score: Score) -> list[str]:
+    first, peak, last, peak_step, shape, _ = score.course
+    numbers = NO_SCORE[:4]
+    if shape != "never finite":
+        numbers = [*map(value_text, (first, peak, last)), step(peak_step)]
+    return [*numbers, COURSES.get(shape, shape), score.meaning.formula]
+
+
+def _sides(outcome: Outcome) -> dict[str, str]:
+    """Training and validation, where there are any, each with its key if it has one."""
+    sides = {"training": outcome.training, "validation": outcome.validation}
+    keys = {name: {s.meaning.formula for s in own} for name, own in sides.items()}
+    return {name: k.pop() if len(k) == 1 else "" for name, k in keys.items() if k}
+
+
+def _findings_by_group(outcome: Outcome) -> list[dict[str, Any]]:
+    """Each task and setting that has findings. Runs that are no experiment are one."""
+    runs = outcome.runs.sort_values(["task", "setting"], kind="stable")
+    settings = runs["setting"].astype(str)
+    settings = settings.mask(settings == runs.index, "")
+    names = (runs["task"].astype(str) + ": " + settings).str.strip(": ")
+    found = defaultdict(list)
+    for finding in outcome.findings[:MOST_FINDINGS]:
+        found[names[finding.run]].append(finding)
+    sizes = names.value_counts(sort=False).items()
+    return [{"name": k, "runs": n, "findings": found[k]} for k, n in sizes if found[k]]
 
 
 def _template() -> jinja2.Template:

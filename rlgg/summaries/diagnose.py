@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..analysis.health.checkup import Diagnosis, check_runs
+from ..analysis.health.checkup import Finding, check_runs, curves_apart
 from ..frame.vocabulary import OwnKeys, load
 from ..logs.load import as_tidy
 
@@ -43,7 +43,7 @@ def diagnose(data: Any, *, vocabulary: OwnKeys | None = None) -> pd.DataFrame:
     >>> print(*findings["message"])
     reward falls from about 0.8 to 0.1, beginning at step 60, and does not recover.
     """
-    words, frame = load(vocabulary), as_tidy(data)
-    rows = [(c.run, *found) for c in check_runs(frame, words) for found in c.findings]
-    table = pd.DataFrame(rows, columns=["run", *Diagnosis._fields])
+    words, (frame, _) = load(vocabulary), curves_apart(as_tidy(data))
+    rows = [found for run in check_runs(frame, words) for found in run.findings]
+    table = pd.DataFrame(rows, columns=Finding._fields)
     return table.astype(dict.fromkeys(["start", "end"], frame["step"].dtype))

@@ -14,9 +14,8 @@ from scipy import stats
 import rlgg as rl
 from benchmarks import divergence_study as study
 from rlgg.analysis.change.noise import is_smooth
-from rlgg.analysis.change.scan import intervals_of
+from rlgg.analysis.change.scan import _t_test, intervals_of
 from rlgg.analysis.divergence import find_spans
-from rlgg.analysis.divergence.seeds import _t_test
 from rlgg.analysis.trace import Trace
 
 

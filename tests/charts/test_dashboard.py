@@ -42,9 +42,8 @@ def test_older_torchtitan_keys_give_the_same_numbers():
             lambda k: re.sub("^rollout[_/]", "", k)
         )
     )
-    figures = (rl.dashboard(run, panels=FOUR) for run in (old, new))
-    for before, now in zip(*figures, strict=True):
-        pd.testing.assert_frame_equal(before.data, now.data)
+    before, now = (rl.plot_data(rl.dashboard(run, panels=FOUR)) for run in (old, new))
+    pd.testing.assert_frame_equal(*(t.drop(columns="metric") for t in (before, now)))
 
 
 def test_the_spread_is_paired_by_step():

@@ -124,8 +124,8 @@ def test_a_notebook_shows_the_page_and_no_file_is_needed(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("undrawn")
 def test_what_does_not_fit_the_page_is_counted_or_named(tmp_path, monkeypatch):
     monkeypatch.setattr("rlgg.output.page.metrics.MOST_CARDS", 3)
-    monkeypatch.setattr("rlgg.output.page.runs.MOST_ROWS", 2)
-    monkeypatch.setattr("rlgg.output.page.runs.MOST_FINDINGS", 1)
+    monkeypatch.setattr("rlgg.output.report.MOST_ROWS", 2)
+    monkeypatch.setattr("rlgg.output.report.MOST_FINDINGS", 1)
     others = dict.fromkeys(["a/1", "a/2", "a/3", "b/1"], T)
     runs = {f"run{i}": {"reward": T * (i < 30), **others} for i in range(32)}
     page = report(runs, tmp_path)

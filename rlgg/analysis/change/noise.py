@@ -1,14 +1,14 @@
-"""A curve's step-to-step noise, measured so that trends and gaps hardly enter."""
+"""What is only noise in a curve, measured so that trends and gaps hardly enter."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import median_filter, uniform_filter1d
 
-from ..trace import Floats
+from ..trace import Floats, true_ranges
 
 # Differences below this share of the values are the rounding of a 32-bit log.
 RESOLUTION = 1e-7
@@ -40,15 +40,18 @@ FEWEST_TO_TELL = 25
 OFTEN = 0.4
 # Thinning a smooth log to make it raw stops at this many points.
 FEWEST_THINNED = 100
+# With more stretches of NaN than this, it keeps coming and going.
+MOST_BREAKS = 3
 
 
 class Noise(NamedTuple):
-    """Noise of a size that varies along the curve.
+    """Noise of a size that varies along a curve, which is `calm` without its spikes.
 
     `inflation` correlated points are worth one independent point, and `df` says how
     well all this is known, as the degrees of freedom of Student's t.
     """
 
+    calm: Floats
     sd: Floats
     increment_sd: Floats
     inflation: float
@@ -58,11 +61,20 @@ class Noise(NamedTuple):
         """How many independent points a run of consecutive points amounts to."""
         return np.maximum(np.divide(points, self.inflation), 1)
 
-    def calm(self, y: Floats) -> Floats:
-        """The curve with its spikes cut short."""
-        width = int(np.clip(len(y) // 8, 5, SPIKE_WIDTH)) | 1
-        middle = median_filter(y, width, mode="mirror")
-        return np.clip(y, middle - CLIP * self.sd, middle + CLIP * self.sd)
+
+def is_broken(y: Floats) -> NDArray[np.bool_]:
+    """Which points are infinite, or NaN for some other reason than an empty mean.
+
+    A mean over episodes is NaN whenever none has ended. So NaN is no fault before the
+    first number, nor where it comes and goes, but for a stretch far beyond the others.
+    """
+    broken = ~np.isfinite(y)
+    gaps = true_ranges(np.isnan(y))
+    lengths = gaps[:, 1] - gaps[:, 0]
+    usual = np.sort(lengths)[-2] if len(gaps) > MOST_BREAKS else 0
+    for start, stop in gaps[(gaps[:, 0] == 0) | (lengths <= 2 * usual)]:
+        broken[start:stop] = False
+    return broken
 
 
 def typical_size(values: Floats) -> float:
@@ -76,14 +88,14 @@ def usual_step(y: Floats) -> float:
     return float(np.median(np.abs(np.diff(y, 2))) / np.sqrt(3))
 
 
-def compress(y: Floats, resolution: float) -> Floats:
+def compress(y: Floats) -> Floats:
     """Values on a scale that turns logarithmic far from 0.
 
     Otherwise the last points of a run that blows up would dwarf the way there.
     """
     knee = 20 * float(np.median(np.abs(y)))
-    if knee <= 20 * resolution:
-        knee = max(float(np.abs(y).max()), resolution)
+    if knee <= 20 * RESOLUTION:
+        knee = max(float(np.abs(y).max()), RESOLUTION)
     return knee * np.arcsinh(y / knee)
 
 
@@ -137,9 +149,8 @@ def _wiggles(y: Floats, width: int) -> Floats:
     # A running median would follow every wiggle of a steep curve, so level it first.
     # It rises in stairs, whose flat parts would hide a gentle slope from a median.
     trend = _trend(y, width)
-    rises = uniform_filter1d(
-        np.diff(trend, prepend=trend[0]), width // 3, mode="nearest"
-    )
+    stairs = np.diff(trend, prepend=trend[0])
+    rises = uniform_filter1d(stairs, width // 3, mode="nearest")
     slope = median_filter(rises, width, mode="mirror")
     level = y - np.cumsum(uniform_filter1d(slope, width, mode="nearest"))
     residuals = level - _trend(level, width)
@@ -157,12 +168,13 @@ def measure_noise(y: Floats, resolution: float, *, smooth: bool) -> Noise:
     width = _trend_width(len(y))
     reach = max(width, 25)
     jumps = _jumps(y, width, reach)
+    middle = median_filter(y, np.clip(len(y) // 8, 5, SPIKE_WIDTH) | 1, mode="mirror")
 
     # Stretches that stand still, as before a first reward, say nothing about noise.
     moving = _local_mean(jumps, 10)[1:] > resolution
     if not moving.any():
         rounding = np.full(len(y), resolution)
-        return Noise(rounding, rounding, 1.0, len(y))
+        return Noise(middle, rounding, rounding, 1.0, len(y))
 
     scale = np.maximum(_local_scale(jumps, reach), resolution)
     relative = np.minimum(jumps / scale[1:], 4)[moving]
@@ -177,7 +189,8 @@ def measure_noise(y: Floats, resolution: float, *, smooth: bool) -> Noise:
 
     correlation, inflation = _memory((y - _trend(y, width)) / scale, width, smooth)
     sd = np.maximum(jump_sd / np.sqrt(2 * (1 - correlation)), resolution)
-    return Noise(sd, np.maximum(jump_sd, resolution), inflation, 7 + moving.sum() / 10)
+    calm, df = np.clip(y, middle - CLIP * sd, middle + CLIP * sd), 7 + moving.sum() / 10
+    return Noise(calm, sd, np.maximum(jump_sd, resolution), inflation, df)
 
 
 def _trend_width(n: int) -> int:
@@ -186,8 +199,7 @@ def _trend_width(n: int) -> int:
 
 def _trend(y: Floats, width: int) -> Floats:
     """A running median, which follows a sudden gap and, padded so, a steep start."""
-    ends = np.median(y[:3]), np.median(y[-3:])
-    padded = np.concatenate([np.full(width, ends[0]), y, np.full(width, ends[1])])
+    padded = np.pad(y, width, "median", stat_length=3)
     return median_filter(padded, width)[width:-width]
 
 
@@ -198,9 +210,8 @@ def _jumps(y: Floats, width: int, reach: int) -> Floats:
     # Noise turns at least as much as it moves. What moves more is a smooth swing.
     turns = np.abs(np.diff(changes, prepend=changes[1]))
     moved, turned = _local_mean(jumps, reach)[1:], _local_mean(turns, reach)[1:] / 1.2
-    return jumps * np.divide(
-        turned, moved, out=np.ones_like(moved), where=moved > turned
-    )
+    share = np.divide(turned, moved, out=np.ones_like(moved), where=moved > turned)
+    return jumps * share
 
 
 def _local_scale(sizes: Floats, width: int) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import filterfalse, islice
+from itertools import islice
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -16,45 +16,53 @@ from ...frame.direction import direction
 from ...frame.experiment.groups import FINISHED, SUPERSEDED, Design
 from ...frame.names import words
 from ...frame.runs import distinct_names
-from ...frame.schema import STEP_NAME, label_numbers
-from ...frame.vocabulary import Meaning, Vocabulary, likely_rewards, pick
-from ...frame.vocabulary.guessing import HELD_OUT
-from .bookkeeping import is_bookkeeping
-from .checkup import Checkup, Diagnosis, check_runs, quantity
-from .finding import number, step
-from .progress import UNMOVED, Course, course
-from .shapes import evenly_spaced
-from .splits import OF_VALIDATION, validation_apart
+from ...frame.schema import label_numbers
+from ...frame.vocabulary import KLS, SCORES, Meaning, Vocabulary, likely_rewards, pick
+from ...frame.vocabulary.guessing import HELD_OUT, word_set
+from ..trace import Trace
+from .checks import tie_role
+from .checkup import OF_VALIDATION, Finding, check_runs, curves_apart
+from .shapes import SHAPES, UNMOVED, Course, course
+from .wording import LONG_NAME, MOST_NAMED, joined, number, some_of, step, told_apart
 
+CHECKED_ROLES = {
+    "reward": SCORES,
+    "reward terms": ("component",),
+    "untrainable groups": ("untrainable",),
+    "KL": KLS,
+    "entropy": ("entropy",),
+    "response length": ("length",),
+    "gradient norm": ("grad_norm",),
+    "truncation": ("truncation",),
+}
 TRAINING, VALIDATION = ("reward", "accuracy"), ("eval_accuracy", "eval_reward")
 # A log with any other role is of RL, in which a loss says nothing of the score.
 SUPERVISED = {"loss", "learning_rate", "grad_norm"}
-MOST_LIKELY_KEYS, MOST_GUESSES, MOST_NAMED = 5, 8, 3
-LONG_NAME = 30  # characters
-IN_PYTHON = "vocabulary={{'reward': {}}}"
+# Keys with such words count or time the work, and say nothing of how it went.
+CLOCK_WORDS = word_set(
+    "time timing timer timers timestamp walltime runtime elapsed duration seconds sec "
+    "fps sps throughput perf eta"
+)
+COUNTER_WORDS = word_set(
+    "step steps timesteps frames iter iteration iterations epoch epochs episode "
+    "episodes update updates batch tokens samples total num n count progress"
+)
+MOST_LIKELY_KEYS, MOST_GUESSES = 5, 8
 # Training and validation are far apart if they end this share of their scale apart.
 FAR_APART = 0.25
 # Runs that end under this share of the way that the longest got are worth a word.
 UNEVEN = 0.5
-STOPPED, CEILING = "stopped early", "pinned at ceiling"
+CEILING = "pinned at ceiling"
 # These findings say already why a score did not rise.
 TELLING = (CEILING, "reward collapse", "never moves")
-SHAPES = {
-    "rose": "rose by more than noise",
-    "rose, then fell": "rose and then fell",
-    "fell": "fell",
-    "flat": "did not move by more than noise",
-    "wandered": "moved no more than a smoothed log can by chance",
-    "unjudged": "has too few points to judge",
-}
 
 
 class Score(NamedTuple):
-    """The course of one key of one run, or None if it is never a finite number."""
+    """The course of one key of one run."""
 
     run: str
     meaning: Meaning
-    course: Course | None
+    course: Course
 
 
 class Outcome:
@@ -63,20 +71,26 @@ class Outcome:
     def __init__(
         self, log: pd.DataFrame, vocabulary: Vocabulary, *, is_live: bool = False
     ) -> None:
-        self.is_live = is_live  # Then a run that lags has not stopped.
         if log.empty:
             raise InputError("The data has no points, so there is nothing to check.")
-        self.log, self.frame, self.vocabulary = log, validation_apart(log), vocabulary
-        self.design = design = Design.of(self.frame)
-        if design.runs["run"].duplicated().any():
-            # A run that was scored on several tasks has a curve on each.
-            apart = design.labels(["run", *design.pooled(["run"])])
-            self.frame = self.frame.assign(run=design.for_rows(apart))
-            self.design = Design.of(self.frame)
-        self.checkups = check_runs(self.frame, vocabulary)
-        self.training = _scores(self.checkups, TRAINING)
-        self.validation = _scores(self.checkups, VALIDATION)
-        self.unit = "epoch" if log.attrs.get(STEP_NAME) == "epoch" else "step"
+        self.is_live = is_live  # Then a run that lags has not stopped.
+        self.log, self.vocabulary = log, vocabulary
+        self.frame, self.design = curves_apart(log)
+        self.checkups = checkups = check_runs(self.frame, vocabulary)
+        self.unit, self.has_several = checkups[0].unit, len(checkups) > 1
+        # Of all runs together: a curve for each key, and what the keys mean.
+        self.traces = {key: t for run in checkups for key, t in run.traces.items()}
+        self.meanings = list(dict.fromkeys(m for run in checkups for m in run.meanings))
+        self.training, self.validation = map(self._scores, (TRAINING, VALIDATION))
+
+    def _scores(self, roles: tuple[str, str]) -> list[Score]:
+        """Each run's keys in the first of two roles that it has."""
+        is_raw = roles == VALIDATION  # Nobody smooths evaluations.
+        return [
+            Score(checkup.run, meaning, course(checkup.quantity(meaning), is_raw))
+            for checkup in self.checkups
+            for meaning in checkup.overall(roles[0]) or checkup.overall(roles[1])
+        ]
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -97,9 +111,7 @@ class Outcome:
     @cached_property
     def logged_as(self) -> dict[Any, Any]:
         """Each run's name in the log, before its tasks or validation were set apart."""
-        return (
-            self.log["run"].groupby(self.frame["run"], observed=True).first().to_dict()
-        )
+        return dict(self.log["run"].groupby(self.frame["run"], observed=True).first())
 
     @cached_property
     def brief(self) -> dict[Any, str]:
@@ -110,9 +122,8 @@ class Outcome:
         columns = [*design.tasks, *design.telling_settings(design.tasks), *design.seeds]
         if columns and (length := sum(map(len, names))) > LONG_NAME * len(names):
             labels = [label.replace(", ", "/") for label in design.labels(columns)]
-            names = (
-                distinct_names(labels) if 1.5 * len("".join(labels)) < length else names
-            )
+            if 1.5 * len("".join(labels)) < length:
+                names = distinct_names(labels)
         names = [f"run {name}" if name.isdigit() else name for name in names]
         return dict(zip(runs, names, strict=True))
 
@@ -120,20 +131,21 @@ class Outcome:
         return some_of((self.brief[run] for run in runs), most)
 
     @cached_property
-    def findings(self) -> list[tuple[str, Diagnosis]]:
-        """Each run with what `diagnose` finds in it, and the runs that ended early."""
-        found = [(c.run, finding) for c in self.checkups for finding in c.findings]
-        runs = self.runs
-        finished = runs["last_step"].where(runs["status"] == FINISHED)
+    def findings(self) -> list[Finding]:
+        """What `diagnose` finds, and then the runs that ended early."""
+        found = [finding for checkup in self.checkups for finding in checkup.findings]
+        if self.is_live:
+            return found
+        runs, is_finished = self.runs, self.runs["status"] == FINISHED
+        finished = runs["last_step"].where(is_finished)
         usual = finished.groupby(runs["task"], observed=True).transform("median")
-        for run in () if self.is_live else runs.index[runs["status"] != FINISHED]:
-            end = runs["last_step"][run]
+        for run, end in runs["last_step"][~is_finished].items():
             if runs["status"][run] == SUPERSEDED:
                 why = "and a longer try of the same seed takes its place"
             else:
                 why = f"where others go on to {step(usual[run])}"
             message = f"It ends at {self.unit} {step(end)}, {why}."
-            found.append((run, Diagnosis(STOPPED, "", end, end, message)))
+            found.append(Finding(str(run), "stopped early", "", end, end, message))
         return found
 
     @property
@@ -145,16 +157,16 @@ class Outcome:
     @cached_property
     def remarks(self) -> str:
         """What no check reports, but would belie "No findings"."""
-        told = {run for run, found in self.findings if found.finding in TELLING}
+        told = {found.run for found in self.findings if found.finding in TELLING}
         scores = self.validation or self.training
-        shapes = [(run, own.shape) for run, _, own in scores if own and run not in told]
+        shapes = [(run, own.shape) for run, _, own in scores if run not in told]
         fallen = dict.fromkeys(run for run, shape in shapes if shape.endswith("fell"))
         flat = dict.fromkeys(run for run, shape in shapes if shape in UNMOVED)
         sentences = []
         if fallen:
-            where = f" in {self.named(fallen)}" if self.checkups[1:] else ""
+            where = f" in {self.named(fallen)}" if self.has_several else ""
             sentences.append(f"The score ends clearly below its peak{where}.")
-        if flat and self.checkups[1:]:
+        if flat and self.has_several:
             sentences.append(f"The score shows no clear rise in {self.named(flat)}.")
         return " ".join([*sentences, self._uneven_ends()]).strip()
 
@@ -173,10 +185,10 @@ class Outcome:
     def summary(self) -> str:
         """What was found, with the runs that each finding is in."""
         kinds: dict[str, dict[str, None]] = {}
-        for run, found in self.findings:
-            kinds.setdefault(found.finding, {})[run] = None
+        for found in self.findings:
+            kinds.setdefault(found.finding, {})[found.run] = None
         solved, parts = None, [*kinds]
-        if self.checkups[1:]:
+        if self.has_several:
             solved = kinds.pop(CEILING, None)  # A solved task is no run that failed.
             parts = [f"{kind} in {self.named(own, 2)}" for kind, own in kinds.items()]
         sentences = [f"Findings: {'; '.join(parts)}." * bool(parts), self.remarks]
@@ -184,7 +196,35 @@ class Outcome:
             sentences.append(f"The score is at its ceiling in {self.named(solved, 2)}.")
         return "No findings." if self.is_clear else " ".join(filter(None, sentences))
 
-    def answer(self, how: str = IN_PYTHON) -> str:
+    @cached_property
+    def coverage(self) -> tuple[list[str], list[str]]:
+        """The checks that some run has a key for, and those that none has."""
+        roles = {meaning.role for meaning in self.meanings}
+        roles |= {"untrainable"} if tie_role(roles) else set()
+        checked = [name for name, needs in CHECKED_ROLES.items() if roles & set(needs)]
+        return checked, [name for name in CHECKED_ROLES if name not in checked]
+
+    @cached_property
+    def guessed(self) -> dict[str, str]:
+        """The role of each key in use that was guessed from its words."""
+        return {
+            meaning.key: meaning.role
+            for checkup in self.checkups
+            for role in dict.fromkeys(m.role for m in checkup.meanings if m.guessed)
+            for meaning in pick(checkup.meanings, role)
+            if meaning.guessed
+        }
+
+    def limits(self) -> list[str]:
+        """Sentences on which keys were guessed, and on what could not be checked."""
+        guesses = (f"{key} as {role}" for key, role in self.guessed.items())
+        lists = {
+            "Guessed from their words": some_of(guesses, MOST_GUESSES),
+            "Not checked, for want of a known key": ", ".join(self.coverage[1]),
+        }
+        return [f"{opening}: {names}." for opening, names in lists.items() if names]
+
+    def answer(self, how: str = "vocabulary={{'reward': {}}}") -> str:
         """Whether training worked. With no known score, `how` to name one."""
         if not (self.training or self.validation):
             return self._without_reward(how)
@@ -201,11 +241,9 @@ class Outcome:
     @cached_property
     def unknown(self) -> list[str]:
         """The keys that have no role, and are no clocks or counters."""
-        traces = {key: t for run in self.checkups for key, t in run.traces.items()}
-        known = {m.key for run in self.checkups for m in run.meanings if not m.name}
-        return [
-            k for k, t in traces.items() if not (k in known or is_bookkeeping(k, t))
-        ]
+        known = {meaning.key for meaning in self.meanings if not meaning.name}
+        traces = self.traces.items()
+        return [k for k, t in traces if not (k in known or _is_bookkeeping(k, t))]
 
     @cached_property
     def stand_in(self) -> str | None:
@@ -213,7 +251,7 @@ class Outcome:
 
         That is a loss or an error on held-out data, or else all that the log measures.
         """
-        roles = {m.key: m.role for run in self.checkups for m in run.meanings}
+        roles = {meaning.key: meaning.role for meaning in self.meanings}
         if not SUPERVISED.issuperset(roles.values()):
             return None
         keys = [key for key, role in roles.items() if role == "loss"] + self.unknown
@@ -223,11 +261,16 @@ class Outcome:
     def _without_reward(self, how: str) -> str:
         if key := self.stand_in:
             meaning = Meaning(key, role="", label=key)
-            scores = [_score(c, meaning) for c in self.checkups if key in c.traces]
+            having = (checkup for checkup in self.checkups if key in checkup.traces)
+            scores = [
+                Score(c.run, meaning, course(c.quantity(meaning))) for c in having
+            ]
             told = f"No reward was recognised, but {key} {self._went(scores)}."
             advice = f" If that is the reward, say so with {how.format(repr(key))}."
             return told if _should_fall(key) else told + advice
-        possible = filterfalse(_should_fall, likely_rewards(self.unknown))
+        possible = (
+            key for key in likely_rewards(self.unknown) if not _should_fall(key)
+        )
         likely = list(islice(possible, MOST_LIKELY_KEYS))
         keys = f" Likely keys: {', '.join(likely)}." if likely else ""
         return (
@@ -236,11 +279,29 @@ class Outcome:
         )
 
     def _went(self, scores: Sequence[Score]) -> str:
+        """How some scores went, as the rest of a sentence."""
         if len(scores) > 1:
             return self._of_several(scores)
-        if (own := scores[0].course) is None:
-            return "is never a finite number"
-        return _of_one(own, f"at {self.unit} {step(own.peak_step)}")
+        own = scores[0].course
+        if own.shape == "never finite":
+            return SHAPES[own.shape]
+        first, peak, last = told_apart(own.first, own.peak, own.last)
+        peak += f" at {self.unit} {step(own.peak_step)}"
+        aside = f", with a peak of {peak}" if own.has_peak else ""
+        move = f"from {first} to {last}"
+        match own.shape:
+            case "rose, then fell":
+                return f"rose from {first} to {peak}, and then fell to {last}"
+            case "rose" | "fell":
+                return f"{own.shape} {move}, by more than noise{aside}"
+            case "flat":
+                move = f"{first} at both ends" if first == last else move
+                return f"did not move by more than noise ({move}{aside})"
+            case "wandered":
+                return f"went {move}{aside}, as a smoothed log can by chance"
+        if first == last and not aside:
+            return f"is {first}, with too few points to judge"
+        return f"went {move}{aside}, in too few points to judge"
 
     def _of_several(self, scores: Sequence[Score]) -> str:
         runs = len({score.run for score in scores})
@@ -249,8 +310,7 @@ class Outcome:
         for run, meaning, own in scores:
             run, dataset = self.brief[run], meaning.dataset or meaning.key
             name = {"runs": run, "datasets": dataset}.get(unit, f"{dataset} of {run}")
-            shape = SHAPES[own.shape] if own else "is never a finite number"
-            by_shape.setdefault(shape, []).append(name)
+            by_shape.setdefault(SHAPES[own.shape], []).append(name)
         (usual, most), *others = sorted(by_shape.items(), key=lambda s: -len(s[1]))
         share = f"{len(most):,} of" if others else "all"
         total = f"{share} {len(scores):,} {unit}".replace("all 2 ", "both ")
@@ -262,13 +322,11 @@ class Outcome:
 
     def _median(self, scores: Sequence[Score]) -> str:
         """The usual start and end, if all the runs went one way on one scale."""
-        courses = [score.course for score in scores if score.course]
-        kinds = {(s.meaning.key, s.course and s.course.shape) for s in scores}
-        if self.design.tasks or not courses or len(kinds) > 1:
+        (_, shape), *others = {(s.meaning.key, s.course.shape) for s in scores}
+        if self.design.tasks or others or shape == "never finite":
             return ""
-        first, peak, last = np.median([own[:3] for own in courses], axis=0)
-        is_hump = courses[0].shape == "rose, then fell"
-        values = (first, peak, last) if is_hump else (first, last)
+        first, peak, last = np.median([score.course[:3] for score in scores], axis=0)
+        values = (first, peak, last) if shape == "rose, then fell" else (first, last)
         return f" (median from {' to '.join(told_apart(*values))})"
 
     def gap(self) -> str:
@@ -277,7 +335,7 @@ class Outcome:
         sides: dict[str, dict[str, str]] = {}
         for run, meaning, held_out in self.validation:
             own = trained.get((run.removesuffix(OF_VALIDATION), meaning.role))
-            if own and held_out and _are_far_apart(own, held_out):
+            if own and _are_far_apart(own, held_out):
                 side = "below" if held_out.last < own.last else "above"
                 values = f"{number(held_out.last)} against {number(own.last)}"
                 sides.setdefault(side, {}).setdefault(self.brief[run], values)
@@ -300,80 +358,15 @@ def setting_names(design: Design, columns: Sequence[str]) -> pd.Categorical:
     return labels
 
 
-def some_of(names: Iterable[str], most: int = MOST_NAMED) -> str:
-    """Names as part of a sentence: "a, b, c and 4 more". Of long ones, fewer."""
-    names = list(names)
-    if names and len(names[0]) > LONG_NAME:
-        most = max(most // 2, 1)
-    if len(names) > most + 1:
-        names[most:] = [f"{len(names) - most:,} more"]
-    return joined(names)
-
-
-def joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def guesses(checkups: Sequence[Checkup]) -> list[Meaning]:
-    """The keys in use whose role was guessed from their words."""
-    used = {
-        meaning.key: meaning
-        for checkup in checkups
-        for role in dict.fromkeys(meaning.role for meaning in checkup.meanings)
-        for meaning in pick(checkup.meanings, role)
-    }
-    return [meaning for meaning in used.values() if meaning.guessed]
-
-
-def guess_note(checkups: Sequence[Checkup]) -> str:
-    """A sentence that names the guesses, or nothing if there are none."""
-    named = [f"{m.key} as {m.role}" for m in guesses(checkups)]
-    return f"Guessed from their words: {some_of(named, MOST_GUESSES)}." if named else ""
-
-
-def _scores(checkups: Sequence[Checkup], roles: Sequence[str]) -> list[Score]:
-    """Each run's keys in the first of `roles` that it has; the overall one, if any."""
-    scores = []
-    for checkup in checkups:
-        found = pick(checkup.meanings, roles[0]) or pick(checkup.meanings, roles[1])
-        overall = [meaning for meaning in found if not meaning.dataset]
-        scores += [_score(checkup, meaning) for meaning in overall or found]
-    return scores
-
-
-def _score(checkup: Checkup, meaning: Meaning) -> Score:
-    trace = evenly_spaced(quantity(meaning, checkup.traces))
-    is_raw = meaning.role in VALIDATION  # Nobody smooths evaluations.
-    return Score(checkup.run, meaning, course(trace, is_raw) if len(trace.y) else None)
+def _is_bookkeeping(key: str, trace: Trace) -> bool:
+    """Whether a key is named as a clock, or is named as a counter and never falls."""
+    named = set(words(key))
+    is_counter = named & COUNTER_WORDS and (np.diff(trace.finite().y) >= 0).all()
+    return bool(named & CLOCK_WORDS or is_counter)
 
 
 def _should_fall(key: str) -> bool:
     return direction(key) == "lower"
-
-
-def _of_one(own: Course, at_peak: str) -> str:
-    first, peak, last = told_apart(own.first, own.peak, own.last)
-    values = f"from {first} to {last}"
-    aside = f", with a peak of {peak} {at_peak}" if own.has_peak else ""
-    if own.shape == "rose, then fell":
-        return f"rose from {first} to {peak} {at_peak}, and then fell to {last}"
-    if own.shape == "flat":
-        values = f"{first} at both ends" if first == last else values
-        return f"did not move by more than noise ({values}{aside})"
-    if own.shape == "wandered":
-        return f"went {values}{aside}, as a smoothed log can by chance"
-    if own.shape != "unjudged":
-        return f"{own.shape} {values}, by more than noise{aside}"
-    if first == last and not own.has_peak:
-        return f"is {first}, with too few points to judge"
-    return f"went {values}{aside}, in too few points to judge"
-
-
-def told_apart(*values: float) -> list[str]:
-    """Three digits, or five if that would hide the change from first to last."""
-    texts = [number(value) for value in values]
-    finer = [f"{value:,.5g}" for value in values]
-    return finer if texts[0] == texts[-1] and finer[0] != finer[-1] else texts
 
 
 def _are_far_apart(one: Course, other: Course) -> bool:

@@ -2,56 +2,40 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
-from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...frame.categories import used_names
-from ...frame.schema import STEP_NAME
-from ...frame.vocabulary import ENTROPIES, KLS, SCORES, Meaning, Vocabulary, pick
-from ..change.nonfinite import is_broken
-from ..trace import Trace
-from .caps import cut_share
-from .checks import CHECKS, tie_role
-from .finding import Finding, steps
-from .rules import Subject
-from .splits import as_validation, validation_apart, validation_runs
+from ...frame.categories import among, used_names
+from ...frame.experiment.groups import Design
+from ...frame.schema import STEP_NAME, identifiers
+from ...frame.vocabulary import ENTROPIES, KLS, Meaning, Vocabulary, pick
+from ...frame.vocabulary.guessing import HELD_OUT
+from ..change.noise import is_broken
+from ..trace import Floats, Trace
+from .checks import CHECKS, cut_share
+from .rules import Check, Fault, Subject, during
 
-CHECKED_ROLES = {
-    "reward": SCORES,
-    "reward terms": ("component",),
-    "untrainable groups": ("untrainable",),
-    "KL": KLS,
-    "entropy": ("entropy",),
-    "response length": ("length",),
-    "gradient norm": ("grad_norm",),
-    "truncation": ("truncation",),
-}
 # What the optimiser computes at every update has no excuse for a NaN.
 COMPUTED = (*KLS, *ENTROPIES, "grad_norm", "loss", "value_loss")
+RATES = ("untrainable", "truncation")
 # Values beyond this are cut to it, so that their squares and sums stay finite.
 LARGEST = 1e100
-NON_FINITE = "non-finite values"
+# A log may use one key for training and validation, and say which in such a column.
+SPLIT_COLUMNS = ("split", "phase", "stage", "mode", "type", "kind", "event")
+OF_VALIDATION = " (validation)"
 
 
-class Checkup(NamedTuple):
-    """One run's curves by key, what the keys mean, and what is wrong with it."""
+class Finding(NamedTuple):
+    """A row of `diagnose`."""
 
     run: str
-    traces: dict[str, Trace]
-    meanings: list[Meaning]
-    findings: list[Diagnosis]
-
-
-class Diagnosis(NamedTuple):
-    """A finding, with the key that shows it and the whole sentence."""
-
     finding: str
     metric: str
     start: float
@@ -59,128 +43,161 @@ class Diagnosis(NamedTuple):
     message: str
 
 
-class _Shown(NamedTuple):
-    """A finding, the key that shows it, and the subject of its sentence."""
+class Checkup:
+    """One run's curves by key, what the keys mean, and its findings, earliest first."""
 
-    key: str
-    subject: str
-    finding: Finding
+    def __init__(
+        self,
+        run: str,
+        traces: Mapping[str, Trace],
+        meanings: Sequence[Meaning],
+        unit: str,
+    ) -> None:
+        self.run, self.traces, self.meanings, self.unit = run, traces, meanings, unit
+        checked = {m: t for m in meanings if (t := self._checked(m)) is not None}
+        self.meanings = list(checked)
+        self.findings: list[Finding] = []
+        self._check_finite()
+        self._check_roles(checked)
+        self.findings.sort(key=attrgetter("start"))
+
+    def quantity(self, meaning: Meaning) -> Trace:
+        """The finite points of a key, as the quantity that it stands for."""
+        x, y = self.traces[meaning.key].finite()
+        return Trace(x, np.clip(meaning.convert(y), -LARGEST, LARGEST))
+
+    def overall(self, role: str) -> list[Meaning]:
+        """The key for all datasets in a role, or else the key for each."""
+        found = pick(self.meanings, role)
+        return [meaning for meaning in found if not meaning.dataset] or found
+
+    def _checked(self, meaning: Meaning) -> Trace | None:
+        """A key's quantity, or None where its trainer makes it meaningless."""
+        trace = self.quantity(meaning)
+        if meaning.role in RATES and trace.y.max(initial=0) > 1.5:
+            trace = Trace(trace.x, trace.y / 100)  # Some logs give a percentage.
+        match meaning.trainer, meaning.role:
+            case "tinker", "untrainable":
+                # It may drop tied groups before it counts them, and so count none.
+                return trace if trace.y.any() else None
+            case "verl", "truncation":
+                logged = {m.role: self.quantity(m) for m in reversed(self.meanings)}
+                logged = {role: own for role, own in logged.items() if len(own.y)}
+                return cut_share(trace, logged.get("max_length"), logged.get("length"))
+        return trace
+
+    def _check_roles(self, checked: Mapping[Meaning, Trace]) -> None:
+        by_role = {
+            role: [
+                meaning for meaning in pick(checked, role) if len(checked[meaning].y)
+            ]
+            for role in {meaning.role for meaning in checked}
+        }
+        others = {role: checked[own[0]].y for role, own in by_role.items() if own}
+        for check in CHECKS:
+            for meaning in (m for role in check.roles for m in by_role.get(role, ())):
+                found = {found.finding for found in self.findings}
+                self._apply(check, Subject(*checked[meaning], meaning, others, found))
+
+    def _apply(self, check: Check, subject: Subject) -> None:
+        key, formula = subject.meaning.key, subject.meaning.formula
+        earlier = {found.finding for found in self.findings if found.metric == key}
+        if earlier & {check.finding, check.unless}:
+            return
+        for fault in check.find(subject):
+            if not check.condition or check.condition.of(subject):
+                self._note(check.finding, key, formula, fault, check.message)
+
+    def _check_finite(self) -> None:
+        roles = {meaning.key: meaning.role for meaning in self.meanings}
+        broken: dict[str | float, list[tuple[str, Fault]]] = {}
+        for key in sorted(self.traces, key=lambda key: key not in roles):
+            role, (x, y) = roles.get(key), self.traces[key]
+            if not (bad := ~np.isfinite(y)).any():
+                continue
+            never_a_number = role in ("reward", None) and bad.all()
+            if role in COMPUTED or never_a_number or (bad := is_broken(y)).any():
+                # One broken update spoils dozens of unknown keys, and is one finding.
+                fault = _non_finite(x[bad], y[bad], len(y))
+                broken.setdefault(key if role else fault[0], []).append((key, fault))
+        for (key, fault), *rest in broken.values():
+            more = (
+                f" (like {len(rest)} more key{'s' * (len(rest) > 1)})" if rest else ""
+            )
+            self._note("non-finite values", key, key + more, fault)
+
+    def _note(
+        self, name: str, key: str, shown: str, fault: Fault, why: str = ""
+    ) -> None:
+        start, end, account = fault
+        sentence = f"{shown} {account.replace('step', self.unit)}"
+        message = f"{sentence}: {why}." if why else f"{sentence}."
+        self.findings.append(Finding(self.run, name, key, start, end, message))
+
+
+def _non_finite(x: Floats, y: Floats, total: int) -> Fault:
+    kinds = np.unique(np.where(np.isnan(y), "NaN", "infinite"))
+    account = f"is {' or '.join(kinds)} in {len(y):,} of its {total:,} logged points,"
+    return during(x[0], x[-1], account)
 
 
 def check_runs(frame: pd.DataFrame, vocabulary: Vocabulary) -> list[Checkup]:
-    """Check each run of a tidy frame by its own keys. Findings come earliest first."""
-    frame = validation_apart(frame)
-    held_out = validation_runs(frame)
+    """Check each run by its own keys, in a frame that has its `curves_apart`."""
+    vocabulary.check_named(used_names(frame["metric"].array))
+    held_out = set(frame["run"][_is_validation(frame)].unique())
     # A console log of a Hugging Face trainer counts in epochs, and not in steps.
     unit = "epoch" if frame.attrs.get(STEP_NAME) == "epoch" else "step"
     xs, values = frame["step"].to_numpy(), frame["value"].to_numpy()
     rows: dict[Any, Any] = frame.groupby(["run", "metric"], observed=True).indices
-    runs: dict[str, dict[str, Trace]] = {
-        run: {} for run in used_names(frame["run"].array)
-    }
+    runs: dict[str, dict[str, Trace]] = {r: {} for r in used_names(frame["run"].array)}
     for (run, key), at in rows.items():
         runs[run][key] = Trace.from_points(xs[at], values[at])
-    vocabulary.check_named(used_names(frame["metric"].array))
     explain, checkups = cache(vocabulary.explain), []
     for run, traces in runs.items():
-        meanings = explain(tuple(traces))
-        if run in held_out:
-            meanings = [as_validation(meaning) for meaning in meanings]
-        checked = {m: _checked(m, meanings, traces) for m in meanings}
-        quantities = {m: trace for m, trace in checked.items() if trace is not None}
-        meanings = list(quantities)
-        found = [
-            Diagnosis(name, key, start, end, f"{subject} {text.replace('step', unit)}")
-            for key, subject, (name, start, end, text) in chain(
-                _non_finite(traces, meanings), _faults(quantities)
-            )
+        meanings = [
+            replace(meaning, role=f"eval_{meaning.role}")
+            if run in held_out and meaning.role in ("reward", "reward_std", "accuracy")
+            else meaning
+            for meaning in explain(tuple(traces))
         ]
-        found.sort(key=lambda diagnosis: diagnosis.start)
-        checkups.append(Checkup(run, traces, meanings, found))
+        checkups.append(Checkup(run, traces, meanings, unit))
     return checkups
 
 
-def coverage(checkups: Sequence[Checkup]) -> tuple[list[str], list[str]]:
-    """What some run has a key for, and what none has."""
-    roles = {meaning.role for checkup in checkups for meaning in checkup.meanings}
-    if tie_role(roles):
-        roles.add("untrainable")
-    checked = [name for name, needs in CHECKED_ROLES.items() if roles & set(needs)]
-    return checked, [name for name in CHECKED_ROLES if name not in checked]
+def curves_apart(frame: pd.DataFrame) -> tuple[pd.DataFrame, Design]:
+    """A frame and its design. A run's validation and its tasks each become a run."""
+    runs, held_out = frame["run"], _is_validation(frame)
+    if (
+        held_out.any()
+        and (mixed := held_out & runs.isin(runs[~held_out].unique())).any()
+    ):
+        names = [
+            f"{r}{end}" for r in runs.cat.categories for end in ("", OF_VALIDATION)
+        ]
+        codes = 2 * runs.cat.codes.to_numpy(dtype=np.int64) + mixed.to_numpy()
+        apart = pd.Categorical(names, list(dict.fromkeys(names)))[codes]
+        frame = frame.assign(run=apart.remove_unused_categories())
+    design = Design.of(frame)
+    if design.runs["run"].duplicated().any():
+        apart = design.labels(["run", *design.pooled(["run"])])
+        frame = frame.assign(run=design.for_rows(apart))
+        design = Design.of(frame)
+    return frame, design
 
 
-def quantity(meaning: Meaning, traces: Mapping[str, Trace]) -> Trace:
-    """The finite points of a key, as the quantity that it stands for."""
-    x, y = traces[meaning.key].finite()
-    return Trace(x, np.clip(meaning.convert(y), -LARGEST, LARGEST))
+def validation_labels(frame: pd.DataFrame) -> dict[str, list[str]]:
+    """The columns that mark some rows as validation, and the labels that do."""
+    found = {
+        name: [x for x in used_names(column) if str(x).lower() in HELD_OUT]
+        for name in identifiers(frame)
+        if str(name).lower() in SPLIT_COLUMNS
+        and isinstance(column := frame[name].array, pd.Categorical)
+    }
+    return {name: labels for name, labels in found.items() if labels}
 
 
-def _faults(quantities: Mapping[Meaning, Trace]) -> Iterator[_Shown]:
-    by_role: dict[str, list[tuple[Meaning, Trace]]] = {}
-    for role in dict.fromkeys(meaning.role for meaning in quantities):
-        for meaning in pick(quantities, role):
-            if len(quantities[meaning].y):
-                by_role.setdefault(role, []).append((meaning, quantities[meaning]))
-    others = {role: picked[0][1] for role, picked in by_role.items()}
-    found: set[str] = set()
-    of_key: dict[str, set[str]] = defaultdict(set)
-    for check in CHECKS:
-        for role in check.roles:
-            for meaning, trace in by_role.get(role, ()):
-                if of_key[meaning.key] & {check.finding, check.unless}:
-                    continue
-                for finding in check.run(Subject(trace, meaning, others, found)):
-                    found.add(check.finding)
-                    of_key[meaning.key].add(check.finding)
-                    yield _Shown(meaning.key, meaning.formula, finding)
-
-
-def _checked(
-    meaning: Meaning, meanings: Sequence[Meaning], traces: Mapping[str, Trace]
-) -> Trace | None:
-    """A key's quantity, or None where its trainer makes it meaningless."""
-    trace = quantity(meaning, traces)
-    match meaning.trainer, meaning.role:
-        case "tinker", "untrainable":
-            # It may drop tied groups before it counts them, and so count none.
-            return trace if trace.y.any() else None
-        case "verl", "truncation":
-            logged = {m.role: traces[m.key].finite() for m in reversed(meanings)}
-            logged = {role: own for role, own in logged.items() if len(own.y)}
-            return cut_share(trace, logged.get("max_length"), logged.get("length"))
-    return trace
-
-
-def _non_finite(
-    traces: Mapping[str, Trace], meanings: Sequence[Meaning]
-) -> Iterator[_Shown]:
-    roles = {meaning.key: meaning.role for meaning in meanings}
-    others = []
-    for key, trace in traces.items():
-        role, bad = roles.get(key), ~np.isfinite(trace.y)
-        if not bad.any():
-            continue
-        never_a_number = role in ("reward", None) and bad.all()
-        if not (role in COMPUTED or never_a_number):
-            bad = is_broken(trace.y)
-        if bad.any() and role is None:
-            others.append((key, _broken(trace, bad)))
-        elif bad.any():
-            yield _Shown(key, key, _broken(trace, bad))
-    # One broken update spoils dozens of keys at once, and is one finding.
-    others.sort(key=lambda item: item[1].start)
-    for _, together in groupby(others, key=lambda item: item[1].start):
-        (key, finding), *rest = together
-        more = f" (like {len(rest)} more key{'s' * (len(rest) > 1)})" if rest else ""
-        yield _Shown(key, key + more, finding)
-
-
-def _broken(trace: Trace, bad: NDArray[np.bool_]) -> Finding:
-    x, y = trace
-    kinds = {"NaN": np.isnan(y[bad]).any(), "infinite": np.isinf(y[bad]).any()}
-    start, end = x[bad][[0, -1]]
-    account = (
-        f"is {' or '.join(kind for kind, seen in kinds.items() if seen)} in "
-        f"{bad.sum():,} of its {len(y):,} logged points, {steps(start, end)}."
-    )
-    return Finding(NON_FINITE, start, end, account)
+def _is_validation(frame: pd.DataFrame) -> NDArray[np.bool_]:
+    held_out = np.zeros(len(frame), dtype=bool)
+    for name, labels in validation_labels(frame).items():
+        held_out |= among(frame[name].array, labels)
+    return held_out

@@ -2,51 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import textwrap
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from plotnine import element_text, facet_wrap, ggplot, guides, labs, theme
+import plotnine as p9
 from plotnine.composition import Compose
 
 from ...analysis.health.answer import Outcome
+from ...analysis.health.checkup import RATES
+from ...analysis.health.wording import first_few, number, step
+from ...analysis.spikes import spike_limits
 from ...errors import warn
-from ...frame.categories import used_names
-from ...frame.select import without_twins
 from ...frame.vocabulary import OwnKeys, load
 from ...grammar.compose import compose
-from ...grammar.compute.settings import Export
-from ...grammar.layers.annotations import geom_reference
+from ...grammar.compute.settings import AxisHints, Export
+from ...grammar.layers.annotations import geom_event, geom_reference, geom_span
 from ...grammar.layers.component import geom_component
 from ...grammar.layers.curve import geom_curve
 from ...grammar.layers.measures import geom_restart
+from ...grammar.style.style import style_of
 from ...grammar.themes import scale_role
 from ...logs.load import as_tidy
-from ..base import chart
+from ..base import chart, themed_plot
 from ..chart_data import ChartData
 from ..component_split import component_split
 from ..learning_curve import learning_curve
-from .notes import clip_spikes, placeholder, shading, sources
 from .panels import (
     MOST_ENTRIES,
     MOST_LINES,
-    MOST_PANELS,
-    SERIES,
-    SPREAD,
+    SCORE_PANELS,
     TRAINING,
+    Board,
     KeyLine,
     PanelPlan,
-    asked_panels,
-    legend_for,
-    most_telling,
-    one_task_each,
-    usual_panels,
 )
 
+# The column with each point's legend entry, and the metric of the logged spreads.
+ENTRY, SPREAD = "legend entry", "logged spread"
 SHARE = (-0.03, 1.03)
-MOST_MARKERS = 40
+MOST_MARKERS, MOST_SHADED, MOST_KEYS = 40, 3, 2
+# Lighter than a plain span, so that labels still read where three overlap.
+RUN_ALPHA = 0.07
+# Each of several labels gets this share of the curves' height above them.
+LABEL_ROOM = 0.25
+GREY = "#777777"  # It shows on light and dark themes alike.
 
 
 def dashboard(
@@ -87,214 +89,255 @@ def dashboard(
     >>> figure = rl.dashboard(rl.datasets.single_run(), panels=["reward", "kl"])
     >>> rl.save(figure, "health.png")
     """
-    return Board(Outcome(as_tidy(data), load(vocabulary)), panels).standalone(title)
+    return figure_of(Board(Outcome(as_tidy(data), load(vocabulary)), panels), title)
 
 
-class Board:
-    """A dashboard before it is drawn: the runs' checkups and the panels chosen."""
-
-    def __init__(self, outcome: Outcome, panels: str | Iterable[str] | None) -> None:
-        self.outcome, self.frame = outcome, outcome.frame
-        self.checkups = outcome.checkups
-        # A Hugging Face folder has each key under two names, and one is enough.
-        self.second_names = _keys(self.frame) - _keys(without_twins(self.frame))
-        tasks = outcome.runs["task"]
-        if panels is None:
-            wanted = usual_panels(self.checkups, self.second_names)
-            count = max(MOST_PANELS // tasks.nunique(), 1)
-            chosen = most_telling(wanted, self.checkups, count)
-        else:
-            chosen = wanted = asked_panels(panels, self.checkups, outcome.vocabulary)
-        self.panels = [part for panel in chosen for part in one_task_each(panel, tasks)]
-        self.left_out = len(wanted) - len(chosen)
-        self.legend = legend_for(outcome)
-        self._rows = self.frame.groupby(["run", "metric"], observed=True).indices
-
-    @property
-    def title(self) -> str:
-        runs = self.checkups
-        return f"{len(runs):,} runs" if runs[1:] else runs[0].run
-
-    def standalone(self, title: str | None) -> Compose:
-        """The figure, with a warning of any panels that no report shows beside it."""
-        if self.left_out:
-            each = " for each task" if self.panels[0].task else ""
-            warn(
-                f"The dashboard shows {len(self.panels)} panels and leaves out "
-                f"{self.left_out} more{each}. Choose with panels=, or see all with "
-                "report()."
-            )
-        verdict = f"{self.outcome.answer()}\n{self.outcome.summary()}".strip()
-        title = self.title if title is None else title
-        return compose(self.plots(), title=title, subtitle=verdict)
-
-    def plots(self) -> list[ggplot]:
-        """A plot for each panel. Blank lines keep the titles of a row level."""
-        plots = [self._titled(panel) for panel in self.panels]
-        notes = [str(plot.labels.subtitle or "").splitlines() for plot in plots]
-        depth = min(max(map(len, notes)), 2)
-        for plot, own in zip(plots, notes, strict=True):
-            plot += labs(subtitle="\n".join(own + [" "] * (depth - len(own))))
-        return plots
-
-    def _titled(self, panel: PanelPlan) -> ggplot:
-        """A panel, whose series keep their colours if it is drawn by itself."""
-        plot, notes = (
-            self._plot(panel) if panel.lines else (placeholder(panel), ["No data"])
+def figure_of(board: Board, title: str | None) -> Compose:
+    """The figure, with a warning of any panels that no report shows beside it."""
+    if board.left_out:
+        each = " for each task" if board.panels[0].task else ""
+        warn(
+            f"The dashboard shows {len(board.panels)} panels and leaves out "
+            f"{board.left_out} more{each}. Choose with panels=, or see all with "
+            "report()."
         )
-        plot += labs(title=panel.heading, subtitle="\n".join(notes), y="")
-        if len(self.legend.order) > MOST_ENTRIES:
-            return plot + guides(color="none", fill="none")
-        if self.legend.order[1:]:
-            plot += scale_role(dict.fromkeys(self.legend.order, ()), strict=False)
-        return plot
+    places: list[Any] = []
+    for panel, plot in zip(board.panels, plots_of(board), strict=True):
+        places.append(places.pop() / plot if panel.is_under else plot)
+    verdict = f"{board.outcome.answer()}\n{board.outcome.summary()}".strip()
+    title = board.title if title is None else title
+    return compose(places, title=title, subtitle=verdict)
 
-    def _plot(self, panel: PanelPlan) -> tuple[ggplot, list[str]]:
-        """A panel's plot, and the lines to go under its title."""
-        points = self._points(panel.lines + panel.spreads)
-        clipping, spike_notes = clip_spikes(panel, points)
-        entries = self.legend.entries if self.checkups[1:] else {}
-        plot = self._curves(panel, points) + Export(
-            LoggedValues(panel, points, entries)
+
+def plots_of(board: Board) -> list[p9.ggplot]:
+    """A plot for each panel, whose series keep their colours if it is drawn alone."""
+    parts = [
+        (_Drawing(board, p).plot() if p.lines else _placeholder(p))
+        for p in board.panels
+    ]
+    depth, plots = min(max(len(notes) for _, notes in parts), 2), []
+    for panel, (plot, notes) in zip(board.panels, parts, strict=True):
+        notes += [" "] * (depth - len(notes))  # This keeps the titles of a row level.
+        title = f"{panel.title}: {panel.task}" if panel.task else panel.title
+        plot += p9.labs(title=title, subtitle="\n".join(notes), y="")
+        if len(board.legend) > MOST_ENTRIES:
+            plot += p9.guides(color="none", fill="none")
+        elif len(board.legend) > 1:
+            plot += scale_role(dict.fromkeys(board.legend, ()), strict=False)
+        plots.append(plot)
+    return plots
+
+
+def _placeholder(panel: PanelPlan) -> tuple[p9.ggplot, list[str]]:
+    """An empty panel that says which keys were looked for."""
+    lines = (textwrap.fill(line, 46) for line in panel.missing.splitlines())
+    words = pd.DataFrame({"x": [0], "y": [0], "text": ["\n".join(lines)]})
+    plot = themed_plot(words, p9.aes("x", "y", label="text"))
+    plot += p9.geom_text(size=style_of(plot).sizes.small - 1, lineheight=1.4)
+    # Scales, unlike theme elements, outlast a theme that is added later.
+    plot += [p9.scale_x_continuous(breaks=[]), p9.scale_y_continuous(breaks=[])]
+    return plot + p9.labs(x=""), ["No data"]
+
+
+class geom_off_scale(p9.geom_point):
+    """A triangle at the edge of a panel. Its name keeps it out of `plot_data`."""
+
+
+class _Drawing:
+    """A panel's `points`, in which each line's metric is the name of its series."""
+
+    def __init__(self, board: Board, panel: PanelPlan) -> None:
+        self.board, self.panel, self.is_alone = (
+            board,
+            panel,
+            not board.outcome.has_several,
         )
-        values = points.loc[points["metric"] != SPREAD, "value"]
-        if panel.kind in ("reward", "components") and _is_near_zero(values):
+        spreads = [KeyLine(k.run, k.spread, SPREAD) for k in panel.lines if k.spread]
+        self.spread = SPREAD if spreads else None
+        self.points = _points(board, [*panel.lines, *spreads])
+        self.logged = self.points[self.points["metric"] != SPREAD]
+        self.notes = _sources(panel)
+
+    def plot(self) -> tuple[p9.ggplot, list[str]]:
+        """The plot, and the lines to go under its title."""
+        panel, values = self.panel, self.logged["value"]
+        plot = self._curves() + Export(self._with_logged)
+        finite = values[np.isfinite(values)]
+        # A zero line that is far from the data would flatten the curves.
+        is_near_zero = finite.abs().min() <= finite.max() - finite.min()
+        if panel.kind in ("reward", "components") and is_near_zero:
             plot += geom_reference(0, linetype="solid")
         if panel.kind == "untrainable":
             plot += geom_reference(1)
-        if panel.title == self.panels[0].title and "attempt" in self.frame:
+        if panel.title == self.board.panels[0].title and "attempt" in self.points:
             plot += geom_restart(where={"metric": panel.series[0]})
-        shades, shade_notes = shading(panel, self.outcome, self.legend)
-        for layer in *shades, *clipping:
-            plot += layer
-        return plot, sources(panel) + spike_notes + shade_notes
+        clipping = self._clipping()
+        return plot + self._shading() + clipping, self.notes
 
-    def _curves(self, panel: PanelPlan, points: pd.DataFrame) -> ggplot:
-        alone = len(self.checkups) == 1
-        color = None if alone else SERIES
-        shares = _shares(panel, points)
-        if panel.kind == "rollout_shape":
-            plot = learning_curve(
-                points, "*", smooth="auto", color=color, facet="metric", limits=shares
-            )
-            plot += facet_wrap("metric", ncol=1, scales="free_y")
-            return plot + theme(strip_text=element_text(weight="normal"))
-        if alone and panel.kind == "components":
+    def _curves(self) -> p9.ggplot:
+        panel, points = self.panel, self.points
+        if self.is_alone and panel.kind == "components":
             return component_split(points, {n: n for n in panel.series}, smooth="auto")
-        if alone and panel.kind in ("reward", "accuracy"):
-            return _training_and_validation(panel, points)
+        if self.is_alone and panel.kind in SCORE_PANELS:
+            return self._training_and_validation()
+        is_rate = panel.lines[0].meaning.role in RATES  # It may be a percentage.
         plot = learning_curve(
             points,
             {panel.series[0]: panel.title},
             # The mean of very many runs is smooth as it is.
             smooth="auto" if len(panel.lines) <= MOST_LINES else None,
-            spread=SPREAD if panel.spreads else None,
-            interval=self.legend.interval,
-            color=color,
-            limits=shares.get(panel.series[0]),
+            spread=self.spread,
+            # Runs that are no seeds of one another get no confidence interval.
+            interval="quartiles" if self.board.is_pooled else "auto",
+            color=None if self.is_alone else ENTRY,
+            limits=SHARE
+            if is_rate and points["value"].dropna().between(0, 1).all()
+            else None,
         )
-        if alone and panel.kind == "untrainable":
+        if self.is_alone and panel.kind == "untrainable":
             plot += geom_component(kind="stack", smooth="auto", alpha=0.2)
         return plot
 
-    def _points(self, lines: Sequence[KeyLine]) -> pd.DataFrame:
-        """A tidy frame in which each line's metric is the name of its series."""
-        rows = [self._rows[line.run, line.meaning.key] for line in lines]
-        logged = self.frame["value"].to_numpy()
-        values = [
-            line.meaning.convert(logged[at])
-            for line, at in zip(lines, rows, strict=True)
+    def _training_and_validation(self) -> p9.ggplot:
+        """Validation is dashed, with markers unless it is dense."""
+        series, spread = self.panel.series, {TRAINING: SPREAD} if self.spread else None
+        table = ChartData(self.points, series, spread=spread)
+        plot = chart(table, color="metric", linetype=None, facet=None, limits=None)
+        if TRAINING in series:
+            where = {"metric": TRAINING}
+            plot += geom_curve(smooth="auto", spread=table.spread, where=where)
+        if held_out := [name for name in series if name != TRAINING]:
+            is_dense = (
+                self.points["metric"].value_counts()[held_out].max() > MOST_MARKERS
+            )
+            look: Any = {"smooth": "auto"} if is_dense else {"points": "o"}
+            plot += geom_curve(linetype="dashed", where={"metric": held_out}, **look)
+        return plot
+
+    def _shading(self) -> list[Any]:
+        """Shade the longest findings. Only lines with the very same span share one."""
+        board, outcome = self.board, self.board.outcome
+        findings = {checkup.run: checkup.findings for checkup in outcome.checkups}
+        spans: dict[tuple[float, float, str], list[KeyLine]] = {}
+        for line in self.panel.lines:
+            for _, finding, key, start, end, _ in findings[line.run]:
+                if key == line.meaning.key:
+                    spans.setdefault((start, end, finding), []).append(line)
+        is_named = outcome.has_several or len(self.panel.series) > 1
+        is_mixed = len({finding for _, _, finding in spans}) > 1
+        longest = sorted(spans, key=lambda span: span[0] - span[1])
+        if rest := sum(len(spans[span]) for span in longest[MOST_SHADED:]):
+            self.notes.append(f"Findings that are not shaded: {rest:,}")
+        layers: list[Any] = []
+        for start, end, label in sorted(longest[:MOST_SHADED]):
+            lines = spans[start, end, label]
+            entries = {board.entries[line.run] for line in lines}
+            if is_named:
+                names = [
+                    k.series if self.is_alone else outcome.brief[k.run] for k in lines
+                ]
+                label += f":\n{_listed(names)}"
+            elif is_mixed and start < end:
+                # A narrow span's label stands beside it, and may be over another span.
+                label += f"\n{step(start)} to {step(end)}"
+            if start == end:
+                layers.append(geom_event(start, label))
+            elif outcome.has_several and len(entries) == 1:
+                # Where spans overlap, only colour says whose edge is whose.
+                table = pd.DataFrame({ENTRY: pd.Categorical([*entries], board.legend)})
+                table = table.assign(x=start, xend=end, label=label)
+                mapping = p9.aes(x="x", xend="xend", label="label", color=ENTRY)
+                layers.append(geom_span(mapping, data=table, alpha=RUN_ALPHA))
+            else:
+                layers.append(geom_span(start, end, label))
+        if (is_named or is_mixed) and len(layers) > 1:
+            headroom = LABEL_ROOM * len(layers)
+            layers.append(p9.scale_y_continuous(expand=(0.05, 0, headroom, 0)))
+        return layers
+
+    def _clipping(self) -> list[Any]:
+        """End the y axis at the other values, with a triangle there for each spike."""
+        kind, values = self.panel.kind, self.logged["value"]
+        # Rates have fixed limits, terms have scales of their own, and in the mean of
+        # very many runs the spike of one is lost.
+        if kind in (*RATES, "components") or len(self.panel.lines) > MOST_LINES:
+            return []
+        curves = self.logged.groupby(["run", "metric"], observed=True)["value"]
+        arrays = [curve.to_numpy() for _, curve in curves]
+        low, high = spike_limits(arrays, keep_ends=kind in SCORE_PANELS)
+        spikes = values[np.isfinite(values) & ~values.between(low, high)]
+        if spikes.empty:
+            return []
+        edges = spikes.clip(low, high)
+        count = f"{len(spikes):,} spikes," if len(spikes) > 1 else "a spike"
+        extreme = number(spikes[(spikes - edges).abs().idxmax()])
+        self.notes.append(f"Off the scale: {count} to {extreme}")
+        at = pd.DataFrame({"x": self.logged["step"][edges.index], "y": edges})
+        limits: Any = tuple(
+            edge if (edges == edge).any() else None for edge in (low, high)
+        )
+        look = {"inherit_aes": False, "color": GREY, "size": 2}
+        return [AxisHints(limits)] + [
+            geom_off_scale(
+                p9.aes("x", "y"), side, shape="^" if y == high else "v", **look
+            )
+            for y, side in at.drop_duplicates().groupby("y")
         ]
-        points = self.frame.iloc[np.concatenate(rows)].reset_index(drop=True)
-        points["value"], sizes = np.concatenate(values), [len(at) for at in rows]
-        names = [line.series for line in lines]
-        entries = [self.legend.entries[line.run] for line in lines]
-        metrics = pd.Categorical(names, list(dict.fromkeys(names)))
-        series = pd.Categorical(entries, self.legend.order).remove_unused_categories()
-        points["metric"], points[SERIES] = metrics.repeat(sizes), series.repeat(sizes)
-        return points
 
-
-def _training_and_validation(panel: PanelPlan, points: pd.DataFrame) -> ggplot:
-    """A learning curve whose validation is dashed, with markers unless it is dense."""
-    table = ChartData(
-        points, panel.series, spread={TRAINING: SPREAD} if panel.spreads else None
-    )
-    plot = chart(table, color="metric", linetype=None, facet=None, limits=None)
-    held_out = [name for name in panel.series if name != TRAINING]
-    if TRAINING in panel.series:
-        plot += geom_curve(
-            smooth="auto", spread=table.spread, where={"metric": TRAINING}
-        )
-    if held_out:
-        sparse = points["metric"].value_counts()[held_out].max() <= MOST_MARKERS
-        plot += geom_curve(
-            smooth=None if sparse else "auto",
-            points="o" if sparse else False,
-            linetype="dashed",
-            where={"metric": held_out},
-        )
-    return plot
-
-
-def _shares(panel: PanelPlan, points: pd.DataFrame) -> dict[str, tuple[float, float]]:
-    """Limits of 0 and 1 for series that are shares, unless they are percentages."""
-    roles = ("untrainable", "truncation")
-    names = {line.series for line in panel.lines if line.meaning.role in roles}
-    values = points.loc[points["metric"].isin(names), "value"]
-    return dict.fromkeys(names, SHARE) if values.dropna().between(0, 1).all() else {}
-
-
-def _is_near_zero(values: pd.Series) -> bool:
-    """A zero line that is far from the data would flatten the curves."""
-    finite = values[np.isfinite(values)]
-    return bool(finite.abs().min() <= finite.max() - finite.min())
-
-
-def _keys(frame: pd.DataFrame) -> set[str]:
-    return set(used_names(frame["metric"].array))
-
-
-@dataclass(frozen=True)
-class LoggedValues:
-    """A panel's `plot_data`. `entries` has each run's, if there are several runs."""
-
-    panel: PanelPlan
-    points: pd.DataFrame
-    entries: Mapping[str, str]
-
-    def __call__(self, drawn: pd.DataFrame) -> pd.DataFrame:
+    def _with_logged(self, drawn: pd.DataFrame) -> pd.DataFrame:
         """The drawn numbers, with the logged ones in the place of the faint lines."""
-        drawn = drawn[~drawn["layer"].isin(["raw", "off_scale"])]
-        logged = self._logged()
-        # A row's facet says which quantity it is, or else its series does.
-        is_faceted = self.panel.kind == "rollout_shape"
-        by = "metric" if is_faceted else "series"
-        if not (is_faceted or self.entries or self.panel.series[1:]):
-            logged["series"] = drawn["series"].dropna().iloc[0]
-        keys = logged.groupby(by)["key"].unique().map(", ".join)
-        if is_faceted:
-            logged["panel"] = logged[by].map(drawn.groupby(by)["panel"].first())
-        else:
-            logged["panel"] = drawn["panel"].iloc[0]
-        logged["color"] = logged["series"].map(drawn.groupby("series")["color"].first())
-        named = drawn[by].map(keys).fillna(", ".join(logged["key"].unique()))
-        raw = logged.drop(columns="metric").rename(columns={"key": "metric"})
-        return pd.concat([raw, drawn.assign(metric=named)], ignore_index=True)
-
-    def _logged(self) -> pd.DataFrame:
-        points = self.points[self.points["metric"] != SPREAD]
-        runs, names = points["run"].astype(str), points["metric"].astype(str)
+        drawn, logged = drawn[~drawn["layer"].isin(["raw", "off_scale"])], self.logged
         keys = {(k.run, k.series): k.meaning.formula for k in self.panel.lines}
-        return pd.DataFrame(
-            {
-                "layer": "raw",
-                "series": runs.map(self.entries) if self.entries else names,
-                "x": points["step"],
-                "y": points["value"],
-                "n": 1,
-                "label": runs,
-                "metric": names,
-                "key": [keys[pair] for pair in zip(runs, names, strict=True)],
-            }
+        raw = pd.DataFrame({"layer": "raw", "x": logged["step"], "y": logged["value"]})
+        raw = raw.assign(
+            n=1, label=logged["run"].astype(str), panel=drawn["panel"].min()
         )
+        raw["metric"] = [
+            keys[p] for p in zip(raw["label"], logged["metric"], strict=True)
+        ]
+        raw["series"] = logged["metric" if self.is_alone else ENTRY].astype(str)
+        if len(keys) == 1 and self.is_alone:
+            raw["series"] = drawn["series"].dropna().iloc[0]
+        raw["color"] = raw["series"].map(drawn.groupby("series")["color"].first())
+        named = drawn["series"].map(
+            raw.groupby("series")["metric"].unique().map(", ".join)
+        )
+        drawn = drawn.assign(metric=named.fillna(", ".join(raw["metric"].unique())))
+        return pd.concat([raw, drawn], ignore_index=True)
+
+
+def _points(board: Board, lines: Sequence[KeyLine]) -> pd.DataFrame:
+    frame = board.outcome.frame
+    rows = [board.rows[line.run, line.meaning.key] for line in lines]
+    logged, sizes = frame["value"].to_numpy(), [len(at) for at in rows]
+    values = [k.meaning.convert(logged[at]) for k, at in zip(lines, rows, strict=True)]
+    names = [line.series for line in lines]
+    entries = pd.Categorical([board.entries[line.run] for line in lines], board.legend)
+    points = frame.iloc[np.concatenate(rows)].reset_index(drop=True)
+    points["value"] = np.concatenate(values)
+    points["metric"] = pd.Categorical(names, list(dict.fromkeys(names))).repeat(sizes)
+    points[ENTRY] = entries.remove_unused_categories().repeat(sizes)
+    return points
+
+
+def _sources(panel: PanelPlan) -> list[str]:
+    """The keys behind a panel. Of many, a star stands for the part that differs."""
+    if panel.kind == "key" and not panel.lines[0].meaning.guessed:
+        return []  # its title is the key
+    keys = {
+        " ± ".join(own.formula for own in (meaning, spread) if own): meaning
+        for _, meaning, _, spread in panel.lines
+    }
+    names = []
+    for key, meaning in keys.items():
+        for part in filter(None, (meaning.name, meaning.dataset)):
+            key = "*".join(key.rsplit(part, 1)) if len(keys) > MOST_KEYS else key
+        names.append(f"{key} (guessed)" if meaning.guessed else key)
+    return first_few(list(dict.fromkeys(names)), MOST_KEYS)
+
+
+def _listed(names: Sequence[str]) -> str:
+    text = ", ".join(names)
+    if len(text) > 60 and len(names) > 1:
+        text = f"{names[0]} and {len(names) - 1:,} more"
+    return textwrap.fill(text, 30)

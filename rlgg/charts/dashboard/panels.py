@@ -2,35 +2,24 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import pandas as pd
-
 from ...analysis.health.answer import Outcome
-from ...analysis.health.bookkeeping import is_bookkeeping
 from ...analysis.health.checkup import Checkup
-from ...analysis.intervals import Interval
+from ...analysis.health.wording import first_few
 from ...arguments import as_list
 from ...errors import InputError, suggest
+from ...frame.names import folded
 from ...frame.schema import natural_key
-from ...frame.vocabulary import (
-    COMPONENTS,
-    ENTROPIES,
-    KLS,
-    ROLES,
-    Meaning,
-    Vocabulary,
-    component_labels,
-    pick,
-)
+from ...frame.select import without_twins
+from ...frame.vocabulary import component_labels
+from ...frame.vocabulary.meaning import COMPONENTS, ENTROPIES, KLS, ROLES, Meaning, pick
 
-TRAINING, VALIDATION, SPREAD = "Training", "Validation", "logged spread"
-
+TRAINING, VALIDATION = "Training", "Validation"
+SCORE_PANELS = ("reward", "accuracy")
 # The roles that each panel draws. Those of the first table are shown unasked.
-USUAL: dict[str, tuple[str, ...]] = {
+USUAL: dict[str, Sequence[str]] = {
     "reward": ("reward", "eval_reward"),
     "accuracy": ("accuracy", "eval_accuracy"),
     "components": COMPONENTS,
@@ -49,248 +38,183 @@ ON_REQUEST = (
     "explained_variance",
     "learning_rate",
 )
-PANELS: dict[str, tuple[str, ...]] = (
-    USUAL | {"rollout_shape": ("turns", "truncation")} | {r: (r,) for r in ON_REQUEST}
-)
-TITLES = ROLES | {"components": "Reward components", "rollout_shape": "Rollout shape"}
+PANELS = USUAL | {role: [role] for role in ON_REQUEST}
+NAMES = [*PANELS, "rollout_shape"]
+TITLES = ROLES | {"components": "Reward components"}
+KINDS = {folded(name): kind for kind in PANELS for name in (kind, TITLES[kind])}
 MOST_PANELS, MOST_SPREADS, MOST_NAMED = 16, 3, 9
-# The column that holds each point's legend entry, and the entry for all runs together.
-SERIES, POOLED = "legend entry", "All runs"
+POOLED = "All runs"
 # The most lines of a panel that a legend can name, and that can be seen at all.
 MOST_ENTRIES, MOST_LINES = 16, 100
 
 
-@dataclass(frozen=True)
-class KeyLine:
-    """One run's key, and the series that it is drawn as."""
+class KeyLine(NamedTuple):
+    """One run's key, the series that it is drawn as, and any logged spread."""
 
     run: str
     meaning: Meaning
     series: str = TRAINING
+    spread: Meaning | None = None
 
 
-@dataclass(frozen=True)
-class PanelPlan:
+class PanelPlan(NamedTuple):
     """A panel's lines. If it has none, `missing` says what was looked for."""
 
     kind: str
     title: str
-    lines: list[KeyLine] = field(default_factory=list)
-    spreads: list[KeyLine] = field(default_factory=list)
+    lines: Sequence[KeyLine] = ()
     missing: str = ""
     task: str = ""
+    is_under: bool = False  # It shares the place of the panel before it.
 
     @property
     def series(self) -> list[str]:
         return list(dict.fromkeys(line.series for line in self.lines))
 
     @property
-    def heading(self) -> str:
-        return f"{self.title}: {self.task}" if self.task else self.title
-
-    @property
     def keys(self) -> list[str]:
-        lines = self.lines + self.spreads
-        return list(dict.fromkeys(line.meaning.key for line in lines))
+        meanings = (own for k in self.lines for own in (k.meaning, k.spread) if own)
+        return list(dict.fromkeys(meaning.key for meaning in meanings))
 
 
-def usual_panels(
-    checkups: Sequence[Checkup], hidden: Collection[str]
-) -> list[PanelPlan]:
-    """The panels that the keys allow, and one for each other key with a finding.
+class Board:
+    """A dashboard before it is drawn: its `panels`, and each run's legend entry."""
 
-    Keys that say nothing of a reward are no account of a run, so all others follow,
-    but for clocks, counters and those that are `hidden`.
-    """
-    panels = [panel for kind in USUAL for panel in _of_kind(kind, checkups)]
-    panels = [panel for panel in panels if not _single_turn(panel, checkups)]
-    keys = [found.metric for checkup in checkups for found in checkup.findings]
-    if not any(panel.kind in ("reward", "accuracy", "components") for panel in panels):
-        traces = {key: t for run in checkups for key, t in run.traces.items()}
-        others = [key for key, t in traces.items() if not is_bookkeeping(key, t)]
-        known = [meaning.key for checkup in checkups for meaning in checkup.meanings]
-        rest = [*known, *sorted(others, key=natural_key)]
-        if not (panels or keys or rest):
-            rest = list(traces)  # clocks and counters are all that there is
-        keys += [key for key in rest if key not in hidden]
-    drawn = {line.meaning.key for panel in panels for line in panel.lines}
-    extra = [key for key in dict.fromkeys(keys) if key not in drawn]
-    return panels + [_of_key(key, checkups) for key in extra]
+    def __init__(self, outcome: Outcome, names: str | Iterable[str] | None) -> None:
+        self.outcome, frame, runs = outcome, outcome.frame, outcome.runs
+        self.title = f"{len(runs):,} runs" if outcome.has_several else runs.index[0]
+        self.rows = frame.groupby(["run", "metric"], observed=True).indices
+        # A Hugging Face folder has each key under two names, and one is enough.
+        self.twins = {*outcome.traces} - {*without_twins(frame)["metric"].unique()}
+        self.flagged = {found.metric for found in outcome.findings} - {""}
+        wanted = self._usual() if names is None else self._asked(names)
+        room = max(MOST_PANELS // runs["task"].nunique(), 1) if names is None else None
+        kept = sorted(wanted, key=self._dispensability)[:room]
+        self.panels = [p for one in wanted if one in kept for p in self._by_task(one)]
+        self.left_out = len(wanted) - len(kept)
+        settings = runs.groupby("task", observed=True)["setting"].nunique().max()
+        self.is_pooled = settings > MOST_LINES
+        self.entries = self._entries()
+        self.legend = list(dict.fromkeys(self.entries.values()))
 
+    def _entries(self) -> dict[str, str]:
+        """An entry for each setting, or for each run that has no second seed."""
+        runs, design = self.outcome.runs, self.outcome.design
+        if self.is_pooled:
+            return dict.fromkeys(runs.index, POOLED)
+        tries = runs.groupby(["task", "setting"], observed=True).transform("size")
+        is_own = runs.index.isin(design.runs["run"][design.alone]) & (tries > 1)
+        names = runs["setting"].sort_values(kind="stable").astype(str)
+        return dict(names.replace("", POOLED).mask(is_own, names.index.to_series()))
 
-def most_telling(
-    panels: Sequence[PanelPlan], checkups: Sequence[Checkup], count: int
-) -> list[PanelPlan]:
-    """So many panels. Those of one term, dataset or other key give way first."""
-    flagged = {found.metric for checkup in checkups for found in checkup.findings}
+    def _usual(self) -> list[PanelPlan]:
+        """The panels that the keys allow, and one for each other key with a finding.
 
-    def dispensability(index: int) -> tuple[bool, bool]:
-        panel = panels[index]
-        is_detail = (
-            panel.kind in ("components", "key") or panel.lines[0].meaning.dataset
+        Keys that say nothing of a reward are no account of a run, so all others follow,
+        but for clocks and counters, unless those are all that there is.
+        """
+        outcome = self.outcome
+        turns = (c.quantity(m) for c in outcome.checkups for m in c.overall("turns"))
+        has_turns = any((trace.y != 1).any() for trace in turns)
+        kinds = (kind for kind in USUAL if has_turns or kind != "turns")
+        panels = [panel for kind in kinds for panel in self._of_kind(kind)]
+        keys = [found.metric for found in outcome.findings if found.metric]
+        if not any(panel.kind in (*SCORE_PANELS, "components") for panel in panels):
+            rest = [meaning.key for meaning in outcome.meanings]
+            rest += sorted(outcome.unknown, key=natural_key)
+            rest = rest if keys or rest else list(outcome.traces)
+            keys += [key for key in rest if key not in self.twins]
+        drawn = {line.meaning.key for panel in panels for line in panel.lines}
+        return panels + [self._of_key(k) for k in dict.fromkeys(keys) if k not in drawn]
+
+    def _dispensability(self, panel: PanelPlan) -> tuple[bool, bool]:
+        """Those of one term, dataset or other key give way first, then healthy ones."""
+        is_detail = len(panel.series) == 1 and (
+            panel.kind in ("components", "key") or bool(panel.lines[0].meaning.dataset)
         )
-        is_well = flagged.isdisjoint(line.meaning.key for line in panel.lines)
-        return bool(is_detail) and len(panel.series) == 1, is_well
+        return is_detail, self.flagged.isdisjoint(panel.keys)
 
-    kept = sorted(range(len(panels)), key=dispensability)[:count]
-    return [panels[index] for index in sorted(kept)]
-
-
-def one_task_each(panel: PanelPlan, task_of: pd.Series) -> list[PanelPlan]:
-    """A panel for each task, since their scores are on scales of their own."""
-    tasks = task_of.to_dict()
-    parts = [
-        replace(
-            panel,
-            task=task,
-            lines=[line for line in panel.lines if tasks[line.run] == task],
-            spreads=[line for line in panel.spreads if tasks[line.run] == task],
-        )
-        for task in task_of.sort_values().unique()
-    ]
-    return [part for part in parts if part.lines] or [panel]
-
-
-def asked_panels(
-    names: str | Iterable[str], checkups: Sequence[Checkup], vocabulary: Vocabulary
-) -> list[PanelPlan]:
-    """A panel for each panel name or key, or a placeholder where there is no data."""
-    asked = as_list(names)
-    if not asked or not all(isinstance(name, str) for name in asked):
-        raise InputError(f"panels={names!r} must list panels, among {list(PANELS)}.")
-    keys = dict.fromkeys(key for checkup in checkups for key in checkup.traces)
-    seen = [meaning for checkup in checkups for meaning in checkup.meanings]
-    kinds = {_plain(name): kind for kind in PANELS for name in (kind, TITLES[kind])}
-    panels = []
-    for name in dict.fromkeys(map(str, asked)):
-        kind = kinds.get(_plain(name))
-        if kind and (found := _of_kind(kind, checkups)):
-            panels += found
-        elif name in keys:
-            panels.append(_of_key(name, checkups))
-        elif kind:
-            wanted = vocabulary.keys_for(PANELS[kind], seen)
-            rest = wanted[MOST_NAMED:]
-            more = [f"and {len(rest)} more"] if rest else []
-            text = "\n".join(["Looked for", *wanted[:MOST_NAMED], *more])
-            panels.append(PanelPlan(kind, TITLES[kind], missing=text))
-        else:
-            text = f"Looked for {name}\n{suggest(name, [*PANELS, *keys])}"
-            panels.append(PanelPlan("key", name, missing=text))
-    return panels
-
-
-def _of_kind(kind: str, checkups: Sequence[Checkup]) -> list[PanelPlan]:
-    lines = [line for checkup in checkups for line in _lines(kind, checkup)]
-    if not lines:
-        return []
-    if kind in ("kl", "length"):  # their roles are different quantities
+    def _asked(self, names: str | Iterable[str]) -> list[PanelPlan]:
+        asked = as_list(names)
+        if not asked or not all(isinstance(name, str) for name in asked):
+            raise InputError(f"panels={names!r} must list panels, among {NAMES}.")
         return [
-            _titled(kind, [line for line in lines if line.meaning.role == role])
-            for role in dict.fromkeys(line.meaning.role for line in lines)
+            panel._replace(is_under=row > 0)
+            for name in dict.fromkeys(map(str, asked))
+            for row, part in enumerate(parts_of(name))
+            for panel in self._named(part)
         ]
-    panel = _titled(kind, lines)
-    if kind == "reward" and len(checkups) <= MOST_SPREADS:
-        spreads = [
-            KeyLine(checkup.run, std, SPREAD)
-            for checkup in checkups
-            for std in pick(checkup.meanings, "reward_std")[:1]
-            if pick(checkup.meanings, "reward")
+
+    def _named(self, name: str) -> list[PanelPlan]:
+        """The panels of a kind or a key, or a placeholder if there is no data."""
+        outcome, kind = self.outcome, KINDS.get(folded(name))
+        if kind and (found := self._of_kind(kind)):
+            return found
+        if name in outcome.traces:
+            return [self._of_key(name)]
+        if kind:
+            keys = outcome.vocabulary.keys_for(PANELS[kind], outcome.meanings)
+            text = "\n".join(["Looked for", *first_few(keys, MOST_NAMED)])
+            return [PanelPlan(kind, TITLES[kind], missing=text)]
+        text = f"Looked for {name}\n{suggest(name, [*NAMES, *outcome.traces])}"
+        return [PanelPlan("key", name, missing=text)]
+
+    def _of_kind(self, kind: str) -> list[PanelPlan]:
+        checkups, is_split = self.outcome.checkups, self.outcome.has_several
+        has_spread = kind == "reward" and len(checkups) <= MOST_SPREADS
+        parts: dict[tuple[str, str], list[KeyLine]] = {}
+        for line in (line for c in checkups for line in _lines(kind, c, has_spread)):
+            # Kinds of KL or of length are different quantities. And where colour tells
+            # runs apart, it cannot also tell series apart.
+            role = line.meaning.role if kind in ("kl", "length") else ""
+            parts.setdefault((role, line.series if is_split else ""), []).append(line)
+        return [
+            PanelPlan(kind, _title(kind, own, is_split), own) for own in parts.values()
         ]
-        panel = replace(panel, spreads=spreads)
-    if len(checkups) > 1 and kind != "rollout_shape":
-        return _one_series_each(panel)
-    return [panel]
+
+    def _of_key(self, key: str) -> PanelPlan:
+        """A key as it was logged, with its role only if that is a guess to mark."""
+        guesses = (m for m in self.outcome.meanings if m.guessed and m.key == key)
+        meaning = next(guesses, Meaning(key, role="", label=key))
+        runs = (
+            checkup.run for checkup in self.outcome.checkups if key in checkup.traces
+        )
+        return PanelPlan("key", meaning.label, [KeyLine(run, meaning) for run in runs])
+
+    def _by_task(self, panel: PanelPlan) -> list[PanelPlan]:
+        """A panel for each task, since their scores are on scales of their own."""
+        task_of, parts = self.outcome.runs["task"].to_dict(), []
+        for task in filter(None, self.outcome.runs["task"].sort_values().unique()):
+            if lines := [line for line in panel.lines if task_of[line.run] == task]:
+                parts.append(PanelPlan(panel.kind, panel.title, lines, task=task))
+        return parts or [panel]
 
 
-def _lines(kind: str, checkup: Checkup) -> list[KeyLine]:
+def _lines(kind: str, checkup: Checkup, has_spread: bool) -> list[KeyLine]:
     run, meanings, roles = checkup.run, checkup.meanings, PANELS[kind]
     if kind == "components":
-        terms = pick(meanings, *roles)
-        labels = component_labels(terms)
+        labels = component_labels(terms := pick(meanings, *roles))
         return [KeyLine(run, term, labels[term.key]) for term in terms]
-    if kind == "rollout_shape":
-        return [
-            KeyLine(run, m, ROLES[role]) for role in roles for m in pick(meanings, role)
-        ]
-    if kind not in ("reward", "accuracy"):
+    if kind not in SCORE_PANELS:
         return [KeyLine(run, meaning) for meaning in pick(meanings, *roles)[:1]]
-    lines = [KeyLine(run, meaning) for meaning in pick(meanings, roles[0])[:1]]
-    held_out = pick(meanings, roles[1])
-    held_out = [m for m in held_out if not m.dataset] or held_out
-    for meaning in held_out:
+    spread = next(iter(pick(meanings, "reward_std")), None) if has_spread else None
+    lines = [KeyLine(run, m, spread=spread) for m in pick(meanings, roles[0])[:1]]
+    for meaning in (held_out := checkup.overall(roles[1])):
         name = f"{VALIDATION} ({meaning.dataset})" if held_out[1:] else VALIDATION
         lines.append(KeyLine(run, meaning, name))
     return lines
 
 
-def _titled(kind: str, lines: list[KeyLine]) -> PanelPlan:
-    labels = {line.meaning.label for line in lines if line.series == lines[0].series}
-    if kind in ("components", "rollout_shape"):
-        return PanelPlan(kind, TITLES[kind], lines)
-    title = labels.pop() if len(labels) == 1 else ROLES[lines[0].meaning.role]
-    return PanelPlan(kind, title, lines)
+def _title(kind: str, lines: Sequence[KeyLine], is_split: bool) -> str:
+    meaning, series = lines[0].meaning, lines[0].series
+    if kind == "components":
+        return f"Reward term: {series}" if is_split else TITLES[kind]
+    if is_split and series != TRAINING:
+        return series.replace(VALIDATION, f"{VALIDATION} {meaning.label.lower()}", 1)
+    labels = {line.meaning.label for line in lines if line.series == series}
+    return meaning.label if len(labels) == 1 else ROLES[meaning.role]
 
 
-def _one_series_each(panel: PanelPlan) -> list[PanelPlan]:
-    """Colour tells runs apart, so it cannot also tell a panel's series apart."""
-    parts = []
-    for series in panel.series:
-        lines = [line for line in panel.lines if line.series == series]
-        if series == TRAINING:
-            parts.append(replace(panel, lines=lines))
-        else:
-            what = lines[0].meaning.label.lower()
-            title = series.replace(VALIDATION, f"{VALIDATION} {what}", 1)
-            title = f"Reward term: {series}" if panel.kind == "components" else title
-            parts.append(PanelPlan(panel.kind, title, lines))
-    return parts
-
-
-def _of_key(key: str, checkups: Sequence[Checkup]) -> PanelPlan:
-    """A key as it was logged, with its role only if that is a guess to be marked."""
-    as_logged = Meaning(key, role="", label=key)
-    lines = [
-        KeyLine(
-            c.run,
-            next((m for m in c.meanings if m.guessed and m.key == key), as_logged),
-        )
-        for c in checkups
-        if key in c.traces
-    ]
-    return PanelPlan("key", lines[0].meaning.label, lines)
-
-
-def _single_turn(panel: PanelPlan, checkups: Sequence[Checkup]) -> bool:
-    traces = {checkup.run: checkup.traces for checkup in checkups}
-    return panel.kind == "turns" and all(
-        (traces[line.run][line.meaning.key].y == 1).all() for line in panel.lines
-    )
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name.casefold())
-
-
-class Legend(NamedTuple):
-    """Each run's legend entry, all entries in order, and the band around each."""
-
-    entries: dict[str, str]
-    order: list[str]
-    interval: Interval = "auto"
-
-
-def legend_for(outcome: Outcome) -> Legend:
-    """An entry for each setting, or for each run that has no second seed."""
-    runs, design = outcome.runs, outcome.design
-    groups = runs.groupby(["task", "setting"], observed=True)["status"]
-    if groups.size().groupby("task", observed=True).size().max() > MOST_LINES:
-        # Runs that are not known to be seeds of one another get no confidence interval.
-        return Legend(dict.fromkeys(runs.index, POOLED), [POOLED], "quartiles")
-    alone = design.runs["run"][design.alone]
-    is_own = runs.index.isin(alone) & (groups.transform("size") > 1)
-    names = runs["setting"].sort_values(kind="stable").astype(str)
-    entries = names.replace("", POOLED).mask(is_own, names.index.to_series())
-    return Legend(
-        dict(zip(entries.index, entries, strict=True)), list(entries.unique())
-    )
+def parts_of(name: str) -> list[str]:
+    """The panels that share the place of one name, from the top."""
+    return ["turns", "truncation"] if folded(str(name)) == "rolloutshape" else [name]

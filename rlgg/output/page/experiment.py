@@ -9,7 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from ...analysis.health.answer import Outcome, setting_names, some_of
+from ...analysis.health.answer import Outcome, setting_names
+from ...analysis.health.wording import some_of
 from ...charts.dashboard.panels import MOST_ENTRIES
 from ...charts.learning_curve import learning_curve
 from ...charts.score_estimates import score_intervals

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import csv
 import io
-import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import math
+from bisect import bisect
+from collections.abc import Collection, Mapping, Sequence
 from html import escape
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -17,14 +17,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...analysis.health.answer import told_apart
 from ...analysis.health.checkup import Checkup
-from ...analysis.health.finding import step
+from ...analysis.health.wording import step, told_apart
 from ...analysis.thinning import thin_line
 from ...analysis.trace import Floats, Trace
 from ...frame import csv_text
 from ...frame.schema import natural_key
-from .cards import Card, Download, call_code, download, table_downloads
+from .cards import Card, call_code, download, table_downloads
 
 # How many points all cards may draw, and may hold as CSV. They bound the page's size.
 DRAWN_POINTS, STORED_POINTS = 36_000, 52_000
@@ -37,6 +36,8 @@ UNGROUPED = "other"
 WIDTH, HEIGHT = 280, 120
 LEFT, RIGHT, TOP, BOTTOM = 56, 274, 8, 100
 INK, AXIS, ALARM = "#555", "#ccc", "#c62828"
+
+Curves = Mapping[str, Trace]  # by run
 
 
 class OtherMetrics(NamedTuple):
@@ -57,95 +58,80 @@ def other_metrics(
             if key not in shown and len(trace.x):
                 by_key.setdefault(key, {})[checkup.run] = trace
     prefixes = _prefixes(sorted(by_key, key=natural_key))
-    charted = _charted(by_key, prefixes)
-    drawn = min(_fair_share(charted.values(), DRAWN_POINTS), MOST_DRAWN)
+    # Prefixes take turns, so that a large one hides no other.
+    turns = prefixes.groupby(prefixes).cumcount().sort_values(kind="stable")
+    chosen = {key: by_key[key] for key in turns.index[:MOST_CARDS]}
+    some = {key: _some_runs(curves) for key, curves in chosen.items()}
     # A CSV has every run, so where the runs are very many, not every card has one.
-    curves = accumulate(len(by_key[key]) for key in charted)
-    kept = {key for key, n in zip(charted, curves, strict=True) if n <= MOST_CURVES}
-    stored = _fair_share(map(by_key.__getitem__, kept), STORED_POINTS)
+    drawn, stored = _fit(some, DRAWN_POINTS, MOST_DRAWN), _fit(chosen, STORED_POINTS)
     groups: dict[str, list[Card]] = {}
-    for key in filter(charted.__contains__, prefixes):
-        card = _card(key, charted[key], len(by_key[key]), colors, drawn)
-        card.downloads.extend(_table(key, by_key[key], stored) if key in kept else [])
+    for key in filter(drawn.__contains__, prefixes.index):
+        card = _card(key, by_key[key], drawn[key], stored.get(key), colors)
         groups.setdefault(prefixes[key], []).append(card)
     groups = dict(sorted(groups.items(), key=lambda group: group[0] == UNGROUPED))
-    left_out = [key for key in prefixes if key not in charted]
+    left_out = [key for key in prefixes.index if key not in drawn]
     return OtherMetrics(groups, len(left_out), left_out[:MOST_LISTED])
 
 
-def _charted(
-    by_key: Mapping[str, dict[str, Trace]], prefixes: Mapping[str, str]
-) -> dict[str, dict[str, Trace]]:
-    """The curves that fit. Prefixes take turns, so that a large one hides no other."""
-    prefix = pd.Series(prefixes, dtype=object)
-    turns = prefix.groupby(prefix).cumcount().sort_values(kind="stable")
-    charted, room = {}, MOST_CURVES
-    for key in turns.index[:MOST_CARDS]:
-        curves = list(by_key[key].items())
-        charted[key] = dict(curves[:: -(-len(curves) // MOST_RUNS)])
-        room -= len(charted[key])
-        if room <= 0:
-            break
-    return charted
+def _some_runs(curves: Curves) -> Curves:
+    return dict(list(curves.items())[:: math.ceil(len(curves) / MOST_RUNS)])
+
+
+def _fit(cards: Mapping[str, Curves], points: int, most: int = 0) -> dict[str, Curves]:
+    """The first cards, thinned to so many points. Short curves leave more to others."""
+    counts = accumulate(map(len, cards.values()))
+    kept = [key for key, n in zip(cards, counts, strict=True) if n <= MOST_CURVES]
+    sizes = [len(trace.x) for key in kept for trace in cards[key].values()]
+    limits = range(1, (most or points) + 1)
+    limit = bisect(limits, points, key=lambda limit: np.minimum(sizes, limit).sum())
+    limit = max(limit, FEWEST_POINTS)
+    return {k: {run: _thinned(t, limit) for run, t in cards[k].items()} for k in kept}
 
 
 def _card(
-    key: str, traces: dict[str, Trace], runs: int, colors: Mapping[str, str], most: int
+    key: str,
+    logged: Curves,
+    drawn: Curves,
+    stored: Curves | None,
+    colors: Mapping[str, str],
 ) -> Card:
-    """The raw lines of some of a key's runs."""
-    svg = sparkline(key, {run: thinned(t, most) for run, t in traces.items()}, colors)
-    options: dict[str, Any] = {"color": "run", "facet": None} if runs > 1 else {}
+    """The raw lines of some of a key's runs, with the numbers of all if they fit."""
+    svg = sparkline(key, drawn, colors)
+    files = [download(key, "svg", svg.encode())]
+    if stored:
+        some, every = (sum(len(t.x) for t in own.values()) for own in (stored, logged))
+        size = f"({some:,} of {every:,} points)" if some < every else ""
+        content = as_csv(key, stored).encode(errors="replace")
+        files += table_downloads(
+            key, content, ROW_ROOM * max(some, FEWEST_POINTS), size
+        )
+    options: dict[str, Any] = {"color": "run", "facet": None} if len(logged) > 1 else {}
     note = ""
-    if len(traces) < runs:
-        options["where"] = {"run": list(traces)}
-        note = f"{len(traces)} of {runs:,} runs"
+    if len(drawn) < len(logged):
+        options["where"] = {"run": list(drawn)}
+        note = f"{len(drawn)} of {len(logged):,} runs"
     code = f"plot = {call_code('learning_curve', 'runs', key, **options)}"
-    return Card(key, key, [download(key, "svg", svg.encode())], code, note, svg=svg)
+    return Card(key, key, files, code, note, svg=svg)
 
 
-def _table(key: str, traces: dict[str, Trace], most: int) -> list[Download]:
-    kept = {run: thinned(trace, most) for run, trace in traces.items()}
-    some, every = (sum(len(t.x) for t in part.values()) for part in (kept, traces))
-    note = f"({some:,} of {every:,} points)" if some < every else ""
-    content = as_csv(key, kept).encode(errors="replace")
-    return table_downloads(key, content, ROW_ROOM * max(some, FEWEST_POINTS), note)
-
-
-def _fair_share(cards: Iterable[Mapping[str, Trace]], budget: int) -> int:
-    """The most points a curve may keep. Short curves leave their share to long ones."""
-    sizes = sorted(len(trace.x) for traces in cards for trace in traces.values())
-    for done, size in enumerate(sizes):
-        share = budget // (len(sizes) - done)
-        if size > share:
-            return max(share, FEWEST_POINTS)
-        budget -= size
-    return max(sizes, default=0)
-
-
-def _prefixes(keys: Sequence[str]) -> dict[str, str]:
+def _prefixes(keys: Sequence[str]) -> pd.Series:
     """Each key's first part, or its next where that is RLlib's, which all share."""
-    prefixes = {}
-    for key in keys:
-        match = re.match(r"(?:ray/tune/)?[^/]+(?=/)", key) or re.match(r"[^_.]+", key)
-        prefixes[key] = match[0] if match else UNGROUPED
-    uses = Counter(prefixes.values())
-    return {
-        key: prefix if "/" in key or uses[prefix] > 1 else UNGROUPED
-        for key, prefix in prefixes.items()
-    }
+    names = pd.Series(keys, pd.Index(keys), dtype=object)
+    prefixes = names.str.extract(r"^((?:ray/tune/)?[^/]+(?=/)|[^_.]+)", expand=False)
+    is_group = names.str.contains("/") | prefixes.duplicated(keep=False)
+    return prefixes.where(is_group & prefixes.notna(), UNGROUPED)
 
 
-def thinned(trace: Trace, most: int) -> Trace:
+def _thinned(trace: Trace, most: int) -> Trace:
     """At most about `most` points, among them every peak, trough and gap."""
     if len(trace.x) <= most:
         return trace
-    bins = max(most // 4, 1)
-    edges = np.linspace(trace.x[0], np.nextafter(trace.x[-1], np.inf), bins + 1)
+    edges = np.linspace(trace.x[0], np.nextafter(trace.x[-1], np.inf), most // 4 + 1)
     keep = thin_line(trace.x, np.where(np.isfinite(trace.y), trace.y, np.nan), edges)
     return Trace(trace.x[keep], trace.y[keep])
 
 
-def sparkline(key: str, traces: Mapping[str, Trace], colors: Mapping[str, str]) -> str:
+def sparkline(key: str, traces: Curves, colors: Mapping[str, str]) -> str:
     """Each run's raw line, with the ends of both axes and a mark at each NaN."""
     xs = np.concatenate([trace.x for trace in traces.values()])
     ys = np.concatenate([trace.finite().y for trace in traces.values()])
@@ -159,16 +145,12 @@ def sparkline(key: str, traces: Mapping[str, Trace], colors: Mapping[str, str]) 
             parts.append(_stroke(path, colors[run], 4 if finite.sum() == 1 else 1.2))
         if ticks := [f"M{c:g} {BOTTOM}v-7" for c in np.unique(across[~finite].round())]:
             parts.append(_stroke("".join(ticks), ALARM))
-    if len(ys):
-        for value, text in _ends(ys):
-            height = _placed(np.array(value), ys, BOTTOM - 3, TOP) + 3
-            parts.append(_text(LEFT - 4, float(height), text, "end"))
-    else:
+    for value, text in _ends(ys):
+        parts.append(_text(LEFT - 4, _placed(value, ys, BOTTOM, TOP + 3), text, "end"))
+    for (value, text), anchor in zip(_ends(xs), ("start", "end"), strict=False):
+        parts.append(_text(_placed(value, xs, LEFT, RIGHT), HEIGHT - 7, text, anchor))
+    if not len(ys):
         parts.append(_text(WIDTH / 2 + 20, HEIGHT / 2, "no finite value", "middle"))
-    ends = [text for _, text in _ends(xs)]
-    places = [(LEFT, "start"), (RIGHT, "end")] if ends[1:] else [(166, "middle")]
-    for text, (place, anchor) in zip(ends, places, strict=True):
-        parts.append(_text(place, HEIGHT - 7, text, anchor))
     title = escape("".join(c for c in key if c.isprintable()))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" '
@@ -177,7 +159,7 @@ def sparkline(key: str, traces: Mapping[str, Trace], colors: Mapping[str, str]) 
     )
 
 
-def as_csv(key: str, traces: Mapping[str, Trace]) -> str:
+def as_csv(key: str, traces: Curves) -> str:
     """The points as a table that `read` takes back."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -190,13 +172,12 @@ def as_csv(key: str, traces: Mapping[str, Trace]) -> str:
             single = y.astype(np.float32)
         values = map(str, single if np.array_equal(single, y, equal_nan=True) else y)
         name = [csv_text.escape(run)] * several
-        writer.writerows(
-            [*name, *row] for row in zip(steps.tolist(), values, strict=True)
-        )
+        rows = zip(steps.tolist(), values, strict=True)
+        writer.writerows([*name, *row] for row in rows)
     return text.getvalue()
 
 
-def _placed(values: Floats, among: Floats, first: float, last: float) -> Floats:
+def _placed(values: Any, among: Floats, first: float, last: float) -> Any:
     low, high = among.min() / 2, among.max() / 2  # halved, so that no range overflows
     if low == high:
         return np.full(np.shape(values), (first + last) / 2)
@@ -205,6 +186,8 @@ def _placed(values: Floats, among: Floats, first: float, last: float) -> Floats:
 
 def _ends(values: Floats) -> list[tuple[float, str]]:
     """The least and the greatest value, with texts that fit the margin."""
+    if not len(values):
+        return []
     ends = sorted({float(values.min()), float(values.max())})
     texts = map(step, ends) if max(map(abs, ends)) >= 1e5 else told_apart(*ends)
     return list(zip(ends, texts, strict=True))

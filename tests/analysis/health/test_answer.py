@@ -6,8 +6,8 @@ from scipy.signal import lfilter
 
 import rlgg as rl
 from rlgg.analysis.health.answer import Outcome
-from rlgg.analysis.health.finding import step
-from rlgg.analysis.health.progress import UNMOVED, course
+from rlgg.analysis.health.shapes import UNMOVED, course
+from rlgg.analysis.health.wording import step
 from rlgg.analysis.trace import Trace
 from rlgg.frame.vocabulary import load
 
@@ -129,7 +129,7 @@ def test_runs_that_stop_early_are_never_all_clear():
         return Outcome(rl.tidy(rows), load())
 
     assert outcome(100, 100, 95).summary() == "No findings."
-    ((_, found),) = outcome(100, 10, 100).findings
+    (found,) = outcome(100, 10, 100).findings
     assert found.message == "It ends at step 9, where others go on to 99."
     assert outcome(*[10] * 9, 100).summary().startswith("Runs end anywhere from step 9")
 

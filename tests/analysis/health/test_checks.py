@@ -6,18 +6,22 @@ from scipy.signal import lfilter
 
 import rlgg as rl
 from rlgg.analysis.health.checks import CHECKS
-from rlgg.analysis.health.checkup import _faults
+from rlgg.analysis.health.checkup import Checkup
 from rlgg.analysis.trace import Trace
 from rlgg.frame.vocabulary import Meaning
+
+
+def findings(traces):
+    meanings = [Meaning(role, role, role) for role in traces]
+    return Checkup("run", traces, meanings, "step").findings
 
 
 def checker(finding, role):
     """The findings of one kind, for a curve in a role and others beside it."""
 
     def check(curve, **others):
-        traces = {role: curve, **others}
-        shown = _faults({Meaning(name, name, name): traces[name] for name in traces})
-        return [s.finding for s in shown if (s.finding.name, s.key) == (finding, role)]
+        found = findings({role: curve, **others})
+        return [one for one in found if (one.finding, one.metric) == (finding, role)]
 
     check.__name__ = f"{finding} in {role}"
     return check
@@ -49,8 +53,8 @@ def trace(y):
     return Trace(10.0 * np.arange(len(y)), np.asarray(y, dtype=float))
 
 
-def spans(findings):
-    return [(finding.start, finding.end) for finding in findings]
+def spans(found):
+    return [(finding.start, finding.end) for finding in found]
 
 
 @pytest.mark.parametrize(
@@ -203,8 +207,9 @@ def test_a_cost_that_doubles_for_good_though_it_swings():
 
 def test_the_sentence_gives_the_numbers():
     (finding,) = reward_collapse(trace(np.where(T < 120, 0.8, 0.1)))
-    assert finding.account == (
-        "falls from about 0.8 to 0.1, beginning at step 1,200, and does not recover."
+    assert finding.message == (
+        "reward falls from about 0.8 to 0.1, beginning at step 1,200, and does not "
+        "recover."
     )
 
 
@@ -233,10 +238,10 @@ levels = st.sampled_from([0, 1, 0.5, 1e-9, -3, 100, 1e30]) | st.floats(-2, 2)
 @given(st.lists(st.tuples(levels, st.integers(1, 40)), min_size=1, max_size=8))
 def test_any_curve_gives_spans_of_its_own_steps(role, pieces):
     curve = trace([level for level, count in pieces for _ in range(count)])
-    for *_, finding in _faults({Meaning(role, role, role): curve}):
+    for finding in findings({role: curve}):
         assert finding.start <= finding.end
         assert {finding.start, finding.end} <= set(curve.x)
-        assert "nan" not in finding.account
+        assert "nan" not in finding.message
 
 
 @pytest.mark.parametrize(
@@ -304,7 +309,7 @@ def test_a_return_that_starts_below_zero_and_loses_what_it_learnt():
 def test_a_dip_that_is_over_just_before_the_end_has_recovered():
     y = np.interp(T, [180, 182, 191, 196], [500, 100, 100, 500])
     (finding,) = reward_collapse(trace(y))
-    assert "stays low until step 1,930" in finding.account
+    assert "stays low until step 1,930" in finding.message
 
 
 def running_mean_of(episodes):
