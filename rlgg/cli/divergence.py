@@ -75,20 +75,18 @@ def _found(built: "Built") -> tuple[list[dict[str, Any]], str]:
     They come from the figure's own search, so --x, --linetype and --label count.
     """
     from ..grammar.compute.layer import rlgg_layers
-    from ..grammar.layers.divergence import FoundStretch, NothingFound
+    from ..grammar.layers.divergence import ALIKE, UNJUDGED, FoundStretch, NothingFound
 
-    rows, is_judged, why_not = [], False, "too few points to judge"
+    rows, verdict = [], UNJUDGED
     for part in rlgg_layers(built.lead):
         panels = {panel.number: panel.columns for panel in part.result.panels}
         for mark in part.result.marks:
             if isinstance(mark, FoundStretch):
-                metric = mark.series.runs[0].columns["metric"]
-                rows.append(
-                    {"metric": metric, **panels[mark.panel], **mark.span._asdict()}
-                )
-            elif isinstance(mark, NothingFound):
-                is_judged, why_not = is_judged or mark.is_judged, mark.label
-    return rows, "no divergence found" if is_judged else why_not
+                row = {"metric": mark.series.runs[0].columns["metric"]}
+                rows.append({**row, **panels[mark.panel], **mark.span._asdict()})
+            elif isinstance(mark, NothingFound) and mark.label == ALIKE:
+                verdict = ALIKE
+    return rows, verdict
 
 
 def _text(value: Any) -> str:

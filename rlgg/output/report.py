@@ -262,7 +262,7 @@ def _findings_by_group(outcome: Outcome) -> list[dict[str, Any]]:
     settings = runs["setting"].astype(str)
     settings = settings.mask(settings == runs.index, "")
     names = (runs["task"].astype(str) + ": " + settings).str.strip(": ")
-    found = defaultdict(list)
+    found: dict[Any, list[Any]] = defaultdict(list)
     for finding in outcome.findings[:MOST_FINDINGS]:
         found[names[finding.run]].append(finding)
     sizes = names.value_counts(sort=False).items()

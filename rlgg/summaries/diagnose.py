@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..analysis.health.checkup import Finding, check_runs, curves_apart
+from ..analysis.health.checkup import check_runs, curves_apart
+from ..analysis.health.rules import Finding
 from ..frame.vocabulary import OwnKeys, load
 from ..logs.load import as_tidy
 

@@ -202,3 +202,10 @@ def test_verls_ties_with_the_longest_are_cut_off_only_at_a_limit(longest, is_cut
         "response_length/clip_ratio": np.full(100, 0.8),
     }
     assert [row[0] for row in found(run)] == ["length at cap"] * is_cut
+
+
+def test_a_run_that_was_scored_on_two_tasks_is_checked_on_each():
+    ant = long(reward=900 + T).assign(env="Ant")
+    reacher = long(reward=np.where(T < 60, 0.8, 0.1)).assign(env="Reacher")
+    table = rl.diagnose(pd.concat([ant, reacher]))
+    assert table[["run", "start"]].to_numpy().tolist() == [["a, Reacher", 60]]

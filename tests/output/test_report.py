@@ -378,3 +378,10 @@ def test_on_a_phone_figures_stack_and_names_stay_beside_their_scores(several, ta
     tab.run("all('#runs .wide')[0].scrollLeft = 1000")
     name, *_, last = tab.run(boxes("#runs tbody tr:first-child td"))
     assert 0 <= name["left"] < name["right"] < 200 < last["right"] <= 390
+
+
+def test_the_code_of_a_stacked_panel_draws_that_panel(tmp_path):
+    page = report(EXAMPLES / "health", tmp_path, panels="rollout_shape")
+    code = "rl.dashboard(runs, panels=['turns', 'truncation'])[1]"
+    assert code in page.texts("pre")[1]
+    assert page.values("data-key")[1].startswith("Truncation rate")

@@ -21,7 +21,8 @@ from ...frame.vocabulary import KLS, SCORES, Meaning, Vocabulary, likely_rewards
 from ...frame.vocabulary.guessing import HELD_OUT, word_set
 from ..trace import Trace
 from .checks import tie_role
-from .checkup import OF_VALIDATION, Finding, check_runs, curves_apart
+from .checkup import OF_VALIDATION, check_runs, curves_apart
+from .rules import Finding
 from .shapes import SHAPES, UNMOVED, Course, course
 from .wording import LONG_NAME, MOST_NAMED, joined, number, some_of, step, told_apart
 
@@ -111,7 +112,8 @@ class Outcome:
     @cached_property
     def logged_as(self) -> dict[Any, Any]:
         """Each run's name in the log, before its tasks or validation were set apart."""
-        return dict(self.log["run"].groupby(self.frame["run"], observed=True).first())
+        names = self.log["run"].groupby(self.frame["run"], observed=True).first()
+        return names.to_dict()
 
     @cached_property
     def brief(self) -> dict[Any, str]:
@@ -139,13 +141,14 @@ class Outcome:
         runs, is_finished = self.runs, self.runs["status"] == FINISHED
         finished = runs["last_step"].where(is_finished)
         usual = finished.groupby(runs["task"], observed=True).transform("median")
-        for run, end in runs["last_step"][~is_finished].items():
+        for run in runs.index[~is_finished]:
+            end = runs["last_step"][run]
             if runs["status"][run] == SUPERSEDED:
                 why = "and a longer try of the same seed takes its place"
             else:
                 why = f"where others go on to {step(usual[run])}"
             message = f"It ends at {self.unit} {step(end)}, {why}."
-            found.append(Finding(str(run), "stopped early", "", end, end, message))
+            found.append(Finding(run, "stopped early", "", end, end, message))
         return found
 
     @property

@@ -182,7 +182,8 @@ CHECKS = (
         account="shows that {share} of responses are cut off at the length limit",
         unless="rising truncation",
         condition=Clause(
-            lambda s: "length at cap" not in s.found, "the length does not show it"
+            lambda s: all(found.finding != "length at cap" for found in s.found),
+            "the length does not show it",
         ),
     ),
     rules.Shift(

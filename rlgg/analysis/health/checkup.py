@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from ...frame.vocabulary.guessing import HELD_OUT
 from ..change.noise import is_broken
 from ..trace import Floats, Trace
 from .checks import CHECKS, cut_share
-from .rules import Check, Fault, Subject, during
+from .rules import Fault, Finding, Subject, during
 
 # What the optimiser computes at every update has no excuse for a NaN.
 COMPUTED = (*KLS, *ENTROPIES, "grad_norm", "loss", "value_loss")
@@ -30,28 +29,15 @@ LARGEST = 1e100
 # A log may use one key for training and validation, and say which in such a column.
 SPLIT_COLUMNS = ("split", "phase", "stage", "mode", "type", "kind", "event")
 OF_VALIDATION = " (validation)"
-
-
-class Finding(NamedTuple):
-    """A row of `diagnose`."""
-
-    run: str
-    finding: str
-    metric: str
-    start: float
-    end: float
-    message: str
+# The role that a key then has.
+EVAL = {role: f"eval_{role}" for role in ("reward", "reward_std", "accuracy")}
 
 
 class Checkup:
     """One run's curves by key, what the keys mean, and its findings, earliest first."""
 
     def __init__(
-        self,
-        run: str,
-        traces: Mapping[str, Trace],
-        meanings: Sequence[Meaning],
-        unit: str,
+        self, run: str, traces: dict[str, Trace], meanings: list[Meaning], unit: str
     ) -> None:
         self.run, self.traces, self.meanings, self.unit = run, traces, meanings, unit
         checked = {m: t for m in meanings if (t := self._checked(m)) is not None}
@@ -86,27 +72,15 @@ class Checkup:
                 return cut_share(trace, logged.get("max_length"), logged.get("length"))
         return trace
 
-    def _check_roles(self, checked: Mapping[Meaning, Trace]) -> None:
-        by_role = {
-            role: [
-                meaning for meaning in pick(checked, role) if len(checked[meaning].y)
-            ]
-            for role in {meaning.role for meaning in checked}
-        }
-        others = {role: checked[own[0]].y for role, own in by_role.items() if own}
+    def _check_roles(self, checked: dict[Meaning, Trace]) -> None:
+        logged = [meaning for meaning in checked if len(checked[meaning].y)]
+        by_role = {role: pick(logged, role) for role in {m.role for m in logged}}
+        others = {role: checked[own[0]].y for role, own in by_role.items()}
         for check in CHECKS:
             for meaning in (m for role in check.roles for m in by_role.get(role, ())):
-                found = {found.finding for found in self.findings}
-                self._apply(check, Subject(*checked[meaning], meaning, others, found))
-
-    def _apply(self, check: Check, subject: Subject) -> None:
-        key, formula = subject.meaning.key, subject.meaning.formula
-        earlier = {found.finding for found in self.findings if found.metric == key}
-        if earlier & {check.finding, check.unless}:
-            return
-        for fault in check.find(subject):
-            if not check.condition or check.condition.of(subject):
-                self._note(check.finding, key, formula, fault, check.message)
+                subject = Subject(*checked[meaning], meaning, others, self.findings)
+                for fault in check.run(subject):
+                    self._note(check.finding, meaning.key, meaning.formula, fault)
 
     def _check_finite(self) -> None:
         roles = {meaning.key: meaning.role for meaning in self.meanings}
@@ -121,18 +95,13 @@ class Checkup:
                 fault = _non_finite(x[bad], y[bad], len(y))
                 broken.setdefault(key if role else fault[0], []).append((key, fault))
         for (key, fault), *rest in broken.values():
-            more = (
-                f" (like {len(rest)} more key{'s' * (len(rest) > 1)})" if rest else ""
-            )
-            self._note("non-finite values", key, key + more, fault)
+            more = f" (like {len(rest)} more key{'s' * (len(rest) > 1)})"
+            self._note("non-finite values", key, key + more if rest else key, fault)
 
-    def _note(
-        self, name: str, key: str, shown: str, fault: Fault, why: str = ""
-    ) -> None:
+    def _note(self, finding: str, key: str, subject: str, fault: Fault) -> None:
         start, end, account = fault
-        sentence = f"{shown} {account.replace('step', self.unit)}"
-        message = f"{sentence}: {why}." if why else f"{sentence}."
-        self.findings.append(Finding(self.run, name, key, start, end, message))
+        message = f"{subject} {account.replace('step', self.unit)}."
+        self.findings.append(Finding(self.run, finding, key, start, end, message))
 
 
 def _non_finite(x: Floats, y: Floats, total: int) -> Fault:
@@ -154,27 +123,20 @@ def check_runs(frame: pd.DataFrame, vocabulary: Vocabulary) -> list[Checkup]:
         runs[run][key] = Trace.from_points(xs[at], values[at])
     explain, checkups = cache(vocabulary.explain), []
     for run, traces in runs.items():
-        meanings = [
-            replace(meaning, role=f"eval_{meaning.role}")
-            if run in held_out and meaning.role in ("reward", "reward_std", "accuracy")
-            else meaning
-            for meaning in explain(tuple(traces))
-        ]
+        meanings = explain(tuple(traces))
+        if run in held_out:
+            meanings = [replace(m, role=EVAL.get(m.role, m.role)) for m in meanings]
         checkups.append(Checkup(run, traces, meanings, unit))
     return checkups
 
 
 def curves_apart(frame: pd.DataFrame) -> tuple[pd.DataFrame, Design]:
     """A frame and its design. A run's validation and its tasks each become a run."""
-    runs, held_out = frame["run"], _is_validation(frame)
-    if (
-        held_out.any()
-        and (mixed := held_out & runs.isin(runs[~held_out].unique())).any()
-    ):
-        names = [
-            f"{r}{end}" for r in runs.cat.categories for end in ("", OF_VALIDATION)
-        ]
-        codes = 2 * runs.cat.codes.to_numpy(dtype=np.int64) + mixed.to_numpy()
+    runs, held_out = pd.Categorical(frame["run"]), _is_validation(frame)
+    if held_out.any():
+        is_mixed = held_out & np.isin(runs.codes, runs.codes[~held_out])
+        names = [f"{r}{end}" for r in runs.categories for end in ("", OF_VALIDATION)]
+        codes = 2 * runs.codes.astype(np.int64) + is_mixed
         apart = pd.Categorical(names, list(dict.fromkeys(names)))[codes]
         frame = frame.assign(run=apart.remove_unused_categories())
     design = Design.of(frame)

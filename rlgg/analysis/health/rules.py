@@ -46,6 +46,17 @@ HIGHEST_RATE = 1.02
 Fault = tuple[float, float, str]
 
 
+class Finding(NamedTuple):
+    """A row of `diagnose`."""
+
+    run: str
+    finding: str
+    metric: str
+    start: float
+    end: float
+    message: str
+
+
 class Subject(NamedTuple):
     """A key's finite points and meaning, within its run.
 
@@ -56,7 +67,7 @@ class Subject(NamedTuple):
     y: Floats
     meaning: Meaning
     others: dict[str, Floats]
-    found: set[str]
+    found: list[Finding]
 
 
 class Clause(NamedTuple):
@@ -82,6 +93,16 @@ class Check(ABC):
     message: str = ""
     condition: Clause | None = None
     unless: str | None = None
+
+    def run(self, subject: Subject) -> list[Fault]:
+        earlier = {f.finding for f in subject.found if f.metric == subject.meaning.key}
+        if earlier & {self.finding, self.unless}:
+            return []
+        why = f": {self.message}" if self.message else ""
+        faults = [(start, end, what + why) for start, end, what in self.find(subject)]
+        if faults and self.condition and not self.condition.of(subject):
+            return []
+        return faults
 
     @abstractmethod
     def find(self, subject: Subject) -> Iterator[Fault]: ...

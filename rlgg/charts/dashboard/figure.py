@@ -13,7 +13,7 @@ from plotnine.composition import Compose
 
 from ...analysis.health.answer import Outcome
 from ...analysis.health.checkup import RATES
-from ...analysis.health.wording import first_few, number, step
+from ...analysis.health.wording import first_few, number, some_of, step
 from ...analysis.spikes import spike_limits
 from ...errors import warn
 from ...frame.vocabulary import OwnKeys, load
@@ -111,24 +111,21 @@ def figure_of(board: Board, title: str | None) -> Compose:
 
 def plots_of(board: Board) -> list[p9.ggplot]:
     """A plot for each panel, whose series keep their colours if it is drawn alone."""
-    parts = [
-        (_Drawing(board, p).plot() if p.lines else _placeholder(p))
-        for p in board.panels
-    ]
-    depth, plots = min(max(len(notes) for _, notes in parts), 2), []
-    for panel, (plot, notes) in zip(board.panels, parts, strict=True):
-        notes += [" "] * (depth - len(notes))  # This keeps the titles of a row level.
+    plots = [_Drawing(board, p).plot() if p.lines else _blank(p) for p in board.panels]
+    notes = [str(plot.labels.subtitle).splitlines() for plot in plots]
+    depth = min(max(map(len, notes)), 2)
+    for panel, plot, own in zip(board.panels, plots, notes, strict=True):
+        own += [" "] * (depth - len(own))  # This keeps the titles of a row level.
         title = f"{panel.title}: {panel.task}" if panel.task else panel.title
-        plot += p9.labs(title=title, subtitle="\n".join(notes), y="")
+        plot += p9.labs(title=title, subtitle="\n".join(own), y="")
         if len(board.legend) > MOST_ENTRIES:
             plot += p9.guides(color="none", fill="none")
         elif len(board.legend) > 1:
             plot += scale_role(dict.fromkeys(board.legend, ()), strict=False)
-        plots.append(plot)
     return plots
 
 
-def _placeholder(panel: PanelPlan) -> tuple[p9.ggplot, list[str]]:
+def _blank(panel: PanelPlan) -> p9.ggplot:
     """An empty panel that says which keys were looked for."""
     lines = (textwrap.fill(line, 46) for line in panel.missing.splitlines())
     words = pd.DataFrame({"x": [0], "y": [0], "text": ["\n".join(lines)]})
@@ -136,7 +133,7 @@ def _placeholder(panel: PanelPlan) -> tuple[p9.ggplot, list[str]]:
     plot += p9.geom_text(size=style_of(plot).sizes.small - 1, lineheight=1.4)
     # Scales, unlike theme elements, outlast a theme that is added later.
     plot += [p9.scale_x_continuous(breaks=[]), p9.scale_y_continuous(breaks=[])]
-    return plot + p9.labs(x=""), ["No data"]
+    return plot + p9.labs(x="", subtitle="No data")
 
 
 class geom_off_scale(p9.geom_point):
@@ -147,19 +144,15 @@ class _Drawing:
     """A panel's `points`, in which each line's metric is the name of its series."""
 
     def __init__(self, board: Board, panel: PanelPlan) -> None:
-        self.board, self.panel, self.is_alone = (
-            board,
-            panel,
-            not board.outcome.has_several,
-        )
+        self.board, self.panel = board, panel
+        self.is_alone = not board.outcome.has_several
         spreads = [KeyLine(k.run, k.spread, SPREAD) for k in panel.lines if k.spread]
         self.spread = SPREAD if spreads else None
         self.points = _points(board, [*panel.lines, *spreads])
-        self.logged = self.points[self.points["metric"] != SPREAD]
-        self.notes = _sources(panel)
+        self.logged = _points(board, panel.lines) if spreads else self.points
+        self.notes = _sources(panel)  # The lines under the title.
 
-    def plot(self) -> tuple[p9.ggplot, list[str]]:
-        """The plot, and the lines to go under its title."""
+    def plot(self) -> p9.ggplot:
         panel, values = self.panel, self.logged["value"]
         plot = self._curves() + Export(self._with_logged)
         finite = values[np.isfinite(values)]
@@ -171,8 +164,8 @@ class _Drawing:
             plot += geom_reference(1)
         if panel.title == self.board.panels[0].title and "attempt" in self.points:
             plot += geom_restart(where={"metric": panel.series[0]})
-        clipping = self._clipping()
-        return plot + self._shading() + clipping, self.notes
+        clipping, shading = self._clipping(), self._shading()
+        return plot + shading + clipping + p9.labs(subtitle="\n".join(self.notes))
 
     def _curves(self) -> p9.ggplot:
         panel, points = self.panel, self.points
@@ -180,7 +173,8 @@ class _Drawing:
             return component_split(points, {n: n for n in panel.series}, smooth="auto")
         if self.is_alone and panel.kind in SCORE_PANELS:
             return self._training_and_validation()
-        is_rate = panel.lines[0].meaning.role in RATES  # It may be a percentage.
+        is_rate = panel.lines[0].meaning.role in RATES
+        is_share = is_rate and points["value"].dropna().between(0, 1).all()
         plot = learning_curve(
             points,
             {panel.series[0]: panel.title},
@@ -190,9 +184,7 @@ class _Drawing:
             # Runs that are no seeds of one another get no confidence interval.
             interval="quartiles" if self.board.is_pooled else "auto",
             color=None if self.is_alone else ENTRY,
-            limits=SHARE
-            if is_rate and points["value"].dropna().between(0, 1).all()
-            else None,
+            limits=SHARE if is_share else None,
         )
         if self.is_alone and panel.kind == "untrainable":
             plot += geom_component(kind="stack", smooth="auto", alpha=0.2)
@@ -207,10 +199,8 @@ class _Drawing:
             where = {"metric": TRAINING}
             plot += geom_curve(smooth="auto", spread=table.spread, where=where)
         if held_out := [name for name in series if name != TRAINING]:
-            is_dense = (
-                self.points["metric"].value_counts()[held_out].max() > MOST_MARKERS
-            )
-            look: Any = {"smooth": "auto"} if is_dense else {"points": "o"}
+            most = self.points["metric"].value_counts()[held_out].max()
+            look: Any = {"smooth": "auto"} if most > MOST_MARKERS else {"points": "o"}
             plot += geom_curve(linetype="dashed", where={"metric": held_out}, **look)
         return plot
 
@@ -233,10 +223,9 @@ class _Drawing:
             lines = spans[start, end, label]
             entries = {board.entries[line.run] for line in lines}
             if is_named:
-                names = [
-                    k.series if self.is_alone else outcome.brief[k.run] for k in lines
-                ]
-                label += f":\n{_listed(names)}"
+                runs, series = (k.run for k in lines), (k.series for k in lines)
+                names = some_of(series, 2) if self.is_alone else outcome.named(runs, 2)
+                label += f":\n{textwrap.fill(names, 30)}"
             elif is_mixed and start < end:
                 # A narrow span's label stands beside it, and may be over another span.
                 label += f"\n{step(start)} to {step(end)}"
@@ -272,38 +261,30 @@ class _Drawing:
         count = f"{len(spikes):,} spikes," if len(spikes) > 1 else "a spike"
         extreme = number(spikes[(spikes - edges).abs().idxmax()])
         self.notes.append(f"Off the scale: {count} to {extreme}")
-        at = pd.DataFrame({"x": self.logged["step"][edges.index], "y": edges})
-        limits: Any = tuple(
-            edge if (edges == edge).any() else None for edge in (low, high)
-        )
-        look = {"inherit_aes": False, "color": GREY, "size": 2}
-        return [AxisHints(limits)] + [
-            geom_off_scale(
-                p9.aes("x", "y"), side, shape="^" if y == high else "v", **look
-            )
-            for y, side in at.drop_duplicates().groupby("y")
+        at = pd.DataFrame({"x": self.logged["step"], "y": edges}).drop_duplicates()
+        look: Any = {"mapping": p9.aes("x", "y"), "inherit_aes": False, "color": GREY}
+        marks = [
+            geom_off_scale(data=side, shape="^" if y == high else "v", size=2, **look)
+            for y, side in at.groupby("y")
         ]
+        limits: Any = tuple(e if (edges == e).any() else None for e in (low, high))
+        return [AxisHints(limits), *marks]
 
     def _with_logged(self, drawn: pd.DataFrame) -> pd.DataFrame:
         """The drawn numbers, with the logged ones in the place of the faint lines."""
         drawn, logged = drawn[~drawn["layer"].isin(["raw", "off_scale"])], self.logged
+        runs, names = logged["run"].astype(str), logged["metric"].astype(str)
         keys = {(k.run, k.series): k.meaning.formula for k in self.panel.lines}
-        raw = pd.DataFrame({"layer": "raw", "x": logged["step"], "y": logged["value"]})
-        raw = raw.assign(
-            n=1, label=logged["run"].astype(str), panel=drawn["panel"].min()
-        )
-        raw["metric"] = [
-            keys[p] for p in zip(raw["label"], logged["metric"], strict=True)
-        ]
-        raw["series"] = logged["metric" if self.is_alone else ENTRY].astype(str)
-        if len(keys) == 1 and self.is_alone:
+        raw = pd.DataFrame({"x": logged["step"], "y": logged["value"], "label": runs})
+        raw = raw.assign(layer="raw", n=1, panel=drawn["panel"].iloc[0])
+        raw["metric"] = [keys[line] for line in zip(runs, names, strict=True)]
+        raw["series"] = names if self.is_alone else logged[ENTRY].astype(str)
+        if self.is_alone and len(keys) == 1:
             raw["series"] = drawn["series"].dropna().iloc[0]
         raw["color"] = raw["series"].map(drawn.groupby("series")["color"].first())
-        named = drawn["series"].map(
-            raw.groupby("series")["metric"].unique().map(", ".join)
-        )
-        drawn = drawn.assign(metric=named.fillna(", ".join(raw["metric"].unique())))
-        return pd.concat([raw, drawn], ignore_index=True)
+        own_keys = raw.groupby("series")["metric"].unique().map(", ".join)
+        named = drawn["series"].map(own_keys).fillna(", ".join(raw["metric"].unique()))
+        return pd.concat([raw, drawn.assign(metric=named)], ignore_index=True)
 
 
 def _points(board: Board, lines: Sequence[KeyLine]) -> pd.DataFrame:
@@ -334,10 +315,3 @@ def _sources(panel: PanelPlan) -> list[str]:
             key = "*".join(key.rsplit(part, 1)) if len(keys) > MOST_KEYS else key
         names.append(f"{key} (guessed)" if meaning.guessed else key)
     return first_few(list(dict.fromkeys(names)), MOST_KEYS)
-
-
-def _listed(names: Sequence[str]) -> str:
-    text = ", ".join(names)
-    if len(text) > 60 and len(names) > 1:
-        text = f"{names[0]} and {len(names) - 1:,} more"
-    return textwrap.fill(text, 30)

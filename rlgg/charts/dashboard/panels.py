@@ -105,7 +105,8 @@ class Board:
         tries = runs.groupby(["task", "setting"], observed=True).transform("size")
         is_own = runs.index.isin(design.runs["run"][design.alone]) & (tries > 1)
         names = runs["setting"].sort_values(kind="stable").astype(str)
-        return dict(names.replace("", POOLED).mask(is_own, names.index.to_series()))
+        entries = names.replace("", POOLED).mask(is_own, names.index.to_series())
+        return dict(zip(entries.index, entries, strict=True))
 
     def _usual(self) -> list[PanelPlan]:
         """The panels that the keys allow, and one for each other key with a finding.

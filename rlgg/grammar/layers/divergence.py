@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from ...analysis.divergence import Divergence, Span
 
 Pairs: TypeAlias = Sequence[tuple[float, float]]
+Spans: TypeAlias = tuple[float, float] | Pairs
+ALIKE, UNJUDGED = "no divergence found", "too few points to judge"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +43,6 @@ class FoundStretch(Stretch):
 @dataclass(frozen=True, eq=False)
 class NothingFound(Mark):
     label: str
-    # Whether any series had the points and runs that the search needs.
-    is_judged: bool
     is_recorded = False
 
 
@@ -97,9 +97,7 @@ def _marks(
 ) -> list[Mark]:
     by_name = {series.name: series for series in panel.series}
     if not found.spans:
-        note = "too few points to judge" if found.untested else "no divergence found"
-        is_judged = len(found.untested) < max(len(by_name) - 1, 1)
-        return [NothingFound(panel.number, None, note, is_judged)]
+        return [NothingFound(panel.number, None, UNJUDGED if found.untested else ALIKE)]
     several = len(by_name) > 2
     marks: list[Mark] = []
     for span in found.spans:
@@ -109,9 +107,6 @@ def _marks(
         place = panel.number, by_name[span.series], span.start, span.end
         marks.append(FoundStretch(*place, label, span, several))
     return marks
-
-
-Spans: TypeAlias = tuple[float, float] | Sequence[tuple[float, float]]
 
 
 class geom_divergence(Geom[Stretch | NothingFound]):

@@ -34,25 +34,21 @@ NAME_WIDTH = 22  # characters
 
 def experiment_of(outcome: Outcome) -> tuple[dict[str, Any], dict[str, list[Sketch]]]:
     """What the page says of an experiment, and its figures. One run has neither."""
-    parts: dict[str, Any] = {"answer": "", "standings": None}
     try:
         if not (standings := standings_of(outcome)):
-            return parts, {}
-        parts = {"answer": standings.answer(), "standings": standings}
-        parts["caveats"] = standings.caveats()
-        parts |= {
+            return {"answer": "", "standings": None}, {}
+        parts = {
+            "answer": standings.answer(),
+            "standings": standings,
+            "caveats": standings.caveats(),
             "varies": _what_varies(standings),
             "results": _results_table(standings),
         }
-        return parts, {
-            "curves": list(_curves(standings)),
-            "settings": list(islice(_against_settings(standings), MOST_AGAINST)),
-        }
+        against = list(islice(_against_settings(standings), MOST_AGAINST))
+        return parts, {"curves": list(_curves(standings)), "settings": against}
     except InputError as error:
-        return {
-            "answer": f"The runs cannot be compared. {error}",
-            "standings": None,
-        }, {}
+        answer = f"The runs cannot be compared. {error}"
+        return {"answer": answer, "standings": None}, {}
 
 
 def _what_varies(standings: Standings) -> dict[str, str]:
