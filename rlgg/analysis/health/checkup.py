@@ -141,8 +141,8 @@ def curves_apart(frame: pd.DataFrame) -> tuple[pd.DataFrame, Design]:
         frame = frame.assign(run=apart.remove_unused_categories())
     design = Design.of(frame)
     if design.runs["run"].duplicated().any():
-        apart = design.labels(["run", *design.pooled(["run"])])
-        frame = frame.assign(run=design.for_rows(apart))
+        labels = design.labels(["run", *design.pooled(["run"])])
+        frame = frame.assign(run=design.for_rows(labels))
         design = Design.of(frame)
     return frame, design
 
