@@ -13,8 +13,15 @@ from ...errors import InputError, suggest
 from ...frame.names import folded
 from ...frame.schema import natural_key
 from ...frame.select import without_twins
-from ...frame.vocabulary import component_labels
-from ...frame.vocabulary.meaning import COMPONENTS, ENTROPIES, KLS, ROLES, Meaning, pick
+from ...frame.vocabulary import (
+    COMPONENTS,
+    ENTROPIES,
+    KLS,
+    ROLES,
+    Meaning,
+    component_labels,
+    pick,
+)
 
 TRAINING, VALIDATION = "Training", "Validation"
 SCORE_PANELS = ("reward", "accuracy")
