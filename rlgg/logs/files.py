@@ -5,8 +5,10 @@ from __future__ import annotations
 import gzip
 import io
 import os
+import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +22,8 @@ HEAD = 1 << 17
 # A gzipped file may unpack to this size, or to so many times its own if that is more.
 UNPACKED_FLOOR = 256 << 20
 UNPACKED_RATIO = 200
+_ZIP_FAULTS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError
+_CONTENT_FAULTS = ValueError, KeyError, TypeError, SyntaxError
 
 
 @dataclass
@@ -127,6 +131,21 @@ class LogFile(Account):
         """The unpacked bytes, for a reader that jumps about."""
         return io.BytesIO(self.read()) if self.gzipped else self.open()
 
+    @contextmanager
+    def archive(self) -> Iterator[zipfile.ZipFile]:
+        """The file as a zip archive whose size and checksums are sound."""
+        try:
+            with self.seekable() as file, zipfile.ZipFile(file) as zipped:
+                if sum(member.file_size for member in zipped.filelist) > UNPACKED_FLOOR:
+                    raise too_large(UNPACKED_FLOOR)
+                if zipped.testzip():
+                    raise zipfile.BadZipFile("a checksum is wrong")
+                yield zipped
+        except InputError:
+            raise
+        except (*_ZIP_FAULTS, *_CONTENT_FAULTS) as error:
+            raise InputError(f"The archive is damaged or cut off ({error}).") from None
+
     @cached_property
     def _start(self) -> bytes:
         with self.open(HEAD) as file:
@@ -177,15 +196,16 @@ class LogFile(Account):
                     if len(pending) >= CHUNK:
                         yield bytes(pending)
                         pending.clear()
-            except (gzip.BadGzipFile, zlib.error) as error:
-                raise _damaged(error) from None
-            except EOFError as error:
+            except (gzip.BadGzipFile, zlib.error, EOFError) as error:
                 # A whole stream ends with its size. If that is there, this one was
                 # not cut short but garbled, and what came out cannot be trusted.
                 file.seek(max(0, packed - 4))
                 stated = int.from_bytes(file.read(4), "little")
-                if stated and abs(stated - size % 2**32) < 2**16 + size // 100:
-                    raise _damaged(error) from None
+                is_whole = stated and abs(stated - size % 2**32) < 2**16 + size // 100
+                if is_whole or not isinstance(error, EOFError):
+                    raise InputError(
+                        f"Its gzip data is damaged ({error}). Copy the file again."
+                    ) from None
                 self.cut_short = True
             yield bytes(pending)
 
@@ -202,7 +222,3 @@ def too_large(
     return InputError(
         f"It unpacks to more than {limit >> 20:,} MB, the limit. {advice}"
     )
-
-
-def _damaged(error: Exception) -> InputError:
-    return InputError(f"Its gzip data is damaged ({error}). Copy the file again.")

@@ -280,10 +280,8 @@ def test_a_folder_whose_name_is_not_utf8(write):
 def test_what_unpacks_beyond_the_limit_is_refused(write, monkeypatch):
     from rlgg.frame.infer import reshape
     from rlgg.logs import files
-    from rlgg.logs.decode import archive
 
-    for module in files, archive:
-        monkeypatch.setattr(module, "UNPACKED_FLOOR", 4000)
+    monkeypatch.setattr(files, "UNPACKED_FLOOR", 4000)
     zeros = pd.DataFrame({"y": np.zeros(200_000)})
     with zipfile.ZipFile("a.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/workbook.xml", " " * 5000)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,7 +14,9 @@ from ...frame import names
 from ...frame.cells.numbers import is_blank, parse_number
 
 SPACES = " "
-_SEPARATORS = (",", "\t", ";", "|", SPACES)
+# These line cells up, so several in a row count as one. Jira puts "||" between names.
+PADDING = (SPACES, "\t\t", "||")
+_SEPARATORS = (",", "\t\t", "\t", ";", "||", "|", SPACES)
 _SAMPLE_LINES = 60
 _MOST_TITLE_LINES = 1000  # With the blank lines and rules among them.
 _RISING = 0.75  # The share of rows at which a step rises. At the others it restarts.
@@ -32,17 +33,13 @@ _WORD = re.compile(rf"(?=\S)(?:{_QUOTED})?(\S*)")
 
 
 class Dialect(NamedTuple):
-    """A table's separator, its header's line from 0, and the sampled rows that fit.
-
-    In a `padded` table several separators in a row count as one.
-    """
+    """A table's separator, its header's line from 0, and the sampled rows that fit."""
 
     separator: str
     line: int
     header: list[str]
-    rows: int = 1
+    rows: Sequence[list[str]] = ()
     fit: float = 1.0
-    padded: bool = False
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -56,25 +53,16 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 def split_line(line: str, separator: str) -> list[str]:
     """The cells of one line."""
+    if len(separator) > 1:
+        return list(filter(None, split_line(line, separator[0]))) or [""]
     if separator == "|":
         line = _BOX_SIDE.sub("|", line)
     if '"' not in line:
         return (line.split() or [""]) if separator == SPACES else line.split(separator)
-    cells = (_WORD if separator == SPACES else _cell(separator)).findall(line)
+    mark = re.escape(separator)
+    cell = rf"(?:^|(?<={mark}))(?: *{_QUOTED})?([^{mark}]*)"
+    cells = re.findall(_WORD if separator == SPACES else cell, line)
     return [quoted.replace('""', '"') + rest for quoted, rest in cells]
-
-
-@cache
-def _cell(separator: str) -> re.Pattern[str]:
-    mark = re.escape(separator)
-    return re.compile(rf"(?:^|(?<={mark}))(?: *{_QUOTED})?([^{mark}]*)")
-
-
-def unpadded(text: str, separator: str) -> str:
-    """Text with one separator between cells, and none at the ends of its lines."""
-    mark = re.escape(separator)
-    single = re.sub(f"{mark}+", lambda _: separator, text)
-    return re.sub(f"(?m)^{mark}|{mark}$", "", single)
 
 
 def is_number(cell: str) -> bool:
@@ -89,90 +77,76 @@ def is_rule(line: str) -> bool:
     return bool(_RULE.fullmatch(line) and _STROKE.search(line))
 
 
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or _WITH_ERROR.match(cell) is not None
-
-
-def _first_lines(text: str) -> list[tuple[int, str]]:
+def _sample(text: str) -> list[tuple[int, str]]:
+    """The first lines that are neither blank nor rules."""
     lines = islice(numbered_lines(text), _MOST_TITLE_LINES)
-    return [(i, line) for i, line in lines if line.strip(" ,;\t") and not is_rule(line)]
+    filled = [(i, x) for i, x in lines if x.strip(" ,;\t") and not is_rule(x)]
+    return filled[:_SAMPLE_LINES]
+
+
+def fits(row: list[str], width: int, is_ragged: bool = False) -> bool:
+    """Whether a row has a header's cells. A ragged table may lack the last ones."""
+    is_enough = len(row) >= width or (is_ragged and len(row) > 1)
+    return is_enough and not "".join(row[width:]).strip()
+
+
+def sniff_headerless(text: str, columns: Sequence[str]) -> Dialect | None:
+    """The dialect of a table whose first row has a cell for each of some names."""
+    sample = [(i, x) for i, x in _sample(text) if not x.startswith(("#", "sep="))]
+    width = len(columns)
+    for separator in "\t;,|" + SPACES:
+        rows = [split_line(line, separator) for _, line in sample]
+        numeric = [row for row in rows if any(map(is_number, row))]
+        fitting = [row for row in numeric if fits(row, width)]
+        if 2 * len(fitting) > len(rows):
+            first = rows.index(numeric[0])
+            if first and len(list(filter(None, rows[first - 1]))) == width > 1:
+                return None  # It has a header.
+            return Dialect(separator, sample[first][0] - 1, list(columns), fitting)
+    return None
+
+
+def sniff_one_metric(text: str, metric: str) -> Dialect | None:
+    """The dialect of bare rows of a whole, rising step and a value, after any date."""
+    dialect = sniff_headerless(text, ["step", metric])
+    if not (
+        dialect := dialect or sniff_headerless(text, ["wall_time", "step", metric])
+    ):
+        return None
+    cells = [map(parse_number, row[: len(dialect.header) - 1]) for row in dialect.rows]
+    *clocks, steps = np.array(list(map(list, cells)), float).T
+    rises = (np.diff(steps) > 0).sum() >= _RISING * (len(steps) - 1)
+    is_dated = np.greater(clocks, _FIRST_DATE).all()
+    return dialect if rises and is_dated and (steps == steps.round()).all() else None
 
 
 def sniff(text: str) -> Dialect | None:
     """The dialect of the table with which some text starts, if it does."""
-    sample, found = _first_lines(text)[:_SAMPLE_LINES], []
+    sample, found = _sample(text), []
     if declared := re.match(r'"?sep=(.)"?(\n|$)', text):
         return _sniff_with(sample[1:], declared[1])
-    seen = _BOX_SIDE.sub("|", "".join(line for _, line in sample))
-    for separator in _SEPARATORS:
-        # Under ";", a single column may have decimal commas.
-        if separator not in seen and separator != ";":
-            continue
-        padded = _sniff_padded(sample, separator)
-        if dialect := padded or _sniff_with(sample, separator):
+    # Under ";", a single column may have decimal commas, so it is always tried.
+    seen = ";" + _BOX_SIDE.sub("|", "\n".join(line for _, line in sample))
+    for separator in filter(seen.__contains__, _SEPARATORS):
+        if dialect := _sniff_with(sample, separator):
             found.append(dialect)
             if dialect.fit == 1 and dialect.line == 0 and len(dialect.header) > 1:
                 break
     return max(found, key=_merit, default=None)
 
 
-def _sniff_padded(lines: list[tuple[int, str]], separator: str) -> Dialect | None:
-    """Tabs that were doubled to line cells up, or Jira's "||" between names.
-
-    They are no empty cells if without them every row fills the header.
-    """
-    if separator not in "\t|" or not any(2 * separator in line for _, line in lines):
-        return None
-    bare = [(i, unpadded(line, separator)) for i, line in lines]
-    if (dialect := _sniff_with(bare, separator)) is None:
-        return None
-    rows = [split_line(line, separator) for i, line in bare if i > dialect.line]
-    widths = {len(row) for row in rows if len(row) > 1}
-    return dialect._replace(padded=True) if widths == {len(dialect.header)} else None
-
-
-def sniff_headerless(text: str, columns: Sequence[str]) -> Dialect | None:
-    """The dialect of a table whose first row has a cell for each of some names."""
-    sample = [(i, x) for i, x in _first_lines(text) if not x.startswith(("#", "sep="))]
-    width = len(columns)
-    for separator in "\t;,|" + SPACES:
-        rows = [split_line(line, separator) for _, line in sample[:_SAMPLE_LINES]]
-        numeric = [any(map(is_number, row)) for row in rows]
-        fits = sum(
-            has and len(row) >= width and not "".join(row[width:]).strip()
-            for row, has in zip(rows, numeric, strict=True)
-        )
-        if 2 * fits > len(rows):
-            first = numeric.index(True)
-            if first and len(list(filter(None, rows[first - 1]))) == width > 1:
-                return None  # It has a header.
-            return Dialect(separator, sample[first][0] - 1, list(columns), fits)
-    return None
-
-
-def sniff_one_metric(text: str, metric: str) -> Dialect | None:
-    """The dialect of bare rows of a whole, rising step and a value, after any date."""
-    for leading in ["step"], ["wall_time", "step"]:
-        if dialect := sniff_headerless(text, [*leading, metric]):
-            lines = [line for i, line in _first_lines(text) if i > dialect.line]
-            rows = (split_line(x, dialect.separator) for x in lines[:_SAMPLE_LINES])
-            cells = [row[: len(leading)] for row in rows if len(row) > len(leading)]
-            parsed = np.array([list(map(parse_number, row)) for row in cells], float)
-            *clocks, steps = parsed.T
-            rises = (np.diff(steps) > 0).sum() >= _RISING * (len(steps) - 1)
-            is_whole = (steps == np.rint(steps)).all()
-            is_dated = np.greater(clocks, _FIRST_DATE).all()
-            return dialect if rises and is_whole and is_dated else None
-    return None
-
-
 def _merit(dialect: Dialect) -> tuple[bool, bool, int]:
-    return dialect.fit > 0.5, len(dialect.header) > 1, dialect.rows
+    return dialect.fit > 0.5, len(dialect.header) > 1, len(dialect.rows)
+
+
+def _has_values(row: list[str]) -> bool:
+    has_number = any(is_number(cell) or _WITH_ERROR.match(cell) for cell in row)
+    return has_number and not _REMARK.fullmatch(row[0])
 
 
 def _sniff_with(lines: Sequence[tuple[int, str]], separator: str) -> Dialect | None:
     rows = [split_line(line, separator) for _, line in lines]
-    numeric = [any(map(_is_value, r)) and not _REMARK.fullmatch(r[0]) for r in rows]
+    numeric = list(map(_has_values, rows))
     if (top := _header_row(rows, numeric, separator)) is None:
         return None
     header = [cell.strip() for cell in rows[top]]
@@ -183,6 +157,8 @@ def _sniff_with(lines: Sequence[tuple[int, str]], separator: str) -> Dialect | N
         header[0] = "|"  # It lies outside the box; the nameless column is the index.
     if len(header) == 1 and re.search("[,;\t]", header[0]):
         return None
+    if len(separator) > 1 and set(map(len, rows[top + 1 :])) - {1} != {len(header)}:
+        return None  # The doubled separators are empty cells.
     below = [k for k in range(top + 1, len(rows)) if not rows[k][0].startswith("#")]
     # The header may come again, and the lines of words above it are titles.
     again = [k for k in below if rows[k] == rows[top]]
@@ -191,14 +167,13 @@ def _sniff_with(lines: Sequence[tuple[int, str]], separator: str) -> Dialect | N
         header = _aligned_header(lines[top][1], [lines[k][1] for k in below]) or header
     if numeric[top] and 2 * sum(rows[k][0] == rows[top][0] for k in below) > len(below):
         return None  # "step 10 loss 0.5" is one printed line among others.
-    fitting, width = 0, len(header)
+    fitting, width = [], len(header)
     for k in below:
-        if numeric[k]:
-            fewest = width if separator == SPACES else min(2, width)
-            fitting += len(rows[k]) >= fewest and not "".join(rows[k][width:]).strip()
-        elif rows[k][0] == header[0] != "":  # It is headed anew, with other columns.
-            width = len(rows[k])
-    fit = fitting / max(1, len(below))
+        if numeric[k] and fits(rows[k], width, is_ragged=separator != SPACES):
+            fitting.append(rows[k])
+        elif not numeric[k] and rows[k][0] == header[0] != "":
+            width = len(rows[k])  # It is headed anew, with other columns.
+    fit = len(fitting) / max(1, len(below))
     return Dialect(separator, lines[top][0], header, fitting, fit)
 
 
@@ -262,29 +237,24 @@ def _is_header_of_numbers(row: list[str]) -> bool:
     return (titled and count_up) or names.step_rank(first) is not None
 
 
-def find_decimal(
-    rows: Iterable[Sequence[str]], header: Sequence[str], separator: str
-) -> str | None:
-    """The decimal mark that some rows show, or None if they do not say."""
-    cells = [pair for row in rows for pair in zip(header, row, strict=False)]
-    # The cells that need a decimal ".", that need a ",", and that take either.
-    evidence: dict[str, list[str]] = {".": [], ",": [], "?": []}
-    for cell in (cell for _, cell in cells if "." in cell or "," in cell):
-        point, comma = parse_number(cell, "."), parse_number(cell, ",")
-        if point != comma and point == point:
-            kind = "," if point is None else "." if comma is None else "?"
-            evidence[kind].append(cell)
-    if evidence["."] or evidence[","]:
-        return "." if len(evidence["."]) >= len(evidence[","]) else ","
-    # With no other sign, 1.234 is what it seems, but for where semicolons are used.
-    unclear = {cell for cell in evidence["?"] if "," in cell or separator == ";"}
+def find_decimal(cells: Iterable[tuple[str, str]], separator: str) -> str | None:
+    """The decimal mark that some cells show, each with its column's name, if any."""
+    points, commas, unclear = 0, 0, []
     for name, cell in cells:
-        if cell in unclear and "step" not in name.casefold():
+        point, comma = parse_number(cell, "."), parse_number(cell, ",")
+        points += point is not None and comma is None
+        commas += point is None and comma is not None
+        # With no other sign, 1.234 is what it seems, but for where semicolons are used.
+        is_doubtful = "," in cell or separator == ";"
+        if is_doubtful and point and comma and abs(point - comma) > 0:
+            unclear.append((name, cell.strip(), point, comma))
+    if points or commas:
+        return "." if points >= commas else ","
+    for name, cell, point, comma in unclear:
+        if "step" not in name.casefold():
             raise InputError(
-                f"{cell.strip()!r} in the column {name!r} could be "
-                f"{parse_number(cell, '.'):g} or {parse_number(cell, ','):g}. "
+                f"{cell!r} in the column {name!r} could be {point:g} or {comma:g}. "
                 'Say which mark is the decimal one, with decimal="." or decimal=",".'
             )
-    if unclear:  # Steps are whole numbers.
-        return "." if "," in min(unclear) else ","
-    return None
+    # Steps are whole numbers.
+    return next(("." if "," in cell else "," for _, cell, *_ in unclear), None)

@@ -6,12 +6,10 @@ import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
-
-import chardet
+from itertools import chain
 
 from ...errors import InputError
 from ..files import HEAD, LogFile
-from .dialect import is_number
 
 MAX_LINE = 64 << 20
 REMARKS = (b"#", b"//", b"```")
@@ -21,7 +19,9 @@ _WIDE = [f"utf-{bits}{end}" for bits in (16, 32) for end in ("", "-le", "-be")]
 _ENCODINGS = ("utf-8", "cp1252", *_WIDE)
 _WIDE_SAMPLE = 256  # Bytes. On more, chardet misses UTF-16 with no byte order mark.
 COLOR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_ROW_OF_NUMBERS = re.compile(r"(?:#.*\n|\s)*+[-+.0-9e,;\t ]+$", re.MULTILINE)
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19]")
+NAME_COLUMNS = "Name each of its columns, as in columns=['step', 'reward']."
 IN_PYTHON = "Load it in Python, and give its lists or table to rl.tidy."
 _UNPACK = "Unpack it first."
 _NO_NUMBERS = "Name the log that it was made from."
@@ -56,6 +56,8 @@ def _encoding_of(head: bytes) -> str:
     # What starts as ASCII may go on as UTF-8, and spares chardet's 25 MB of models.
     if head.isascii() and b"\0" not in head:
         return "utf-8"
+    import chardet
+
     size = _WIDE_SAMPLE if b"\0" in head else HEAD
     found = chardet.detect(head, include_encodings=_ENCODINGS, max_bytes=size)
     return found["encoding"] or "utf-8"
@@ -63,10 +65,8 @@ def _encoding_of(head: bytes) -> str:
 
 def _decoded(log: LogFile, pieces: Iterable[bytes]) -> Iterator[str]:
     """Pieces of a file as text, without a byte order mark."""
-    if "encoding" not in log.cache:
-        log.cache["encoding"] = log.encoding or _encoding_of(log.head)
-    decoder = codecs.getincrementaldecoder(log.cache["encoding"])("replace")
-    texts = map(decoder.decode, pieces)
+    log.encoding = log.encoding or _encoding_of(log.head)
+    texts = codecs.iterdecode(pieces, log.encoding, "replace")
     yield next(texts, "").removeprefix("\ufeff")
     yield from texts
 
@@ -104,24 +104,23 @@ def blocks(log: LogFile) -> Iterator[bytes]:
         yield last
 
 
-def console_lines(log: LogFile, mark: bytes) -> Iterator[tuple[int, str]]:
-    """The numbered lines that hold a mark, without colour codes, with their newline."""
-    number = 0
-    for block in blocks(log):
-        if mark not in block:
-            number += block.count(b"\n")
-            continue
-        for line in block.splitlines(keepends=True):
-            number += 1
-            if mark in line:
-                yield number, COLOR_CODE.sub("", line.decode())
+def lines(log: LogFile) -> Iterator[tuple[int, bytes]]:
+    """Each line's number from 1, and the line with its newline."""
+    # BytesIO finds long lines faster than `split` does.
+    return enumerate(chain.from_iterable(map(io.BytesIO, blocks(log))), 1)
 
 
-def console_has(log: LogFile, mark: bytes, pattern: re.Pattern[str]) -> bool:
-    """Whether any line of a text file matches: a trainer may print much else first."""
-    if log.suffix in TABLE_SUFFIXES or not head_text(log, 2000):
-        return False
-    return any(pattern.search(line) for _, line in console_lines(log, mark))
+def console_lines(log: LogFile) -> Iterator[tuple[int, str]]:
+    """The same as text, without colour codes."""
+    return ((number, COLOR_CODE.sub("", line.decode())) for number, line in lines(log))
+
+
+def lines_with(log: LogFile, mark: bytes) -> Iterator[str]:
+    """A console's lines that hold a mark, which may come after much else."""
+    if log.suffix not in TABLE_SUFFIXES and head_text(log):
+        for block in (block for block in blocks(log) if mark in block):
+            marked = (line for line in io.BytesIO(block) if mark in line)
+            yield from (COLOR_CODE.sub("", line.decode()) for line in marked)
 
 
 def note_skipped(log: LogFile, kind: str, places: Iterable[int], unit: str) -> None:
@@ -151,28 +150,13 @@ def looks_like(log: LogFile) -> tuple[str, str]:
         return known
     if log.suffix in _WITH_MAGIC or "tfevents" in log.name:
         return "a damaged file, as its start does not fit its name", "Copy it again."
-    if not head_text(log, 2000).strip():
+    if not (start := head_text(log, 2000)).strip():
         return "binary data", IN_PYTHON
-    if re.search(r'(?m)^\s*[\[{]\s*["{]', head_text(log, 2000)):
+    if re.search(r'(?m)^\s*[\[{]\s*["{]', start):
         return "JSON with other text around it", "Delete that text."
-    cells = _first_cells(log)
-    if 2 * sum(map(is_number, cells)) >= max(len(cells), 1) and ":" not in cells[0]:
-        return "a table with no header", advise_columns(log)
+    if _ROW_OF_NUMBERS.match(start):
+        return "a table with no header", NAME_COLUMNS
     return (
         "text with no table and no key that comes again",
         "For prose, give a template, as in line='reward {reward} at step {step}'.",
     )
-
-
-def advise_columns(log: LogFile) -> str:
-    """A sentence that shows `columns=` with as many names as a table has columns."""
-    count = len(_first_cells(log))
-    example = ["step", *(f"y{i}" for i in range(1, min(count, 12)))]
-    return f"Name its {count} columns, as in columns={example if count > 1 else ['y']}."
-
-
-def _first_cells(log: LogFile) -> list[str]:
-    lines = head_text(log, 20_000).split("\n")
-    line = next((x for x in lines if x.strip() and not x.startswith("#")), "")
-    separator = next((mark for mark in "\t;," if mark in line), None)
-    return line.split(separator)

@@ -1,25 +1,29 @@
-"""Bare numbers: NumPy's .npy and .npz, and text of one number a line."""
+"""Bare numbers: NumPy's .npy and .npz, never unpickled, and text of one a line."""
 
 from __future__ import annotations
 
+import io
+import math
 import re
+from itertools import islice
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
 from ...frame.cells.records import columns_table
 from ...frame.nested import keys
 from ...frame.runs import Run
-from ..decode.archive import NPY_MAGIC, npy_array, npz_arrays
 from ..decode.dialect import Dialect, is_number
 from ..decode.text import blocks, head_text
-from ..files import UNPACKED_FLOOR, LogFile, too_large
+from ..files import CHUNK, UNPACKED_FLOOR, LogFile, too_large
 from ..find.metric_files import CURVE_FILE, STEP_FILE
 from ..tables.delimited import read_table
 from ..tables.nested import data_runs
 from ..tables.request import Request
 
+_MAGIC = b"\x93NUMPY"
 _NOT_CURVES = re.compile(
     r"(?:^|[\W_])(?:weights?|bias(?:es)?|params?|parameters|kernel|theta|embed\w*|q|[wb]\d*"
     r"|q_?table|policy|model|checkpoint|ckpt|buffer|obs|observations|states|actions)\d*$",
@@ -33,20 +37,26 @@ _FEWEST_LINES = 5  # In a folder, a shorter file is a seed, a process id or a sc
 def is_numpy(log: LogFile) -> bool:
     """An array's magic bytes, or a zip archive of arrays."""
     archive = log.head.startswith(b"PK\x03\x04") and b".npy" in log.head[:1000]
-    return archive or log.head.startswith(NPY_MAGIC)
+    return archive or log.head.startswith(_MAGIC)
 
 
 def read_numpy(log: LogFile, request: Request) -> list[Run]:
     """The arrays that may be curves, read as the same lists in JSON would be."""
-    is_npy = log.head.startswith(NPY_MAGIC)
+    is_npy = log.head.startswith(_MAGIC)
     if not log.named and _NOT_CURVES.search(log.stem):
-        return _no_curves(log, "it is named like weights or data")
+        log.leave_out("an array", "it is named like weights or data")
+        return []
     if is_npy and not log.named and STEP_FILE.fullmatch(log.metric):
         return []  # It is read with the curves beside it.
-    arrays = _of_npy(log) if is_npy else npz_arrays(log)
+    arrays = {log.metric: _of_npy(log)} if is_npy else npz_arrays(log)
+    if is_npy and log.steps:
+        steps = _of_npy(log.steps)
+        if steps.ndim == 1 and len(steps) in arrays[log.metric].shape:
+            arrays = {log.steps.metric: steps} | arrays
     has_matrix = any(array.ndim > 1 for array in arrays.values())
     if has_matrix and not log.named and any(map(_NOT_CURVES.search, arrays)):
-        return _no_curves(log, "it holds weights or data")
+        log.leave_out("an array", "it holds weights or data")
+        return []
     has_steps = any(map(keys.is_axis, arrays))
     curves: dict[str, Any] = {}
     for name, array in arrays.items():
@@ -59,9 +69,9 @@ def read_numpy(log: LogFile, request: Request) -> list[Run]:
             curves |= {field: array[field] for field in array.dtype.names}
         elif not (has_shape and array.dtype.kind in "iufbU"):
             why = f"{array.dtype} of the shape {array.shape} is no curve"
+            log.leave_out("an array", why)
             if sure or has_steps:
                 log.notes.append(f"Skipped {name!r}: {why}.")
-            _no_curves(log, why)
         elif array.ndim == 2 and array.shape[1] == len(log.columns):
             log.options_used.add("columns")
             curves |= dict(zip(log.columns, array.T, strict=True))
@@ -70,31 +80,41 @@ def read_numpy(log: LogFile, request: Request) -> list[Run]:
     return data_runs(curves, log, request)
 
 
-def _no_curves(log: LogFile, why: str) -> list[Run]:
-    log.leave_out("an array", why)
-    return []
+def npz_arrays(log: LogFile) -> dict[str, NDArray[Any]]:
+    """An archive's arrays. Those that are pickled are noted and left out."""
+    arrays = {}
+    with log.archive() as archive:
+        for name in archive.namelist():
+            try:
+                arrays[name.removesuffix(".npy")] = _array(archive.read(name))
+            except InputError as error:
+                log.notes.append(f"Skipped {name!r}. {error}")
+    return arrays
 
 
-def _of_npy(log: LogFile) -> dict[str, NDArray[Any]]:
-    """The array under its file's name if that is a metric's, with any steps beside."""
-    if (array := npy_array(_limited(log))) is None:
-        raise InputError(
-            "It holds pickled objects, which are never loaded. Save plain numbers, "
-            "with np.savez for several lists."
-        )
-    if log.steps and (steps := npy_array(_limited(log.steps))) is not None:
-        fits = steps.ndim == 1 and len(steps) in array.shape
-        return ({log.steps.metric: steps} if fits else {}) | {log.metric: array}
-    return {log.metric: array}
+def _of_npy(log: LogFile) -> NDArray[Any]:
+    data = b"".join(islice(log.chunks(), UNPACKED_FLOOR // CHUNK + 1))
+    if len(data) > UNPACKED_FLOOR:
+        raise too_large(UNPACKED_FLOOR)
+    return _array(data)
 
 
-def _limited(log: LogFile) -> bytes:
-    data = bytearray()
-    for chunk in log.chunks():
-        data += chunk
-        if len(data) > UNPACKED_FLOOR:
-            raise too_large(UNPACKED_FLOOR)
-    return bytes(data)
+def _array(data: bytes) -> NDArray[Any]:
+    """Unlike numpy's loader, this allocates nothing for a shape that is not there."""
+    file, npy = io.BytesIO(data), np.lib.format
+    try:
+        first = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
+        shape, by_column, dtype = read_header(file)
+        if not dtype.hasobject:
+            flat = np.frombuffer(data, dtype, math.prod(shape), file.tell())
+            return flat.reshape(shape, order="F" if by_column else "C")
+    except (ValueError, TypeError, OverflowError, SyntaxError) as error:
+        raise InputError(f"It is no whole array ({error}).") from None
+    raise InputError(
+        "It holds pickled objects, which are never loaded. Save plain numbers, "
+        "with np.savez for several lists."
+    )
 
 
 def is_number_lines(log: LogFile) -> bool:
@@ -119,6 +139,6 @@ def read_number_lines(log: LogFile, request: Request) -> list[Run]:
     if _is_one_row(log):
         cells = _CELL.findall(b"".join(blocks(log)).decode())
         table = columns_table({log.metric: cells})
-        return request.runs_of_table(table, log)
-    dialect = Dialect(";", -1, [log.metric], 1, 1.0)
-    return request.runs_of_table(read_table(log, dialect, request), log)
+    else:
+        table = read_table(log, Dialect(";", -1, [log.metric]), request)
+    return request.runs_of_table(table, log)

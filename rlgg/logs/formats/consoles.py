@@ -17,7 +17,7 @@ from ...frame.cells.numbers import parse_number
 from ...frame.infer.table_schema import Schema
 from ...frame.runs import Run
 from ..decode.templates import is_mostly_pairs, without_cut_number
-from ..decode.text import console_has, console_lines, note_skipped
+from ..decode.text import console_lines, lines_with, note_skipped
 from ..files import LogFile
 from ..tables.request import Request
 
@@ -47,7 +47,7 @@ _RULE = re.compile(r"^[^|]*?(?<![-+])-{10,}\s*$")
 
 def is_verl(log: LogFile) -> bool:
     """A line such as `step:1 - key:value - key:value`."""
-    return console_has(log, b"step:", _VERL_LINE)
+    return any(map(_VERL_LINE.search, lines_with(log, b"step:")))
 
 
 def read_verl(log: LogFile, request: Request) -> list[Run]:
@@ -59,7 +59,7 @@ def _verl_records(log: LogFile) -> Iterator[Record]:
     damaged: set[int] = set()
     shown: dict[str, float] = {"step": 0}  # At the latest step.
     previous = validation = ""  # The last is a message whose pieces are being joined.
-    for number, line in console_lines(log, b""):
+    for number, line in console_lines(log):
         if not ("step:" in line and (found := _VERL_LINE.search(line))):
             if "Initial validation" in line and validation:  # The script began again.
                 yield _unshown(validation, shown["step"], shown)
@@ -118,9 +118,7 @@ class _Printed:
 
 def is_trainer(log: LogFile) -> bool:
     """Dicts with an epoch and a loss, which are more than a script's own summaries."""
-    if not console_has(log, b"{'", _LOSS):
-        return False
-    dicts = (body for _, x in console_lines(log, b"{'") for body in _DICT.findall(x))
+    dicts = (body for line in lines_with(log, b"{'") for body in _DICT.findall(line))
     first = list(islice(filter(_LOSS.search, dicts), 2))
     is_sure = any("'learning_rate'" in body for body in first)
     return len(first) == 2 and (is_sure or not is_mostly_pairs(log))
@@ -140,7 +138,7 @@ def read_trainer(log: LogFile, request: Request) -> list[Run]:
 def _trainer_dicts(log: LogFile, redraws: list[_Bar]) -> Iterator[_Printed]:
     """The dicts. Bars that were wiped for a message are added to `redraws`."""
     damaged, bar, last, wiped = [], None, None, False
-    for number, line in console_lines(log, b""):
+    for number, line in console_lines(log):
         head, brace, _ = line.partition("{'")
         wiped |= line.startswith("    ") and line.isspace()
         for found in _BAR.finditer(head):
@@ -200,11 +198,11 @@ def _fit_epochs(steps: list[int], training: list[_Printed]) -> bool:
 
 def is_boxed(log: LogFile) -> bool:
     """Rows with a name and a number, in boxes. One alone may list settings."""
-    if not (console_has(log, b"|", _NUMBER_ROW) and console_has(log, b"-----", _RULE)):
+    if not any(map(_RULE.search, lines_with(log, b"-----"))):
         return False
-    rows = (_NUMBER_ROW.match(line) for _, line in console_lines(log, b"|"))
-    keys = [row[1].strip() for row in islice(filter(None, rows), 500)]
-    return len(set(keys)) < len(keys) or not is_mostly_pairs(log)
+    rows = filter(None, map(_NUMBER_ROW.match, lines_with(log, b"|")))
+    keys = [row[1].strip() for row in islice(rows, 500)]
+    return len(set(keys)) < len(keys) or bool(keys and not is_mostly_pairs(log))
 
 
 def read_boxed(log: LogFile, request: Request) -> list[Run]:
@@ -215,7 +213,7 @@ def read_boxed(log: LogFile, request: Request) -> list[Run]:
 def _boxes(log: LogFile) -> Iterator[dict[str, str]]:
     box: dict[str, str] = {}
     section, damaged = "", []
-    for number, line in console_lines(log, b""):
+    for number, line in console_lines(log):
         if row := _ROW.match(line):
             indent, key, value = row[1], row[2], row[3].strip()
             if key.endswith("/") and not value:

@@ -1,14 +1,18 @@
-"""CSV, TSV and their kin: wide, sparse or long."""
+"""CSV, TSV and their kin: wide, sparse or long, or under pandas' levels of names."""
 
 from __future__ import annotations
 
 import re
+from itertools import dropwhile
 
 from ...errors import InputError
+from ...frame import names
 from ...frame.cells.table import Table
+from ...frame.decisions import LAYOUT
+from ...frame.infer.layouts import unpivot
 from ...frame.runs import Run
-from ..decode.dialect import SPACES, Dialect, is_number
-from ..decode.text import TABLE_SUFFIXES, advise_columns, head_text
+from ..decode.dialect import SPACES, Dialect, is_number, split_line
+from ..decode.text import NAME_COLUMNS, TABLE_SUFFIXES, head_text
 from ..files import LogFile
 from ..tables.delimited import dialect_of, read_table
 from ..tables.nested import RAY_BOOKKEEPING
@@ -19,6 +23,8 @@ DRAWN_NUMBERS = ["layer", "panel", "series"]
 _PAIR = re.compile(r"[a-z](=|: )-?[0-9][-+.0-9e/]*$")
 _BAR = re.compile(r"(^| )[0-9]{1,3}%$")  # What stands before a progress bar.
 _WANDB_RUNS_TABLE = {"Name", "State", "Created", "Runtime"}
+_MOST_LEVELS = 4
+_LINES_TO_TELL = 12
 
 
 def claims(log: LogFile) -> bool:
@@ -33,7 +39,8 @@ def claims(log: LogFile) -> bool:
     if dialect.header == log.columns or dialect.line < 0:
         return True
     if dialect.separator == SPACES or len(dialect.header) == 1:
-        return dialect.fit >= 0.9 and (log.named or _is_all_numbers(log, dialect.line))
+        is_clean = dialect.fit >= 0.9
+        return is_clean and (log.named or all(map(is_number, dialect.rows[0])))
     return dialect.fit > 0.5
 
 
@@ -48,27 +55,20 @@ def _is_printed_line(dialect: Dialect) -> bool:
     return not dialect.rows and any(map(_PAIR.search, dialect.header))
 
 
-def _is_all_numbers(log: LogFile, header_line: int) -> bool:
-    row = head_text(log, 20_000).split("\n")[header_line + 1 :][:1]
-    return all(map(is_number, "".join(row).split()))
-
-
 def read(log: LogFile, request: Request) -> list[Run]:
     """The table's runs."""
-    dialect = dialect_of(log)
-    if dialect is None:
-        advice = advise_columns(log)
+    if (dialect := dialect_of(log)) is None:
         if log.named:
-            raise InputError(f"It has no header. {advice}")
-        log.leave_out("the file", "it has no header", advice)
-        log.advice = f"it has no header. {advice}"
+            raise InputError(f"It has no header. {NAME_COLUMNS}")
+        log.leave_out("the file", "it has no header", NAME_COLUMNS)
+        log.advice = f"it has no header. {NAME_COLUMNS}"
         return []
     header = set(dialect.header)
-    if not log.named and dialect.header[:3] == DRAWN_NUMBERS:
+    lists_runs = "Name" in header and len(header & _WANDB_RUNS_TABLE) >= 3
+    lists_runs &= not request.run
+    if not log.named and (lists_runs or dialect.header[:3] == DRAWN_NUMBERS):
         return []
-    if "Name" in header and len(header & _WANDB_RUNS_TABLE) >= 3 and not request.run:
-        if not log.named:
-            return []
+    if lists_runs:
         raise InputError(
             "It is W&B's table of runs, which has final values but no curves. Export "
             "a chart or a run's history, or read the final values with run='Name'."
@@ -89,3 +89,66 @@ def _pop_ray_config(table: Table) -> dict[str, str]:
             for label in table.pop_labels(name).dropna()[-1:]:
                 config[name.removeprefix("config/")] = label
     return config
+
+
+def has_levels(log: LogFile) -> bool:
+    """Full rows of names, above a row that names only the index, as pandas writes."""
+    return _levels(log) is not None
+
+
+def read_levels(log: LogFile, request: Request) -> list[Run]:
+    """A level that has a name is an identifier. The others make the key."""
+    found = _levels(log)
+    assert found is not None
+    dialect, levels = found
+    index = [i for i, name in enumerate(dialect.header) if name] or [0]
+    titles = [next(filter(None, (row[i] for i in index)), "") for row in levels]
+    header, moved, cells = list(dialect.header), {}, [""] * len(levels)
+    for i in (i for i in range(len(header)) if i not in index):
+        # A workbook writes an upper name once, over all of its columns.
+        upper = zip(levels[:-1], cells, strict=False)
+        cells = [*(row[i] or before for row, before in upper), levels[-1][i]]
+        parts = list(zip(titles, cells, strict=True))
+        key = "/".join(cell for title, cell in parts if cell and not title)
+        header[i] = f"\0{i}"
+        moved[header[i]] = key or "value", {t: cell for t, cell in parts if t}
+    table = read_table(log, dialect._replace(header=header), request.whole())
+    table.decide(LAYOUT, f"the header has {len(levels)} levels", "pandas writes it so")
+    return request.runs_of_table(unpivot(table, moved), log)
+
+
+def _levels(log: LogFile) -> tuple[Dialect, list[list[str]]] | None:
+    """The dialect, whose header has the names of the index, and the levels."""
+    if not (dialect := dialect_of(log)) or (mark := dialect.separator[0]) not in ",\t;":
+        return None
+    lines = head_text(log, 50_000).split("\n", _LINES_TO_TELL)[:-1]
+    split = ([cell.strip() for cell in split_line(line, mark)] for line in lines)
+    filled = {number: row for number, row in enumerate(split) if any(row)}
+    numbers = list(dropwhile(lambda n: _is_title(filled[n]), filled))
+    rows = [filled[number] for number in numbers]
+    # The top level leaves the index's cell empty, or repeats its names.
+    if len(rows) < 3 or len(set(rows[0]) - {""}) == (width := len(rows[0])):
+        return None
+    if len(rows[1]) != width or is_number(rows[1][0]):
+        return None
+    for count, row in enumerate(rows[2 : _MOST_LEVELS + 1], 2):
+        if len(row) != width or is_number(row[0]):
+            break
+        if _names_the_index(row):
+            return Dialect(mark, numbers[count], row), rows[:count]
+    # With no name for the index, its row is missing.
+    repeats = not rows[0][0] and all(rows[0][1:]) and len(set(rows[0])) < width
+    if repeats and not any(map(is_number, rows[1])):
+        return Dialect(mark, numbers[1], [""] * width), rows[:2]
+    return None
+
+
+def _is_title(row: list[str]) -> bool:
+    return len(row) < 3 or not any(row[1:])
+
+
+def _names_the_index(row: list[str]) -> bool:
+    cells = list(filter(None, row))
+    tests = names.may_shape_table, names.names_runs, names.is_setting_name
+    is_named = any(test(cell) for cell in cells for test in tests)
+    return is_named and len(cells) < len(row) - 1 and not any(map(is_number, cells))

@@ -1,4 +1,4 @@
-"""Tables that come as rows of cells: the sheets of a workbook, Markdown's tables."""
+"""Files of several tables: a workbook's sheets, and Markdown. Each is read as a CSV."""
 
 from __future__ import annotations
 
@@ -11,13 +11,11 @@ from typing import Any
 
 from ...errors import InputError
 from ...frame.runs import Run, distinct_names
-from ..decode.archive import checked_zip
 from ..decode.text import console_lines, head_text
 from ..files import UNPACKED_FLOOR, LogFile, too_large
 from ..tables.request import Request
 
-Grids = Callable[[LogFile], Iterable[tuple[str, Iterable[Sequence[Any]]]]]
-Read = Callable[[LogFile, Request], Any]  # Its runs, or a finished frame.
+Grid = tuple[str, Iterable[Sequence[Any]]]  # A title, and rows of cells.
 
 _MOST_CELLS = UNPACKED_FLOOR // 8  # Empty ones count: a far cell is small in the file.
 _RULE = re.compile(r"^(?=.*\|)[ \t|:]*-[ \t|:-]*$", re.MULTILINE)
@@ -32,33 +30,6 @@ def is_workbook(log: LogFile) -> bool:
     return log.head.startswith(b"PK\x03\x04") and b"xl/" in log.head
 
 
-def sheets(log: LogFile) -> Iterator[tuple[str, Iterator[tuple[Any, ...]]]]:
-    """Each sheet's title and rows. A formula gives the value that was saved with it."""
-    try:
-        import openpyxl
-    except ImportError:
-        raise InputError("Workbooks need openpyxl: pip install 'rlgg[xlsx]'.") from None
-    with checked_zip(log) as archive, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # About styles.
-        try:
-            book = openpyxl.load_workbook(archive.fp, read_only=True, data_only=True)
-            yield from ((sheet.title, _rows(sheet)) for sheet in book.worksheets)
-        except (KeyError, TypeError, SyntaxError) as error:
-            raise InputError(f"The workbook is damaged ({error}).") from None
-
-
-def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
-    sheet.reset_dimensions()  # Some writers state a wrong size.
-    rows, width = [], 0
-    for row in sheet.iter_rows(values_only=True):
-        if any(cell is not None for cell in row):
-            rows.append(row)
-            width = max(width, len(row))
-        if len(rows) * width > _MOST_CELLS:
-            raise too_large(UNPACKED_FLOOR)
-    return ((*row, *[None] * (width - len(row))) for row in rows)
-
-
 def is_markdown(log: LogFile) -> bool:
     """A table's rule: anywhere in a .md file, and else under the first row of cells."""
     start = head_text(log)
@@ -69,29 +40,84 @@ def is_markdown(log: LogFile) -> bool:
     return _RULE.search(start) is not None
 
 
-def markdown_tables(log: LogFile) -> Iterator[tuple[str, list[list[str]]]]:
-    """Each table's heading and rows."""
-    tables = list(_tables(log))
-    titles = distinct_names([title for title, _ in tables])
-    return zip(titles, (rows for _, rows in tables), strict=True)
+def tables(log: LogFile) -> Iterator[tuple[str, LogFile]]:
+    """Each table of a workbook or of Markdown: its title, and a CSV file in memory."""
+    for title, rows in _sheets(log) if is_workbook(log) else _markdown_tables(log):
+        text = io.StringIO()
+        text.write("sep=,\n")
+        csv.writer(text, lineterminator="\n").writerows(rows)
+        table = LogFile("grid.csv", named=log.named, content=text.getvalue().encode())
+        table.columns, table.options_used = log.columns, log.options_used
+        table.decisions = log.decisions
+        yield title, table
 
 
-def _tables(log: LogFile) -> Iterator[tuple[str, list[list[str]]]]:
-    title, above, rows = "table", "", list[list[str]]()
-    for _, line in console_lines(log, b""):
-        if rows and "|" in line:
-            if not _RULE.match(line):
-                rows.append(_cells(line))
-        elif rows:
-            yield title, rows
-            rows = []
-        elif _RULE.match(line):
-            rows = [_cells(above)]
-        if line.startswith("#") and not rows:
+def read(
+    read_csv: Callable[[LogFile, Request], Any], log: LogFile, request: Request
+) -> list[Run]:
+    """The tables' runs. If several have any, their titles are an identifier."""
+    column = "sheet" if is_workbook(log) else "table"
+    found, problems = dict[str, list[Run]](), []
+    for title, table in tables(log):
+        try:
+            runs = read_csv(table, request)
+        except InputError as error:
+            problems.append(f"In the {column} {title!r}: {error}")
+            continue
+        log.notes += [f"In the {column} {title!r}: {note}" for note in table.notes]
+        if isinstance(runs, list) and runs:
+            found[title] = runs
+        else:
+            log.leave_out(f"the {column} {title!r}", "it has no numbers")
+    if problems and not found:
+        raise InputError(problems[0])
+    log.notes += problems
+    if len(found) > 1:
+        for title, runs in found.items():
+            for run in runs:
+                run.name = "/".join(filter(None, (title, run.name)))
+                run.labels = {column: title} | run.labels
+    return [run for runs in found.values() for run in runs]
+
+
+def _sheets(log: LogFile) -> Iterator[Grid]:
+    """A formula gives the value that was saved with it."""
+    try:
+        import openpyxl
+    except ImportError:
+        raise InputError("Workbooks need openpyxl: pip install 'rlgg[xlsx]'.") from None
+    with log.archive() as archive, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # About styles.
+        book = openpyxl.load_workbook(archive.fp, read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # Some writers state a wrong size.
+            rows, width = [], 0
+            for row in sheet.iter_rows(values_only=True):
+                if any(cell is not None for cell in row):
+                    rows.append(row)
+                    width = max(width, len(row))
+                if len(rows) * width > _MOST_CELLS:
+                    raise too_large(UNPACKED_FLOOR)
+            yield sheet.title, [(*row, *[None] * (width - len(row))) for row in rows]
+
+
+def _markdown_tables(log: LogFile) -> Iterator[Grid]:
+    """A table starts above a rule, and has the title of the heading above it."""
+    titles, grids = list[str](), list[list[list[str]]]()
+    title, above, is_within = "table", "", False
+    for _, line in console_lines(log):
+        is_within &= "|" in line
+        if _RULE.match(line):
+            if not is_within:
+                titles.append(title)
+                grids.append([_cells(above)])
+            is_within = True
+        elif is_within:
+            grids[-1].append(_cells(line))
+        elif line.startswith("#"):
             title = line.strip("# \n") or title
         above = line
-    if rows:
-        yield title, rows
+    return zip(distinct_names(titles), grids, strict=True)
 
 
 def _cells(line: str) -> list[str]:
@@ -99,44 +125,5 @@ def _cells(line: str) -> list[str]:
     return [_EMPHASIS.sub("", cell.strip()) for cell in cells]
 
 
-def as_csv(rows: Iterable[Sequence[Any]], log: LogFile) -> LogFile:
-    """One grid of a file, as a CSV file in memory."""
-    text = io.StringIO()
-    text.write("sep=,\n")
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    sheet = LogFile("grid.csv", named=log.named, content=text.getvalue().encode())
-    sheet.columns, sheet.options_used = log.columns, log.options_used
-    sheet.decisions = log.decisions
-    return sheet
-
-
-def grid_runs(
-    grids: Grids, column: str, read_csv: Read, log: LogFile, request: Request
-) -> list[Run]:
-    """The runs of some named grids, each read as the same CSV would be.
-
-    With several grids, `column` holds their names.
-    """
-    found: list[tuple[str, list[Run]]] = []
-    problems = []
-    for name, rows in grids(log):
-        sheet = as_csv(rows, log)
-        try:
-            runs = read_csv(sheet, request)
-        except InputError as error:
-            problems.append(f"In the {column} {name!r}: {error}")
-            continue
-        log.notes += [f"In the {column} {name!r}: {note}" for note in sheet.notes]
-        if isinstance(runs, list) and runs:
-            found.append((name, runs))
-        else:
-            log.leave_out(f"the {column} {name!r}", "it has no numbers")
-    if problems and not found:
-        raise InputError(problems[0])
-    log.notes += problems
-    for name, runs in found:
-        for run in runs:
-            if len(found) > 1:
-                run.name = "/".join(filter(None, (name, run.name)))
-                run.labels = {column: name} | run.labels
-    return [run for _, runs in found for run in runs]
+def as_csv(table: LogFile, log: LogFile) -> LogFile:
+    return table

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,18 +19,15 @@ from . import (
     eval_results,
     grids,
     json_files,
-    mlflow_files,
-    mlflow_store,
-    pandas_levels,
+    mlflow,
     printed,
     sample_dump,
     sb3,
     stored,
     tensorboard,
     trackio,
+    wandb,
     wandb_binary,
-    wandb_chart,
-    wandb_history,
 )
 from .sessions import join_sessions
 
@@ -47,7 +44,8 @@ class Format:
     join: Callable[[Sequence[Run]], Run] | None = None
     # Adds what lies beside those files, and returns notes.
     annotate: Callable[[Run, LogFile, Request], list[str]] | None = None
-    grids: grids.Grids | None = None  # Its tables, if it has several.
+    # Its titled tables, if it has several.
+    grids: Callable[[LogFile], Iterable[tuple[str, LogFile]]] | None = None
     on_request: bool = False  # Such files often lie beside logs, and must be asked for.
     rounds: bool = False  # It is believed only after the formats that are exact.
 
@@ -62,13 +60,6 @@ def _read_any(log: LogFile, request: Request) -> list[Run] | pd.DataFrame:
     return kind.read(log, request) if (kind := format_of(log)) else []
 
 
-def _of_grids(
-    name: str, claims: Callable[[LogFile], bool], found: grids.Grids, column: str
-) -> Format:
-    read = partial(grids.grid_runs, found, column, _read_any)
-    return Format(name, claims, read, grids=found, on_request=name == "workbook")
-
-
 def _is_plainly_printed(log: LogFile) -> bool:
     """Such a log is no table, whatever its first lines look like."""
     return (
@@ -76,6 +67,7 @@ def _is_plainly_printed(log: LogFile) -> bool:
     )
 
 
+_read_grids = partial(grids.read, _read_any)
 _optional = partial(Format, on_request=True)
 _console = partial(Format, rounds=True)
 _printed = partial(_optional, "printed log", read=printed.read_printed, rounds=True)
@@ -84,26 +76,26 @@ _printed = partial(_optional, "printed log", read=printed.read_printed, rounds=T
 # points, the earlier is believed.
 FORMATS = (
     _console("line template", printed.fits_template, printed.read_template),
-    Format("wandb history", wandb_history.claims, wandb_history.read),
+    Format("wandb history", wandb.is_fetched, wandb.read_fetched),
     Format("trackio", trackio.claims, trackio.read),
-    Format("mlflow store", mlflow_store.claims, mlflow_store.read),
+    Format("mlflow store", mlflow.is_store, mlflow.read_store),
     Format(
         "tensorboard", tensorboard.is_events, tensorboard.read_events, join_sessions
     ),
     Format("wandb binary", wandb_binary.claims, wandb_binary.read, join_sessions),
     Format(
         "mlflow files",
-        mlflow_files.claims,
-        mlflow_files.read,
-        mlflow_files.join,
-        mlflow_files.annotate,
+        mlflow.is_metric_file,
+        mlflow.read_metric_file,
+        mlflow.join_metric_files,
+        mlflow.annotate,
     ),
     Format("sample dump", sample_dump.claims, sample_dump.read),
     Format("sb3 evaluations", sb3.is_evaluations, sb3.read_evaluations),
     Format("parquet", stored.is_parquet, stored.read_parquet),
     Format("stored csv", stored.is_stored_csv, stored.read_stored_csv),
     _optional("numpy arrays", arrays.is_numpy, arrays.read_numpy),
-    _of_grids("workbook", grids.is_workbook, grids.sheets, "sheet"),
+    _optional("workbook", grids.is_workbook, _read_grids, grids=grids.tables),
     _optional("eval results", eval_results.claims, eval_results.read),
     Format("sacred", json_files.is_sacred, json_files.read_sacred),
     Format(
@@ -116,12 +108,12 @@ FORMATS = (
     Format("sb3 monitor", sb3.is_monitor, sb3.read_monitor, sb3.join_monitors),
     Format("tensorboard download", tensorboard.is_download, tensorboard.read_download),
     Format("json document", json_files.is_document, json_files.read_document),
-    Format("wandb chart", wandb_chart.claims, wandb_chart.read),
+    Format("wandb chart", wandb.is_chart, wandb.read_chart),
     _console("verl console", consoles.is_verl, consoles.read_verl),
     _console("trainer console", consoles.is_trainer, consoles.read_trainer),
     _printed(_is_plainly_printed),
-    Format("pandas levels", pandas_levels.claims, pandas_levels.read),
-    _of_grids("markdown", grids.is_markdown, grids.markdown_tables, "table"),
+    Format("pandas levels", delimited_table.has_levels, delimited_table.read_levels),
+    Format("markdown", grids.is_markdown, _read_grids, grids=grids.tables),
     _console("boxed console", consoles.is_boxed, consoles.read_boxed),
     _optional("number lines", arrays.is_number_lines, arrays.read_number_lines),
     Format("delimited table", delimited_table.claims, delimited_table.read),

@@ -98,7 +98,7 @@ def read_template(log: LogFile, request: Request) -> list[Run]:
 
 def _matches(log: LogFile, decimal: str | None = None) -> Iterator[dict[str, object]]:
     forms = [compile_template(template) for template in log.templates]
-    for _, line in console_lines(log, b""):
+    for _, line in console_lines(log):
         for form, fields in forms:
             for match in form.finditer(line):
                 record = dict(zip(fields, match.groups(), strict=True))

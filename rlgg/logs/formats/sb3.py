@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from ...errors import InputError
 from ...frame.cells.records import columns_table
 from ...frame.infer.layouts import settle_mixed_columns
 from ...frame.infer.table_schema import Schema
 from ...frame.runs import Points, Run, whole_if_possible
 from ..decode import json_text
-from ..decode.archive import npz_arrays
 from ..decode.text import head_text
 from ..files import LogFile
 from ..tables.delimited import dialect_of, read_table
 from ..tables.nested import data_runs
 from ..tables.request import Request
+from .arrays import npz_arrays
+from .sessions import join_sessions
 
 _COLUMNS = {"r", "l", "t"}
 _STEP_NAME = "timesteps"
@@ -69,22 +68,14 @@ def read_monitor(log: LogFile, request: Request) -> list[Run]:
 
 def join_monitors(runs: Sequence[Run]) -> Run:
     """Parallel environments are one run, with their episodes in order of time."""
-    lengths = [run.metrics["l"] for run in runs]
-    every = Points.join(lengths)
-    by_time = np.argsort(every.extra["wall_time"], kind="stable")
-    place = np.argsort(by_time)
-    steps = whole_if_possible(np.cumsum(every.value[by_time]))
-    parts: dict[str, list[Points]] = {}
-    offset = 0
-    for run, own in zip(runs, lengths, strict=True):
-        for name, points in run.metrics.items():
-            order = place[offset + np.searchsorted(own.order, points.order)]
-            parts.setdefault(name, []).append(
-                replace(points, step=steps[order], order=order)
-            )
-        offset += len(own)
-    metrics = {name: Points.join(found) for name, found in parts.items()}
-    metrics = {name: p.take(np.argsort(p.order)) for name, p in metrics.items()}
+    metrics = join_sessions(runs).metrics
+    lengths = metrics["l"]
+    by_time = np.argsort(lengths.extra["wall_time"], kind="stable")
+    steps = whole_if_possible(np.cumsum(lengths.value[by_time]))
+    for name, points in metrics.items():
+        order = by_time.argsort()[lengths.order.searchsorted(points.order)]
+        points.step, points.order = steps[order], order
+        metrics[name] = points.take(order.argsort())
     return Run(metrics, _STEP_NAME, config=runs[0].config)
 
 
@@ -107,24 +98,19 @@ def is_evaluations(log: LogFile) -> bool:
 def read_evaluations(log: LogFile, request: Request) -> list[Run]:
     """One point an evaluation: the mean of its episodes."""
     arrays = npz_arrays(log)
-    steps = arrays.pop("timesteps", np.zeros(0))
-    fitting = {
-        name: array
-        for name, array in arrays.items()
-        if array.shape[:1] == steps.shape and array.dtype.kind in "iufb"
-    }
-    if "results" not in fitting or steps.dtype.kind not in "iuf":
-        return data_runs({"timesteps": steps} | arrays, log, request)  # Someone's own.
+    steps, results = (
+        arrays.get(name, np.zeros(0)) for name in ("timesteps", "results")
+    )
+    if not results.size or results.shape[:1] != steps.shape:
+        return data_runs(arrays, log, request)  # It is someone's own.
     request.refuse_columns()
-    if not np.isfinite(steps).all():
-        raise InputError("Its timesteps are not all numbers.")
-    for name in arrays.keys() - fitting.keys():
-        log.notes.append(f"Skipped {name!r}, which is not one row an evaluation.")
-    with np.errstate(invalid="ignore"):
-        means = {
-            _KEYS.get(name, name): array.reshape(len(steps), -1).mean(1, np.float64)
-            for name, array in fitting.items()
-            if array.size
-        }
-    table = columns_table({"timesteps": steps} | means)
+    means = {}
+    for name, array in arrays.items():
+        if array.size and array.shape[:1] == steps.shape and array.dtype.kind in "iufb":
+            with np.errstate(invalid="ignore"):
+                mean = array.reshape(len(steps), -1).mean(1, np.float64)
+            means[_KEYS.get(name, name)] = mean
+        else:
+            log.notes.append(f"Skipped {name!r}, which is not one row an evaluation.")
+    table = columns_table(means)
     return request.runs_of_table(table, log, schema=Schema(step="timesteps"))
