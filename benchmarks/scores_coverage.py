@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 import rlgg as rl
-from rlgg.analysis.intervals import IntervalRule
-from rlgg.analysis.scores.statistics import STATISTICS, Sample, aggregates, improvement
+from rlgg.analysis.intervals import IntervalRule, Sample
+from rlgg.analysis.scores.statistics import STATISTICS, aggregates, improvement
 
 SEEDS = (3, 5, 10)
 RUNS_FOR_TRUTH = 50_000

@@ -13,12 +13,12 @@ from ..errors import InputError, one_of
 from .trace import Floats
 
 Center: TypeAlias = Literal["mean", "median", "iqm"] | Callable[..., Any]
-CENTERS = ("mean", "median", "iqm")
 
 
 def check_center(center: Any) -> Center:
     """Read the `center=` argument."""
-    return center if callable(center) else one_of("center", center, CENTERS)
+    names = "mean", "median", "iqm"
+    return center if callable(center) else one_of("center", center, names)
 
 
 def center_of(values: Floats, center: Center, tasks: NDArray | None = None) -> Floats:

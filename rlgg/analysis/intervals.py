@@ -1,9 +1,6 @@
 """The interval around the centre of several runs, for curves, bars and tables alike.
 
-`values` is a (runs, steps) matrix, with NaN where a run has no value. `tasks` has a
-code for each run's task. Where one run was scored on several tasks, `owners` has a
-code for the run behind each row. `benchmarks/scores_coverage.py` measures how often
-the intervals hold.
+`benchmarks/scores_coverage.py` measures how often the intervals hold.
 """
 
 from __future__ import annotations
@@ -11,7 +8,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from numbers import Integral, Real
 from statistics import NormalDist
@@ -22,14 +19,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, one_of
 from ..frame.names import words
-from .centers import (
-    CENTERS,
-    Center,
-    center_of,
-    influences,
-    members_of,
-    resampled_centers,
-)
+from .centers import Center, center_of, influences, members_of, resampled_centers
 from .trace import Floats
 
 Interval: TypeAlias = Literal[
@@ -134,22 +124,6 @@ class Error(NamedTuple):
     variances: Floats
     freedoms: Floats
 
-    @staticmethod
-    def of_mean(values: Floats, tasks: Codes = None, owners: Codes = None) -> Error:
-        """The error of a mean in which every task weighs the same."""
-        members: Any = [slice(None)] if tasks is None else members_of(tasks)
-        parts = [_deviations(values[own]) for own in members]
-        freedoms = np.array([freedom for _, freedom in parts])
-        scales = 1 / (freedoms * (freedoms + 1) * len(members) ** 2)
-        if owners is None:
-            squares = [np.einsum("ns,ns->s", own, own) for own, _ in parts]
-            return Error(squares * scales, freedoms)
-        # One run's luck is the same on every task, so it adds up before it is squared.
-        totals = np.zeros((owners.max() + 1, values.shape[1]))
-        for own, (deviations, _), scale in zip(members, parts, scales, strict=True):
-            totals[owners[own]] += deviations * np.sqrt(scale)
-        return Error((totals**2).sum(axis=0)[None], freedoms.min(axis=0)[None])
-
     def joined(self, other: Error) -> Error:
         """The error of a difference between independent estimates."""
         return Error(*map(np.vstack, zip(self, other, strict=True)))
@@ -157,6 +131,11 @@ class Error(NamedTuple):
     @property
     def size(self) -> Floats:
         return np.sqrt(self.variances.sum(axis=0))
+
+    @property
+    def of_one_seed(self) -> Floats:
+        """The variances that one run in each group would add."""
+        return self.variances * (self.freedoms + 1)
 
     @property
     def freedom(self) -> Floats:
@@ -171,6 +150,50 @@ class Error(NamedTuple):
     def half(self, level: float) -> Floats:
         """How far a t interval reaches to each side."""
         return self.size * _t_quantile((1 + level) / 2, self.freedom)
+
+
+class Sample(NamedTuple):
+    """Some runs' values as a (runs, steps) matrix, with NaN where a run has none."""
+
+    values: Floats
+    # A code for each run's task. Every task weighs the same.
+    tasks: Codes = None
+    # Where one run was scored on several tasks, a code for the run behind each row.
+    owners: Codes = None
+    limits: Limits = UNLIMITED
+
+    @property
+    def strata(self) -> NDArray[np.integer]:
+        return np.zeros(len(self.values), int) if self.tasks is None else self.tasks
+
+    @property
+    def runs(self) -> NDArray[np.intp]:
+        """How many runs each task has."""
+        return np.bincount(self.strata)
+
+    @property
+    def trials(self) -> int:
+        """How many of the runs are independent."""
+        return len(self.values) if self.owners is None else self.owners.max() + 1
+
+    def center(self, center: Center = "mean") -> Floats:
+        return center_of(self.values, center, self.tasks)
+
+    def error(self) -> Error:
+        """The standard error of the mean."""
+        values, tasks, owners, _ = self
+        members: Any = [slice(None)] if tasks is None else members_of(tasks)
+        parts = [_deviations(values[own]) for own in members]
+        freedoms = np.array([freedom for _, freedom in parts])
+        scales = 1 / (freedoms * (freedoms + 1) * len(members) ** 2)
+        if owners is None:
+            squares = [np.einsum("ns,ns->s", own, own) for own, _ in parts]
+            return Error(squares * scales, freedoms)
+        # One run's luck is the same on every task, so it adds up before it is squared.
+        totals = np.zeros((self.trials, values.shape[1]))
+        for own, (deviations, _), scale in zip(members, parts, scales, strict=True):
+            totals[owners[own]] += deviations * np.sqrt(scale)
+        return Error((totals**2).sum(axis=0)[None], freedoms.min(axis=0)[None])
 
 
 @dataclass(frozen=True)
@@ -200,36 +223,32 @@ class IntervalRule:
         """How many resamples a band takes, or 0 if it has a formula."""
         if self.kind == "bootstrap":
             return self.reps
-        with_formulas = CENTERS if tasks is None else ("mean", "iqm")
-        if center in with_formulas or self.kind not in ("auto", "t", "se"):
+        has_formula = center in ("mean", "iqm") or (
+            center == "median" and tasks is None
+        )
+        if has_formula or self.kind not in ("auto", "t", "se"):
             return 0
         return min(self.reps, _ERROR_RESAMPLES)
 
-    def band(
-        self,
-        values: Floats,
-        center: Center = "mean",
-        tasks: Codes = None,
-        owners: Codes = None,
-        limits: Limits = UNLIMITED,
-    ) -> Edges:
-        """The interval's ends at each step. Only "auto" keeps within `limits`."""
+    def band(self, values: Floats, center: Center, *rest: Any) -> Edges:
+        return self.edges(Sample(values, *rest), center)
+
+    def edges(self, sample: Sample, center: Center = "mean") -> Edges:
+        """The interval's ends at each step. Only "auto" keeps within the limits."""
         if self.kind == "range":
-            return np.fmin.reduce(values), np.fmax.reduce(values)
+            return np.fmin.reduce(sample.values), np.fmax.reduce(sample.values)
         if self.kind == "quartiles":
             low, high = (partial(np.quantile, q=share) for share in (0.25, 0.75))
-            return center_of(values, low), center_of(values, high)
+            return center_of(sample.values, low), center_of(sample.values, high)
         if self.kind == "bootstrap":
-            return self.percentiles(self._centers(values, center, tasks, owners))
+            return self.percentiles(self._centers(sample, center))
         if self.kind == "sd":
-            # The spread of one seed's score, which over tasks is that of its average.
-            error = Error.of_mean(values, tasks, owners)
-            half = np.sqrt((error.variances * (error.freedoms + 1)).sum(axis=0))
+            half = np.sqrt(sample.error().of_one_seed.sum(axis=0))
         else:
-            error = self._error(values, center, tasks, owners)
+            error = self._error(sample, center)
             half = error.size if self.kind == "se" else error.half(self.level)
-        middle = center_of(values, center, tasks)
-        limits = limits if self.kind == "auto" else UNLIMITED
+        middle = sample.center(center)
+        limits = sample.limits if self.kind == "auto" else UNLIMITED
         return np.clip(middle - half, *limits), np.clip(middle + half, *limits)
 
     def resampled(self, statistic: Callable[..., Floats], *tasks: NDArray) -> Floats:
@@ -253,20 +272,19 @@ class IntervalRule:
             low, high = np.nanquantile(resampled, shares, axis=0)
         return low, high
 
-    def _error(
-        self, values: Floats, center: Center, tasks: Codes, owners: Codes
-    ) -> Error:
+    def _error(self, sample: Sample, center: Center) -> Error:
+        values, tasks, owners, _ = sample
         if center == "mean":
-            return Error.of_mean(values, tasks, owners)
+            return sample.error()
         if not (reps := self.resamples(center, tasks)):
-            error = Error.of_mean(influences(values, center, tasks), tasks, owners)
+            error = Sample(influences(values, center, tasks), tasks, owners).error()
             # A shared run drags the cuts along with it, as a jackknife would show.
             more = 1 if owners is None else 1 + 1 / error.freedoms
-            return error._replace(variances=error.variances * more)
-        few = IntervalRule(reps=reps, seed=self.seed)
-        deviations, freedom = _deviations(few._centers(values, center, tasks, owners))
+            return Error(error.variances * more, error.freedoms)
+        centers = replace(self, reps=reps)._centers(sample, center)
+        deviations, freedom = _deviations(centers)
         variance = (deviations**2).sum(axis=0) / freedom
-        freedom = Error.of_mean(values, tasks, owners).freedoms.min(axis=0)
+        freedom = sample.error().freedoms.min(axis=0)
         # Resampled, n runs vary only (n - 1) / n as much as new ones would.
         variance *= (freedom + 1) / freedom
         if center == "median" and tasks is not None and owners is None:
@@ -276,10 +294,8 @@ class IntervalRule:
             freedom = freedom * np.maximum(near.sum(axis=0) - 1, 1)
         return Error(variance[None], freedom[None])
 
-    def _centers(
-        self, values: Floats, center: Center, tasks: Codes, owners: Codes
-    ) -> Floats:
-        strata = np.zeros(len(values), int) if tasks is None else tasks
+    def _centers(self, sample: Sample, center: Center) -> Floats:
+        (values, tasks, owners, _), strata = sample, sample.strata
         if owners is not None:
             # Whole runs are drawn, among those that were scored on the same tasks.
             owners = np.unique(owners, return_inverse=True)[1]

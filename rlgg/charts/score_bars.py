@@ -90,15 +90,16 @@ def score_bars(
     stat: Any = partial(stat_curve, center=center, interval=interval, level=level)
     if problem is None:
         found = ScoreFrame.of(scores, *shared, apart=facets)
-        clauses, columns = remarks(found, labels), facets
+        table, clauses = score_rows(found, facets, labels), remarks(found, labels)
     elif facets or center != "mean":
         raise InputError("With problem=, leave out facet= and center=.")
     else:
         rule = IntervalRule(interval, level)
-        benchmark = only_metric(scores, rule, *shared, problem)
+        benchmark = only_metric(scores, rule, *shared, problem=problem)
         found, stat = _estimated(benchmark, overall), stat_given
-        clauses, columns = caption("means", benchmark), ["low", "high"]
-    by, task, table = found.by, found.task, score_rows(found, columns, labels)
+        table = score_rows(found, ["low", "high"], labels)
+        clauses = caption("means", benchmark)
+    by, task = found.by, found.task
     table.x, table.x_title, table.x_unit = task or by, "", ""
     groups: list[dict[str, Any]] = [{}]
     if overall is not None and not (task or facets):
@@ -106,13 +107,9 @@ def score_bars(
     if overall is not None and problem is None:
         tasks = task or table.facets(facet)[-1]
         groups = Overall.add_to(table, overall, tasks).layer_options()
+    facet = facet or "auto"
     plot = chart(
-        table,
-        color=by,
-        paints="fill",
-        linetype=None,
-        facet=facet or "auto",
-        limits=limits,
+        table, color=by, paints="fill", linetype=None, facet=facet, limits=limits
     )
     dodge = position_dodge(_WIDTH, preserve="single") if task else "identity"
     cap = 0.3 * _WIDTH
@@ -134,7 +131,7 @@ def _estimated(benchmark: Benchmark, overall: str | None) -> ScoreFrame:
     places = places if overall is None else {overall: benchmark.tasks} | places
     bars = pd.DataFrame(
         {scores.by: method, scores.task or "task": place, "run": f"{method}/{place}"}
-        | benchmark.estimates(method, ["mean"], tasks)[0]._asdict()
+        | benchmark.on(tasks).estimates(method, ["mean"])[0]._asdict()
         for method in benchmark.methods
         for place, tasks in places.items()
     ).assign(metric=benchmark.metric)

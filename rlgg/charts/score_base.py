@@ -10,10 +10,10 @@ import pandas as pd
 from plotnine import geom_blank
 
 from ..analysis.scores.benchmark import Benchmark
-from ..analysis.scores.score_frame import STOPPED_AT, ScoreFrame
+from ..analysis.scores.score_frame import STOPPED_AT, ScoreFrame, not_finite
 from ..arguments import Labels, as_labels, as_list
 from ..errors import InputError, listed, suggest, warn
-from ..frame.categories import as_label
+from ..frame.categories import constant, numbered
 from ..frame.direction import BETTER
 from ..frame.schema import OPTIONAL
 from ..grammar.compute.clipping import Estimates
@@ -68,10 +68,10 @@ def method_labels(benchmark: Benchmark, labels: Labels) -> dict[str, str]:
     return shown
 
 
-def unlabelled(method: object, shown: Mapping[str, str]) -> object:
-    """The method that a user means, by its name or by its label."""
-    names = {label: name for name, label in shown.items()}
-    return method if as_label(method) in shown else names.get(str(method), method)
+def baseline_of(benchmark: Benchmark, asked: object, shown: Mapping[str, str]) -> str:
+    """The method that `baseline=` means, by its name or by its label."""
+    names = {label: name for name, label in shown.items() if label not in shown}
+    return benchmark.baseline(names.get(str(asked), asked))
 
 
 def basis(*found: Benchmark) -> str:
@@ -91,68 +91,52 @@ def basis(*found: Benchmark) -> str:
 
 def stopped_early(scores: ScoreFrame, labels: Labels = None) -> str:
     """A clause such as "4 runs of B stopped early, at step 10k", or ""."""
-    rows = scores.rows
-    if STOPPED_AT not in rows or (short := rows.dropna(subset=STOPPED_AT)).empty:
+    if (short := scores.rows.dropna(subset=STOPPED_AT)).empty:
         return ""
     ends = (compact(float(f"{x:.3g}")) for x in short[STOPPED_AT].agg(["min", "max"]))
     steps = " to ".join(dict.fromkeys(ends))
     names = labelled(short[scores.by].unique(), labels).values()
-    is_telling = rows[scores.by].nunique() > 1 and len(names) <= _MOST_NAMED
+    is_telling = scores.rows[scores.by].nunique() > 1 and len(names) <= _MOST_NAMED
     whose = f" of {' and '.join(names)}" if is_telling else ""
     count = short["run"].nunique()
     return f"{count} run{'s' * (count > 1)}{whose} stopped early, at step {steps}"
 
 
-def failed_cells(scores: ScoreFrame) -> list[str]:
-    """The names of the bars or points that have a NaN among their scores."""
-    failed = scores.rows[scores.rows["value"].isna()][scores.keys]
-    return [", ".join(map(str, row)) for row in failed.drop_duplicates().to_numpy()]
-
-
 def remarks(scores: ScoreFrame, labels: Labels = None) -> list[str]:
     """The clauses of a chart's caption that say what its marks cannot."""
-    clauses = [*scores.notes, *filter(None, [stopped_early(scores, labels)])]
-    if failed := failed_cells(scores):
-        clauses.append(f"a NaN score leaves no mean for {listed(failed, 3)}")
     lower = [key_title(name) for name, way in scores.ways.items() if way == "lower"]
     which = "" if len(lower) == len(scores.ways) else f" for {', '.join(lower)}"
-    return [*clauses, f"lower is better{which}"] if lower else clauses
-
-
-def pooling(scores: ScoreFrame) -> list[str]:
-    return [f"pooled over {' and '.join(scores.pooled)}"] if scores.pooled else []
+    way = f"lower is better{which}" if lower else ""
+    return [*scores.notes, stopped_early(scores, labels), way]
 
 
 def caption(subject: str, benchmark: Benchmark) -> list[str]:
-    text = f"{subject}, from {basis(benchmark)}"
-    return [text, *pooling(benchmark.scores), *remarks(benchmark.scores)]
+    return [f"{subject}, from {basis(benchmark)}", *remarks(benchmark.scores)]
 
 
 def score_rows(scores: ScoreFrame, named: Sequence[Any], labels: Labels) -> ChartData:
-    """Scores as a log of one step. `named` are the columns that the chart maps."""
-    rows = scores.rows
-    if count := np.isinf(rows["value"]).sum():
-        raise InputError(
-            f"{count} scores are infinite, as where a threshold was never reached, so "
-            "they have no mean. score_table(per_task=True) counts such runs."
+    """Scores as a log of one step. `named` are the columns that the chart maps.
+
+    A mean with a NaN among its scores is left out, and the notes say so.
+    """
+    rows, values = scores.rows, scores.rows["value"]
+    if len(failed := rows[~np.isfinite(values)]):
+        names = failed[scores.keys].drop_duplicates().to_numpy(str)
+        places, cells = (
+            list(map(", ".join, names)),
+            numbered(rows, ["metric", *scores.keys]),
         )
-    if failed := failed_cells(scores):
-        message = (
-            f"There is no mean for {listed(failed)}, where a score is NaN. Leaving out "
-            "failed runs flatters a method, so decide what they score "
-            "(scores.fillna({'value': 0})) or drop them yourself."
-        )
-        cells = rows.groupby(["metric", *scores.keys], observed=True, dropna=False)
-        rows = rows[~rows["value"].isna().groupby(cells.ngroup()).transform("any")]
-        if rows.empty:
-            raise InputError(message)
-        warn(message)
+        rows = rows[~np.isin(cells, cells[values.isna()])]
+        if rows.empty or np.isinf(values).any():
+            raise InputError(not_finite(values, listed(places)))
+        warn(not_finite(values, listed(places)))
+        scores.notes.append(f"a NaN score leaves no mean for {listed(places, 3)}")
     # Other numbers are results, unless they are settings that the layers must warn of.
     named = [*named, *scores.pooled, "value"]
     kept = [c for c in rows.columns if c in named or rows[c].dtype.kind not in "iufmM"]
     log = rows[[c for c in kept if c not in (BETTER, *OPTIONAL)]].assign(step=0)
     if len(scores.ways) == 1 and (scores.counts_steps or scores.is_normalized):
-        log["metric"] = pd.Categorical([score_title(scores, "")] * len(log))
+        log["metric"] = constant(score_title(scores, ""), len(log))
     return ChartData(log, "*", labels=labels)
 
 
@@ -163,4 +147,4 @@ def facet_columns(facet: Any) -> list[str]:
 def captioned(clauses: Sequence[str]) -> list[Any]:
     """A layer that draws nothing, and adds to the caption."""
     blank = geom_blank(data=pd.DataFrame(index=[]), inherit_aes=False)
-    return [Estimates.drawn_by(blank, *clauses)] if clauses else []
+    return [Estimates.drawn_by(blank, *clauses)] if any(clauses) else []

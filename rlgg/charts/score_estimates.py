@@ -23,7 +23,7 @@ from ..grammar.compute.settings import AxisHints, Names, PageHints, TitleNaming
 from ..grammar.layers.estimates import geom_profile
 from ..summaries.benchmarks import only_metric
 from .base import themed_plot
-from .score_base import caption, method_labels, score_title, unlabelled
+from .score_base import baseline_of, caption, method_labels, score_title
 
 _COLUMNS = ["method", "estimate", "low", "high"]
 # A profile has a step at every score, up to this many.
@@ -124,7 +124,7 @@ def improvement_plot(
     rule = IntervalRule(interval, level, reps, seed)
     benchmark = only_metric(scores, rule, by, task, where, normalize, better)
     shown = method_labels(benchmark, labels)
-    baseline = benchmark.baseline(unlabelled(baseline, shown))
+    baseline = baseline_of(benchmark, baseline, shown)
     rows = [
         (label, *benchmark.improvement(method, baseline))
         for method, label in shown.items()
@@ -179,10 +179,10 @@ def performance_profile(
     benchmark = only_metric(scores, rule, by, task, where, normalize, better)
     shown, lines, bands = method_labels(benchmark, labels), [], {}
     # Every line starts a little below all scores, and ends at the highest.
-    least, most = benchmark.rows.value.min(), benchmark.rows.value.max()
+    least, most = benchmark.rows["value"].agg(["min", "max"])
     ends = [least - (0.02 * (most - least) or 1), most]
     for method, label in shown.items():
-        sample = benchmark.sample(method)
+        sample = benchmark.samples[method]
         steps = np.unique(sample.values)
         kept = np.linspace(0, len(steps) - 1, _MOST_THRESHOLDS).round().astype(np.intp)
         thresholds = np.union1d(steps[kept], ends)

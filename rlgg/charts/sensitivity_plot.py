@@ -107,8 +107,6 @@ def sensitivity_plot(
             "A heatmap has no band and no axis of scores. Leave out interval=, level= "
             "and limits=; scale_fill_cmap(limits=...) sets the range of its colours."
         )
-    if by is not None:
-        _warn_of_sparse_panels(table.frame, by, [x, y])
     return _heatmap(table, y, [*filter(None, [by]), *facets], options) + caption
 
 
@@ -126,29 +124,12 @@ def _warn_of_lacking_tasks(
         )
 
 
-def _warn_of_sparse_panels(rows: pd.DataFrame, by: str, settings: list[str]) -> None:
-    """A stray run of another model makes a panel of its own, which is seldom meant."""
-    cells = rows.groupby(settings, observed=True).ngroup()
-    counts = cells.groupby(rows[by], observed=True).nunique()
-    if sparse := list(counts.index[counts < cells.nunique() / 2]):
-        warn(
-            f"Each {by!r} gets a panel, but {listed(sparse)} has under half of the "
-            "cells. Choose panels with where=."
-        )
-
-
 def _heatmap(table: ChartData, y: str, facets: list[str], options: Any) -> ggplot:
     # Under a name of our own, which after_stat() cannot take for one that it computes.
     row = table.add("setting", table.frame[table.column("y", y)])
     column = table.add("column", table.frame[table.x])
-    plot = chart(
-        table,
-        color=None,
-        linetype=None,
-        facet=facets or "auto",
-        limits=None,
-        scales="fixed",
-    )
+    looks: Any = dict.fromkeys(["color", "linetype", "limits"])
+    plot = chart(table, facet=facets or "auto", scales="fixed", **looks)
     score = plot.labels.y
     # As an expression it stays discrete, so a scale of numbers is refused.
     cells = aes(

@@ -1,7 +1,7 @@
 """`rlgg bars`, `rlgg sensitivity`, `rlgg table` and `rlgg compare`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -76,41 +76,38 @@ class Scoring:
     better: Better = "auto"
     level: Level = 0.95
 
-    def read(
-        self, problem: str | None = None, **series: Any
-    ) -> tuple[Log, Call | Variable | str, dict[str, Any]]:
-        """The log, the call that scores it, and the arguments for those scores."""
-        summary = {"summary": self.summary, "last": self.last, "at": self.at}
-        is_plain = not self.select and [*summary.values()] == ["last", 1, None]
+    def call(
+        self, function: str, problem: str | None, series: SeriesFlags, **own: Any
+    ) -> tuple[Log, Call]:
+        """The log, and the call of a function on its scores."""
+        summary = {n: getattr(self, n) for n in ("summary", "last", "at", "select")}
+        is_plain = [*summary.values()] == ["last", 1, None, None]
         if problem is None:
             needed = self.metric and [*self.metric, *filter(None, [self.select])]
             log = Log(self.reading.read(needed), self.reading.call(needed))
-        elif not is_plain:
-            raise InputError("--problem scores the last checkpoint. Use --where step=.")
         else:
             log, keys = samples_log(self.reading, self.metric, problem)
-        given = SeriesFlags(where=self.where, **series).options(log.runs)
-        options = {
-            "by": one_or_list(self.by or ["auto"]),
-            "task": or_none(self.task),
-            "level": self.level,
-            "normalize": self.normalize and self._references(),
-        }
-        options |= {name: given[name] for name in ("facet", "limits") if name in series}
-        options |= {"labels": given["labels"]} if "label" in series else {}
+            if not is_plain or keys != ["score"]:
+                raise InputError(
+                    "--problem takes one --metric, at the last checkpoint. Choose "
+                    "another with --where step=, and not --summary, --last or --at."
+                )
+        given = replace(series, where=self.where).options(log.runs)
+        own |= {name: given[name] for name in ("labels", "limits") if given[name]}
+        own |= {"by": one_or_list(self.by or ["auto"]), "task": or_none(self.task)}
+        own |= {"level": self.level, "normalize": self.normalize and self._references()}
         shared = {"better": self.better, "where": given["where"]}
-        if problem is None and is_plain and (saved := self._saved_scores()):
+        if problem is not None:
+            return log, Call(
+                function, Variable.RUNS, **own, **shared, problem="problem"
+            )
+        if is_plain and (saved := self._saved_scores()):
             if self.metric not in (None, ["value"]):
                 shared["where"] = (given["where"] or {}) | {"metric": self.metric}
-            return log, saved, options | shared
-        if problem is None:
-            keys = self.metric or [_main_metric(log)]
-            shared |= summary | {"select": self.select}
-            scores = Call("final_scores", Variable.RUNS, one_or_list(keys), **shared)
-            return log, scores, options
-        if keys != ["score"]:
-            raise InputError("With --problem, give one --metric.")
-        return log, Variable.RUNS, options | shared | {"problem": "problem"}
+            return log, Call(function, saved, **own, **shared)
+        metric = one_or_list(self.metric or [_main_metric(log)])
+        scores = Call("final_scores", Variable.RUNS, metric, **shared, **summary)
+        return log, Call(function, scores, **own)
 
     def _saved_scores(self) -> str | None:
         """The source, if it holds scores whose marks `read` would take for data."""
@@ -169,13 +166,11 @@ class ScoreChart:
 
     def draw(self, chart: str, problem: str | None = None, **own: Any) -> None:
         self.output.check(self.scoring.reading)
-        log, scores, options = self.scoring.read(
-            problem, facet=self.facet, label=self.label, limits=self.limits
-        )
-        options["facet"] = self.facet and options["facet"]
-        options |= {"center": self.center, "interval": or_none(self.interval)}
+        own |= {"center": self.center, "interval": or_none(self.interval)}
+        own["facet"] = self.facet and one_or_list(list(map(or_none, self.facet)))
+        series = SeriesFlags(label=self.label, limits=self.limits)
+        log, call = self.scoring.call(chart, problem, series, **own)
         additions = [*self.axes.calls(self.titles), *self.theme.calls()]
-        call = Call(chart, scores, **options, **own)
         self.output.deliver(log.runs, log.call, call, additions)
 
 
@@ -234,18 +229,16 @@ def table(
     from ..frame.csv_text import escape_formulas
 
     suffix = Path(output).suffix.lower() if output else ".tex" if latex else ".md"
-    if suffix not in ((".tex",) if latex else (".md", ".tex", ".csv")):
-        refuse(
-            "-o", str(output), "a .tex file" if latex else "a .md, .tex or .csv file"
-        )
+    known = [".tex"] if latex else [".md", ".tex", ".csv"]
+    if suffix not in known:
+        refuse("-o", str(output), f"a file that ends in {listed(known)}")
     if output:
         protect_logs(Path(output), scoring.reading.source)
-    log, scores, options = scoring.read(problem, label=label)
     groups = (last_pair("--group", text, "Legs=walk,run") for text in group or ())
-    text = Call(
+    log, call = scoring.call(
         "score_table",
-        scores,
-        **options,
+        problem,
+        SeriesFlags(label=label),
         format="latex" if suffix == ".tex" else "markdown",
         per_task=per_task,
         groups={name: tasks.split(",") for name, tasks in groups} or None,
@@ -254,7 +247,8 @@ def table(
         interval=or_none(interval),
         percent=percent,
         digits="auto" if digits is None else digits,
-    ).run(log.runs)
+    )
+    text = call.run(log.runs)
     if output is None:
         for line in text.splitlines():
             say(line)
@@ -272,8 +266,10 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Say which methods are better or worse than a baseline, or than the best."""
-    log, scores, options = scoring.read(problem)
-    found = Call("compare_methods", scores, **options, baseline=baseline).run(log.runs)
+    log, call = scoring.call(
+        "compare_methods", problem, SeriesFlags(), baseline=baseline
+    )
+    found, (scores,) = call.run(log.runs), call.arguments
     rows = found.to_dict("records")
     if as_json:
         say_json({"comparisons": rows})

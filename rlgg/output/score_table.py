@@ -4,37 +4,38 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from ..analysis.intervals import Estimate, Interval, IntervalRule, check_whole
-from ..analysis.scores.benchmark import MISSING, Benchmark, Tasks
+from ..analysis.scores.benchmark import MISSING, Benchmark
 from ..analysis.scores.references import References
-from ..analysis.scores.score_frame import Columns, takes_scores
-from ..analysis.scores.statistics import STATISTICS
+from ..analysis.scores.score_frame import STOPPED_AT, Columns, takes_scores
+from ..analysis.scores.statistics import GAP, STATISTICS
 from ..arguments import Labels, as_labels, as_list
-from ..charts.score_base import (
-    basis,
-    labelled,
-    method_labels,
-    pooling,
-    score_title,
-    stopped_early,
-    unlabelled,
-)
+from ..charts import score_base
 from ..charts.titles import key_titles
 from ..errors import InputError, one_of, suggest, warn
 from ..frame.categories import as_label
 from ..frame.direction import Better
-from ..summaries.benchmarks import ProblemBenchmark, benchmarks, result_frame
-from .score_cells import GAIN, IMPROVEMENT, PLUS_MINUS, SHORT, Result, written
+from ..grammar.style.numbers import COMPACT_FROM, SUFFIXES
+from ..summaries.benchmarks import benchmarks, result_frame
 from .table_text import Cell, Column, Table, TableText
 
+_GAIN, _IMPROVEMENT = "difference", "improvement"
+_PLUS_MINUS = ("sd", "se")
+_ARROWS, _SHORT = {"higher": "↑", "lower": "↓"}, "†"
 # More fit on no page.
 _MOST_TASK_COLUMNS = 10
-_BARE = IntervalRule(None)
-_ARROWS = {"higher": "↑", "lower": "↓"}
+# With fewer, as for scores in the hundreds, every probability would read 0 or 1.
+_PROBABILITY_DIGITS = 2
+# Rows that differ by less than this share of their column's range may print the same.
+_TIE = 1e-3
+# A number gets at most so many more digits than its size asks for.
+_MOST_EXTRA_DIGITS = 6
 
 
 @takes_scores
@@ -115,133 +116,238 @@ def score_table(
     one_of("format", format, ("markdown", "latex"))
     if digits != "auto":
         check_whole("digits", digits, least=0)
-    rule = IntervalRule(interval, level, reps, seed) if level is not None else _BARE
-    found = benchmarks(scores, rule, by, task, where, normalize, better, problem)
-    first, has_tasks = found[0], found[0].scores.task is not None
-    if (per_task or groups) and not has_tasks:
+    rule = (
+        IntervalRule(interval, level, reps, seed)
+        if level is not None
+        else IntervalRule(None)
+    )
+    found = benchmarks(
+        scores, rule, by, task, where, normalize, better, problem=problem
+    )
+    first, by, task = found[0], found[0].scores.by, found[0].scores.task
+    if (per_task or groups) and not task:
         raise InputError("per_task= and groups= need task=, the column of tasks.")
     if statistics is None:
-        per_task |= has_tasks and bool(problem or any(0 in b.runs for b in found))
+        per_task |= bool(task and (problem or any(0 in one.runs for one in found)))
         is_wide = per_task or groups or len(found) > 1
-        statistics = "mean" if is_wide or interval in PLUS_MINUS else None
-    if statistics not in ([], ()) or not per_task:
-        statistics = first.statistics(statistics)
-    methods = method_labels(first, labels)
+        statistics = "mean" if is_wide or interval in _PLUS_MINUS else None
+    chosen = [] if per_task and statistics in ([], ()) else first.statistics(statistics)
+    methods, subtotals = score_base.method_labels(first, labels), _groups(groups, found)
     if baseline is not None:
-        baseline = first.baseline(unlabelled(baseline, methods))
-    plan = _Plan(
-        methods, labels, per_task, _groups(groups, found), [*statistics], baseline
-    )
+        baseline = score_base.baseline_of(first, baseline, methods)
 
-    columns, rows = plan.columns(found, None if digits == "auto" else digits, percent)
-    table = Table(columns, plan.note(found, percent), escape, has_note=note)
+    by_metric = {benchmark.metric: benchmark for benchmark in found}
+    titles = (
+        key_titles(by_metric)
+        if found[1:]
+        else {first.metric: score_base.score_title(first.scores, first.metric)}
+    )
+    titles |= as_labels(labels, [by, str(task), *by_metric])
+    columns, rows = [Column(titles.get(by, by), list(map(Cell, methods.values())))], []
+    for metric in score_base.labelled(by_metric, labels):
+        benchmark = by_metric[metric]
+        benchmark.warn_of_single_runs()
+        tasks = score_base.labelled(benchmark.tasks, labels) if per_task else {}
+        results = list(_results(benchmark, tasks, subtotals, chosen))
+        if baseline is not None:
+            results += _against(benchmark, baseline, methods[baseline])
+        rows += [result.row(method) for result in results for method in methods]
+        in_percent = percent and (len(found) == 1 or benchmark.on_unit_scale)
+        notations = _notations(results, benchmark, digits, in_percent)
+        own = [r.column(n, methods) for r, n in zip(results, notations, strict=True)]
+        title = (
+            f"{titles[metric]} {_ARROWS[benchmark.way]}{' (%)' if in_percent else ''}"
+        )
+        if len(found) == 1:
+            columns += own
+        elif [column.heading for column in own] == ["Mean"]:
+            columns.append(own[0]._replace(heading=title))
+        else:
+            columns += [column._replace(group=title) for column in own]
+
+    subject = "means" if {*chosen} <= {"mean"} else "estimates"
+    subject = f"{title}: {subject}" if len(found) == 1 else subject.capitalize()
+    table = Table(columns, _note(subject, found, baseline, labels), escape, note)
     if not escape:
         _warn_of_lost_backslashes([*methods.values(), *(c.title for c in columns)])
-    if per_task and len(first.tasks) > max(_MOST_TASK_COLUMNS, len(methods)):
-        summaries = len(columns) - 1 - len(first.tasks) - len(plan.groups)
-        corner = plan.label(str(first.scores.task))
-        table = table.turned(corner, summaries if len(found) == 1 else 0)
+    if task and per_task and len(first.tasks) > max(_MOST_TASK_COLUMNS, len(methods)):
+        summaries = len(columns) - 1 - len(first.tasks) - len(subtotals)
+        table = table.turned(
+            titles.get(task, task), summaries if len(found) == 1 else 0
+        )
     return table.text(format, result_frame(found, rows))
 
 
-@dataclass(frozen=True)
-class _Plan:
-    """Which columns each metric gets."""
+class Notation(NamedTuple):
+    """Decimal places of a unit, such as 1e6 with the suffix "M"."""
 
-    methods: dict[str, str]
-    labels: Labels
-    per_task: bool
-    groups: dict[str, list[str]]
-    statistics: list[str]
-    baseline: str | None
+    digits: int
+    unit: float = 1
+    suffix: str = ""
 
-    def label(self, name: str) -> str:
-        return as_labels(self.labels, [name]).get(name, name)
+    def text(self, value: float) -> str:
+        # So that 0.375 and 0.37499999999999994 print the same.
+        rounded = float(f"{value / self.unit:.14g}")
+        return f"{rounded:z.{self.digits}f}"
 
-    def columns(
-        self, found: list[Benchmark], digits: int | None, percent: bool
-    ) -> tuple[list[Column], list[dict[str, Any]]]:
-        """The table's text, and a row of numbers for each of its cells."""
-        by_metric = {benchmark.metric: benchmark for benchmark in found}
-        titles, names = key_titles(by_metric), list(map(Cell, self.methods.values()))
-        columns, rows = [Column(self.label(found[0].scores.by), names)], []
-        for metric in labelled(by_metric, self.labels):
-            benchmark = by_metric[metric]
-            benchmark.warn_of_single_runs()
-            results = list(self._results(benchmark))
-            rows += [row for result in results for row in _rows(result, metric)]
-            in_percent = percent and (len(found) == 1 or benchmark.on_unit_scale)
-            own = written(results, benchmark, digits, in_percent)
-            title = self._title(benchmark, titles[metric], in_percent)
-            if len(found) == 1:
-                columns += own
-            elif [result.heading for result in results] == ["Mean"]:
-                columns.append(Column(title, own[0].cells))
+
+class Result(NamedTuple):
+    """A column's numbers, for the methods that have one on its `benchmark`."""
+
+    heading: str
+    statistic: str
+    benchmark: Benchmark
+    estimates: dict[str, Estimate]
+    # The task or the group of tasks, if it is not of all.
+    place: str | None = None
+
+    def row(self, method: str) -> dict[str, Any]:
+        """One cell as a row of the table's `frame`."""
+        row = {"method": method, "metric": self.benchmark.metric, "task": self.place}
+        estimate = self.estimates.get(method, Estimate(math.nan))
+        return row | {"statistic": self.statistic} | estimate._asdict()
+
+    def column(self, notation: Notation, methods: Collection[str]) -> Column:
+        """The cells, with the best score in bold, and all that print the same."""
+        benchmark, is_score = self.benchmark, self.statistic in STATISTICS
+        printed = {m: float(notation.text(e.value)) for m, e in self.estimates.items()}
+        rivals = {m: printed[m] for m in printed if m not in benchmark.unfinished}
+        pick = min if benchmark.way == "lower" or self.statistic == GAP else max
+        best = (
+            pick(rivals.values()) if is_score and rivals and len(methods) > 1 else None
+        )
+        short = set(benchmark.rows.dropna(subset=STOPPED_AT)["method"])
+        cells = {
+            m: Cell(benchmark.flaws.get(m, "") if is_score else "") for m in methods
+        }
+        for method, estimate in self.estimates.items():
+            text, low, high = map(notation.text, estimate)
+            if benchmark.rule.kind is None or math.isnan(estimate.low):
+                interval = ""
+            elif is_score and benchmark.rule.kind in _PLUS_MINUS:
+                interval = f"± {notation.text(estimate.high - estimate.value)}"
             else:
-                columns += [column._replace(group=title) for column in own]
-        return columns, rows
+                interval = f"[{low}, {high}]"
+            sign = "+" if self.statistic == _GAIN and printed[method] > 0 else ""
+            is_best = method in rivals and rivals[method] == best
+            mark = _SHORT if is_score and method in short else ""
+            cells[method] = Cell(
+                sign + text + notation.suffix, interval, is_best, True, mark
+            )
+        return Column(self.heading, list(cells.values()))
 
-    def _title(self, benchmark: Benchmark, title: str, in_percent: bool) -> str:
-        title = as_labels(self.labels, [benchmark.metric]).get(benchmark.metric, title)
-        return f"{title} {_ARROWS[benchmark.way]}{' (%)' if in_percent else ''}"
 
-    def _results(self, benchmark: Benchmark) -> Iterator[Result]:
-        def over(heading: str, place: Any, tasks: Tasks, name: str = "mean") -> Result:
-            cells: dict[str, Estimate | str] = {
-                m: benchmark.flaw(m, tasks) or benchmark.estimates(m, [name], tasks)[0]
-                for m in self.methods
-            }
-            return Result(heading, name, cells, place, tasks)
+def _results(
+    benchmark: Benchmark,
+    tasks: dict[str, str],
+    groups: dict[str, list[str]],
+    statistics: list[str],
+) -> Iterator[Result]:
+    """The labelled `tasks`, with each group's followed by its mean, then statistics."""
 
-        tasks = labelled(benchmark.tasks, self.labels) if self.per_task else {}
-        for name, members in self.groups.items():
-            for task in [task for task in members if task in tasks]:
-                yield over(tasks.pop(task), task, [task])
-            if members := [task for task in members if task in benchmark.tasks]:
-                yield over(name, name, members)
-        for task, label in tasks.items():
-            yield over(label, task, [task])
-        is_average = self.statistics == ["mean"] and (self.per_task or self.groups)
-        for name in self.statistics:
-            yield over("Average" if is_average else STATISTICS[name], None, None, name)
-        if self.baseline is not None:
-            yield from self._against(benchmark, self.baseline)
+    def over(
+        own: Benchmark, heading: str, place: str | None, name: str = "mean"
+    ) -> Result:
+        estimates = {method: own.estimates(method, [name])[0] for method in own.samples}
+        return Result(heading, name, own, estimates, place)
 
-    def _against(self, benchmark: Benchmark, baseline: str) -> Iterator[Result]:
-        blank: dict[str, Estimate | str] = dict.fromkeys(self.methods, "")
-        gains = {
-            method: Estimate(found.difference, found.low, found.high)
-            for method, found in benchmark.verdicts(baseline).items()
-            if not math.isnan(found.difference)
-        }
-        yield Result(f"Δ vs {self.methods[baseline]}", GAIN, blank | gains)
-        if isinstance(benchmark, ProblemBenchmark):
-            return
-        if benchmark.rule.kind != "bootstrap":
-            benchmark = replace(benchmark, rule=replace(benchmark.rule, kind="auto"))
-        odds = {method: benchmark.improvement(method, baseline) for method in gains}
-        yield Result(f"P(beats {self.methods[baseline]})", IMPROVEMENT, blank | odds)
+    is_average = statistics == ["mean"] and bool(tasks or groups)
+    for group, members in groups.items():
+        for task in [task for task in members if task in tasks]:
+            yield over(benchmark.on([task]), tasks.pop(task), task)
+        if {*members} & {*benchmark.tasks}:
+            yield over(benchmark.on(members), group, group)
+    for task, label in tasks.items():
+        yield over(benchmark.on([task]), label, task)
+    for name in statistics:
+        yield over(benchmark, "Average" if is_average else STATISTICS[name], None, name)
 
-    def note(self, found: list[Benchmark], percent: bool) -> str:
-        """What a cell is, and what its marks mean."""
-        first, scores, rule = found[0], found[0].scores, found[0].rule
-        subject = "Means" if {*self.statistics} <= {"mean"} else "Estimates"
-        if len(found) == 1:
-            title = self._title(first, score_title(scores, first.metric), percent)
-            subject = f"{title}: {subject.lower()}"
-        clauses = [f"{subject} from {basis(*found)}", *scores.notes, *pooling(scores)]
-        early = stopped_early(scores, self.labels)
-        have_finished = all(one.has_finished(m) for one in found for m in self.methods)
-        best = "the best" if have_finished else "the best that finished"
-        marks = {
-            f"bold is {best}": len(self.methods) > 1,
-            f"Δ has a {100 * rule.level:g}% confidence interval, adjusted for the "
-            "number of methods": self.baseline is not None and rule.kind,
-            f"{MISSING} lacks a score": any(0 in one.runs for one in found),
-            "one run gives no interval": any(one.single_runs for one in found),
-            f"{SHORT} {early}": early,
-        }
-        return "; ".join(clauses + [text for text in marks if marks[text]]) + "."
+
+def _against(benchmark: Benchmark, baseline: str, label: str) -> Iterator[Result]:
+    gains = {
+        method: Estimate(found.difference, found.low, found.high)
+        for method, found in benchmark.verdicts(baseline).items()
+        if not math.isnan(found.difference)
+    }
+    yield Result(f"Δ vs {label}", _GAIN, benchmark, gains)
+    if not benchmark.problems:
+        kind: Interval = "bootstrap" if benchmark.rule.kind == "bootstrap" else "auto"
+        judge = replace(benchmark, rule=replace(benchmark.rule, kind=kind))
+        odds = {method: judge.improvement(method, baseline) for method in gains}
+        yield Result(f"P(beats {label})", _IMPROVEMENT, benchmark, odds)
+
+
+def _notations(
+    results: list[Result], benchmark: Benchmark, digits: Any, percent: bool
+) -> Iterator[Notation]:
+    """How each of one metric's columns is written."""
+    given = 0 if digits == "auto" else digits
+    notation = unit = Notation(given, 0.01 if percent else 1)
+    if benchmark.scores.counts_steps:
+        notation = unit = _step_unit(benchmark.rows["value"].to_numpy(), given)
+    needs = [
+        _digits(result, unit) for result in results if result.statistic in STATISTICS
+    ]
+    for number, result in enumerate(results):
+        if result.statistic == _IMPROVEMENT:
+            notation = Notation(max(given, _PROBABILITY_DIGITS))
+        elif result.statistic in STATISTICS and digits == "auto":
+            # Columns of one size get the same digits, so that a row can be read across.
+            alike = [enough for usual, enough in needs if usual == needs[number][0]]
+            notation = unit._replace(digits=max(alike))
+        yield notation  # A difference is written as the statistic before it is.
+
+
+def _digits(result: Result, unit: Notation) -> tuple[int, int]:
+    """The decimals that a column's size asks for, and those that its rows need.
+
+    The first give three significant digits, or two below 1. The second tell 0.801
+    from 0.804 and 0.001 from 0, and show that a typical interval is not 0 wide.
+    """
+    values, lows, highs = (
+        np.reshape([*result.estimates.values()], (-1, 3)).T / unit.unit
+    )
+    sizes = np.abs(values if values.any() else np.nan_to_num(highs))
+    power = math.floor(math.log10(np.median(sizes[sizes > 0]))) if sizes.any() else 2
+    usual = max(2 - power if power >= 0 else 1 - power, 0)
+    span = np.ptp(values) if len(values) else 0
+    halves = ((highs - lows) / 2)[highs - lows > _TIE * 10.0**-usual]
+
+    def merit(digits: int) -> tuple[bool, int]:
+        can_tell = digits == usual or 10.0**-digits >= _TIE * span
+        is_shown = not len(halves) or round(np.median(halves), digits) > 0
+        return is_shown, len(set(map(Notation(digits).text, [0, *values]))) * can_tell
+
+    return usual, max(range(usual, usual + _MOST_EXTRA_DIGITS + 1), key=merit)
+
+
+def _step_unit(steps: np.ndarray, digits: int) -> Notation:
+    """The largest unit in which the fewest steps still show two digits."""
+    steps = steps[np.isfinite(steps) & (steps > 0)]
+    if len(steps) and steps.max() >= COMPACT_FROM:
+        for size, suffix in SUFFIXES:
+            if steps.min() * 10**digits >= 10 * size and steps.max() * 10 >= size:
+                return Notation(digits, size, suffix)
+    return Notation(digits)
+
+
+def _note(
+    subject: str, found: list[Benchmark], baseline: str | None, labels: Labels
+) -> str:
+    """What a cell is, and what its marks mean."""
+    scores, rule = found[0].scores, found[0].rule
+    early = score_base.stopped_early(scores, labels)
+    best = "the best that finished" if any(b.unfinished for b in found) else "the best"
+    marks = {
+        f"bold is {best}": len(found[0].methods) > 1,
+        f"Δ has a {100 * rule.level:g}% confidence interval, adjusted for the number "
+        "of methods": baseline is not None and rule.kind,
+        f"{MISSING} lacks a score": any(0 in one.runs for one in found),
+        "one run gives no interval": any(one.has_single_runs for one in found),
+        f"{_SHORT} {early}": early,
+    }
+    clauses = [f"{subject} from {score_base.basis(*found)}", *scores.notes]
+    return "; ".join(clauses + [text for text in marks if marks[text]]) + "."
 
 
 def _groups(groups: Any, found: list[Benchmark]) -> dict[str, list[str]]:
@@ -253,13 +359,6 @@ def _groups(groups: Any, found: list[Benchmark]) -> dict[str, list[str]]:
     for task in {task for own in read.values() for task in own} - set(known):
         raise InputError(f"groups= names {task!r}, not a task. {suggest(task, known)}")
     return read
-
-
-def _rows(result: Result, metric: str) -> Iterator[dict[str, Any]]:
-    shared = {"metric": metric, "task": result.place, "statistic": result.statistic}
-    for method, cell in result.cells.items():
-        numbers = cell if isinstance(cell, Estimate) else Estimate(math.nan)
-        yield {"method": method, **shared, **numbers._asdict()}
 
 
 def _warn_of_lost_backslashes(texts: Iterable[str]) -> None:

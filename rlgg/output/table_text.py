@@ -1,23 +1,59 @@
 """A table of text and numbers, written as Markdown or as LaTeX that fits its page."""
 
+# ruff: noqa: RUF001
+
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import pandas as pd
 
-from .latex import EIGHT, NORMAL, SCRIPT, SMALL, TINY, escaped, own_signs, text_width
+from ..errors import warn
+
+# In Markdown, an underscore within a word is text.
+_MARKUP = r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])"
+
+# pdfLaTeX stops at these characters, which it has only in formulas.
+_FORMULAS = r"""
+    α\alpha β\beta γ\gamma δ\delta ε\varepsilon ϵ\epsilon ζ\zeta η\eta θ\theta
+    ϑ\vartheta ι\iota κ\kappa λ\lambda μ\mu ν\nu ξ\xi οo π\pi ρ\rho σ\sigma ς\varsigma
+    τ\tau υ\upsilon φ\varphi ϕ\phi χ\chi ψ\psi ω\omega Γ\Gamma Δ\Delta Θ\Theta Λ\Lambda
+    Ξ\Xi Π\Pi Σ\Sigma Υ\Upsilon Φ\Phi Ψ\Psi Ω\Omega −- ≤\leq ≥\geq ≠\neq ≈\approx ∼\sim
+    ∞\infty ∈\in ∇\nabla ∂\partial ∆\Delta ⋅\cdot ∗\ast ★\star ℓ\ell ′' ↔\leftrightarrow
+"""
+_SPELLED_OUT = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "|": "bar"}
+_SPELLED_OUT |= {"<": "less", ">": "greater", "`": "asciigrave"}
+_ESCAPES = (
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    # At the start of a row, these would be read as an argument of the line break.
+    | {char: f"{{{char}}}" for char in "[]*"}
+    | {char: f"\\text{name}{{}}" for char, name in _SPELLED_OUT.items()}
+    | {entry[0]: f"${entry[1:]}$" for entry in _FORMULAS.split()}
+    | {up: f"$^{c}$" for up, c in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)}
+    | {down: f"$_{n}$" for n, down in enumerate("₀₁₂₃₄₅₆₇₈₉")}
+    | dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True))
+)
+# The signs that rlgg itself puts in a table, which are replaced even in users' LaTeX.
+_SIGNS = {"↑": r"$\uparrow$", "↓": r"$\downarrow$", "±": r"$\pm$", "†": r"$^\dagger$"}
+_SIGNS |= {"Δ": r"$\Delta$", "–": "--"}
 
 # NeurIPS's 5.5 inches, in points. No common page is narrower.
 _PAGE = 397
 # A note under a narrow table may stand out from it.
 _NARROWEST_NOTE = 150
-# In Markdown, an underscore within a word is text.
-_MARKUP = r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])"
+# Widths in Computer Modern, which is wider than Times: each size's em in points, the
+# characters' share of an em, and what bold adds. Styles differ on \footnotesize, and
+# NeurIPS's \tiny has 6 points.
+_NORMAL, _SMALL, _EIGHT = "", r"\small", r"\fontsize{8}{9.5}\selectfont"
+_SCRIPT, _TINY = r"\scriptsize", r"\tiny"
+_EMS = {_NORMAL: 10, _SMALL: 9.25, _EIGHT: 8.5, _SCRIPT: 8, _TINY: 6.8}
+_SHARES = {0.28: ".,:[]il'", 0.34: " fjI", 0.4: "rst()", 0.5: "0123456789acegoz/k"}
+_SHARES |= {0.56: "bdhnpquvxySJ", 0.84: "mw%M", 1.03: "W"}
+_SHARE_OF = {char: share for share, chars in _SHARES.items() for char in chars}
+_OTHER_SHARE, _BOLD = 0.78, 1.15
 
 
 class Cell(NamedTuple):
@@ -90,122 +126,121 @@ class Table(NamedTuple):
 
         columns = [[plain(c.title), *map(written, c.cells)] for c in self.columns]
         head, *body = _padded(list(zip(*columns, strict=True)))
-        rule = [
-            ":".ljust(len(head[0]), "-"),
-            *(":".rjust(len(h), "-") for h in head[1:]),
-        ]
+        rule = [":".rjust(len(title), "-") for title in head]
+        rule[0] = rule[0][::-1]  # Names are flush left.
         lines = [f"| {' | '.join(row)} |" for row in (head, rule, *body)]
         return "\n".join([*lines, "", plain(self.note)] if self.has_note else lines)
 
     def _latex(self) -> str:
-        for layout in _layouts(len(self.columns) - 1):
-            blocks = list(layout.blocks(self.columns))
-            if (width := layout.width(blocks)) <= _PAGE:
+        for layout in _LAYOUTS:
+            if (width := sum(map(layout.width, self.columns))) <= _PAGE:
                 break
-        count = len(blocks[0])
+        else:
+            warn(
+                f"The table is about {width / 72:.1f} inches wide. To fit 5.5, give "
+                "interval='sd' or None, fewer digits=, or fewer tasks or statistics."
+            )
+        count = len(self.columns)
         lines = [rf"\begin{{tabular}}{{l{'r' * (count - 1)}}}", r"\toprule"]
-        for number, block in enumerate(blocks):
-            lines += [r"\midrule"] if number else []
-            lines += self._latex_block(block, layout)
-        lines.append(r"\bottomrule")
+        lines += [
+            *self._latex_groups(),
+            *self._latex_rows(layout.below),
+            r"\bottomrule",
+        ]
         if self.has_note:
             room = max(width - 2 * layout.gap, _NARROWEST_NOTE)
-            size = SCRIPT if layout.size else r"\footnotesize"
+            size = _SCRIPT if layout.size else r"\footnotesize"
             note = f"{size} {self._latex_text(self.note)}"
             lines.append(rf"\multicolumn{{{count}}}{{p{{{room:.0f}pt}}}}{{{note}}} \\")
         text = "\n".join([*lines, r"\end{tabular}"])
         narrow = rf"{layout.size}\setlength{{\tabcolsep}}{{{layout.gap}pt}}"
         return f"{{{narrow}%\n{text}}}" if layout.size else text
 
-    def _latex_block(self, columns: Sequence[Column], layout: _Layout) -> list[str]:
-        rows = [[self._latex_text(column.heading) for column in columns]]
-        starts = []
-        for cells in zip(*(column.cells for column in columns), strict=True):
-            starts.append(len(rows))
-            texts = list(map(self._latex_cell, cells))
-            ends = [_latex_number(cell.interval) for cell in cells]
-            if layout.below and any(ends):
-                rows += [texts, [end and f"{{{layout.below} {end}}}" for end in ends]]
-            else:
-                rows.append(
-                    [f"{a} {b}".strip() for a, b in zip(texts, ends, strict=True)]
-                )
-        lines = [" & ".join(row) + r" \\" for row in _padded(rows)]
-        for interval in set(range(1, len(rows))) - set(starts):
-            lines[interval - 1] += "[-2pt]"
-        if self.summaries:
-            lines.insert(starts[-self.summaries], r"\midrule")
-        lines.insert(1, r"\midrule")
-        return [*self._latex_groups(columns), *lines]
-
-    def _latex_groups(self, columns: Sequence[Column]) -> list[str]:
+    def _latex_groups(self) -> list[str]:
         """The row of headings that span columns, and the rules under them."""
         cells, rules, first = [], "", 1
-        for group, own in groupby(column.group for column in columns):
+        for group, own in groupby(column.group for column in self.columns):
             span = len(list(own))
             cells.append(rf"\multicolumn{{{span}}}{{c}}{{{self._latex_text(group)}}}")
             rules += rf"\cmidrule(lr){{{first}-{first + span - 1}}}" if group else ""
             first += span
         return [" & ".join(cells) + r" \\", rules] if rules else []
 
+    def _latex_rows(self, below: str) -> list[str]:
+        rows = [[self._latex_text(column.heading) for column in self.columns]]
+        breaks = [r"\\"]  # What follows each row.
+        for n, cells in enumerate(zip(*(c.cells for c in self.columns), strict=True)):
+            if n in (0, len(self.columns[0].cells) - self.summaries):
+                breaks[-1] += "\n\\midrule"
+            texts = list(map(self._latex_cell, cells))
+            ends = [_latex_number(cell.interval) for cell in cells]
+            if below and any(ends):
+                rows += [texts, [end and f"{{{below} {end}}}" for end in ends]]
+                breaks += [r"\\[-2pt]", r"\\"]
+            else:
+                rows.append(
+                    [f"{a} {b}".strip() for a, b in zip(texts, ends, strict=True)]
+                )
+                breaks.append(r"\\")
+        ended = zip(_padded(rows), breaks, strict=True)
+        return [f"{' & '.join(row)} {end}" for row, end in ended]
+
     def _latex_cell(self, cell: Cell) -> str:
-        text = (
-            _latex_number(cell.text) if cell.is_number else self._latex_text(cell.text)
-        )
-        return (rf"\textbf{{{text}}}" if cell.is_bold else text) + own_signs(cell.mark)
+        text = (_latex_number if cell.is_number else self._latex_text)(cell.text)
+        return (rf"\textbf{{{text}}}" if cell.is_bold else text) + _signs(cell.mark)
 
     def _latex_text(self, text: str) -> str:
         text = _one_line(text)
-        if self.escape:
-            return escaped(text)
-        return own_signs("{}" + text if text.startswith(("[", "*")) else text)
+        if self.escape:  # Two hyphens would become a dash.
+            return _signs(
+                re.sub("-(?=-)", "-{}", "".join(_ESCAPES.get(c, c) for c in text))
+            )
+        return _signs("{}" + text if text.startswith(("[", "*")) else text)
 
 
 class _Layout(NamedTuple):
     """A way to set a table in LaTeX. Widths are in points, on a 10 pt page."""
 
-    columns: int  # Further ones go in a block below.
-    size: str = NORMAL
-    gap: int = 6  # To each side of a column.
+    size: str
+    gap: int  # To each side of a column.
     below: str = ""  # The size of the intervals, if they stand under their numbers.
 
-    def blocks(self, columns: Sequence[Column]) -> Iterator[list[Column]]:
-        names, *rest = columns
-        rest += [Column("", [Cell("")] * len(names.cells))] * (
-            -len(rest) % self.columns
-        )
-        for start in range(0, len(rest), self.columns):
-            yield [names, *rest[start : start + self.columns]]
-
-    def width(self, blocks: Sequence[Sequence[Column]]) -> float:
-        places = zip(*blocks, strict=True)
-        return sum(max(map(self._width, own)) + 2 * self.gap for own in places)
-
-    def _width(self, column: Column) -> float:
-        size = self.size
-        widths = [text_width(column.heading, size)]
+    def width(self, column: Column) -> float:
+        widths = [_text_width(column.heading, self.size)]
         for cell in column.cells:
-            text = text_width(cell.text + cell.mark, size, cell.is_bold)
+            text = _text_width(cell.text + cell.mark, self.size)
+            text *= _BOLD if cell.is_bold else 1
             if self.below:
-                widths += [text, text_width(cell.interval, self.below)]
+                widths += [text, _text_width(cell.interval, self.below)]
             else:
-                widths.append(text + text_width(f" {cell.interval}".rstrip(), size))
-        return max(widths)
+                widths.append(
+                    text + _text_width(f" {cell.interval}".rstrip(), self.size)
+                )
+        return max(widths) + 2 * self.gap
 
 
-def _layouts(columns: int) -> Iterator[_Layout]:
-    """Ever narrower layouts."""
-    yield _Layout(columns)
-    yield _Layout(columns, SMALL, 3)
-    yield _Layout(columns, SMALL, 3, SCRIPT)
-    for size, below in (EIGHT, SCRIPT), (EIGHT, TINY), (SCRIPT, TINY):
-        yield _Layout(columns, size, 2, below)
-    for blocks in range(2, columns + 1):
-        yield _Layout(math.ceil(columns / blocks), EIGHT, 3)
+# Ever narrower, of which the first that fits is used.
+_LAYOUTS = [_Layout(_NORMAL, 6), _Layout(_SMALL, 3), _Layout(_SMALL, 3, _SCRIPT)]
+_LAYOUTS += [
+    _Layout(_EIGHT, 2, _SCRIPT),
+    _Layout(_EIGHT, 2, _TINY),
+    _Layout(_SCRIPT, 2, _TINY),
+]
+
+
+def _text_width(text: str, size: str) -> float:
+    """About how many points wide a text is set. A command counts as one sign."""
+    text = re.sub(r"\\[A-Za-z]+", "#", text)
+    text = re.sub("(?<=[A-Za-z0-9])-", "f", re.sub("[${}]", "", text))  # A hyphen.
+    return sum(_SHARE_OF.get(char, _OTHER_SHARE) for char in text) * _EMS[size]
+
+
+def _signs(text: str) -> str:
+    return re.sub(r"(?<!\\)%", r"\\%", text).translate(str.maketrans(_SIGNS))
 
 
 def _latex_number(text: str) -> str:
-    return own_signs(text).replace("-", "$-$")
+    return _signs(text).replace("-", "$-$")
 
 
 def _one_line(text: str) -> str:

@@ -8,16 +8,12 @@ from typing import Any
 import pandas as pd
 
 from ..analysis.intervals import Interval, IntervalRule
+from ..analysis.scores.benchmark import Benchmark
 from ..analysis.scores.references import References
-from ..analysis.scores.score_frame import (
-    STOPPED_AT,
-    Columns,
-    ScoreData,
-    takes_scores,
-    warn_of_short_runs,
-)
+from ..analysis.scores.score_frame import Columns, ScoreData, takes_scores
 from ..analysis.scores.statistics import STATISTICS
 from ..errors import InputError, listed, one_of, warn
+from ..frame.categories import as_label
 from ..frame.direction import Better
 from .benchmarks import benchmarks, result_frame
 
@@ -166,9 +162,10 @@ def compare_methods(
 ) -> pd.DataFrame:
     """Say which methods are better or worse than a baseline, or than the best.
 
-    The difference is that of the means, in which every task weighs the same. Where all
-    methods are equally good, the chance of any verdict but ``"unclear"`` is at most
-    1 − `level` for each metric.
+    The difference is that of the means over tasks. If one task spans ten times as much
+    as the others, each is first scaled from its worst run to its best, with a warning.
+    Where all methods are equally good, the chance of any verdict but ``"unclear"`` is
+    at most 1 − `level` for each metric.
 
     Parameters
     ----------
@@ -204,25 +201,33 @@ def compare_methods(
     1    TD3         3.0 -12.0  18.0  unclear         53.0
     """
     rule, rows = IntervalRule(one_of("interval", interval, ("auto", "t")), level), []
-    found = benchmarks(scores, rule, by, task, where, normalize, better, problem)
+    shared = by, task, where, normalize, better
+    found = benchmarks(scores, rule, *shared, problem=problem)
     for benchmark in found:
-        methods = benchmark.methods
-        name = benchmark.baseline(methods[0] if baseline is None else baseline)
-        if lack := benchmark.lack():
-            whole = [method for method in methods if not benchmark.flaw(method)]
-            if len(whole) < 2 or (baseline is not None and name not in whole):
-                raise InputError(lack)
-            warn(f"{lack} Until then, their verdict is 'unclear'.")
-        warn_of_short_runs(benchmark.scores.rows)
-        if early := [m for m in methods if not benchmark.has_finished(m)]:
-            warn(
-                f"There is no verdict on {listed(early)}, where half or more of the "
-                f"runs on a task stopped early. If that was meant, drop {STOPPED_AT!r}."
-            )
-        benchmark.warn_of_single_runs()
-        benchmark.warn_of_unlike_scales()
-        verdicts = benchmark.verdicts(None if baseline is None else name)
-        for method, verdict in verdicts.items():
+        benchmark.baseline(benchmark.methods[0] if baseline is None else baseline)
+        name = None if baseline is None else as_label(baseline)
+        if len(benchmark.samples) < 2 or name in benchmark.flaws:
+            raise InputError(benchmark.lack())
+        _warn_of_limits(benchmark)
+        for method, verdict in benchmark.on_like_scales().verdicts(name).items():
             row = {"method": method, "metric": benchmark.metric}
             rows.append(row | verdict._asdict())
     return result_frame(found, rows)
+
+
+def _warn_of_limits(benchmark: Benchmark) -> None:
+    """Say which methods get no verdict, and in what units the others differ."""
+    if benchmark.flaws:
+        warn(f"{benchmark.lack()} Until then, their verdict is 'unclear'.")
+    benchmark.warn_of_few_or_short_runs()
+    if benchmark.unfinished:
+        warn(
+            f"There is no verdict on {listed(benchmark.unfinished)}, where half or "
+            "more of a task's runs stopped early. If that was meant, drop 'stopped_at'."
+        )
+    if benchmark.references:
+        warn(
+            f"The tasks' scales of {benchmark.metric!r} are so unlike that one would "
+            "decide a raw mean. So each is scaled from its worst run, 0, to its best, "
+            "1, and `difference` is in those units. For other scales, give normalize=."
+        )

@@ -3,26 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..analysis.intervals import CONFIDENCE, Estimate, IntervalRule
-from ..analysis.problems import (
-    INTERVALS,
-    Checkpoint,
-    Estimator,
-    ScoreRange,
-)
-from ..analysis.scores.benchmark import Benchmark, Rows, Tasks
-from ..analysis.scores.comparison import Difference
-from ..analysis.scores.references import References
-from ..analysis.scores.score_frame import Columns, ScoreFrame
+from ..analysis.problems import INTERVALS, Checkpoint, Estimator, ScoreRange
+from ..analysis.scores.benchmark import Benchmark
+from ..analysis.scores.score_frame import STOPPED_AT, ScoreFrame
+from ..analysis.scores.statistics import Difference
 from ..errors import InputError, listed, one_of, warn
-from ..frame.direction import BETTER, Better
+from ..frame.direction import BETTER
 from ..frame.experiment.groups import warn_of_pooling
 from ..logs.samples.columns import measured, score_column
 from .problem_grid import Grid, grids
@@ -30,41 +23,33 @@ from .samples import LOWER, PROBLEM, SEED, as_samples, is_samples
 
 
 def benchmarks(
-    data: Any,
-    rule: IntervalRule,
-    by: Columns,
-    task: str | None,
-    where: Mapping[str, Any] | None,
-    normalize: References | None,
-    better: Better,
-    problem: str | None = None,
+    data: Any, rule: IntervalRule, *shared: Any, problem: str | None = None
 ) -> list[Benchmark]:
-    """What every function on scores starts from."""
+    """What every function on scores starts from. `shared` goes to `ScoreFrame.of`."""
     if rule.kind == "runs":
         raise InputError("interval='runs' is for curves. Use 'range' for scores.")
     if rule.level != IntervalRule.level and rule.kind not in CONFIDENCE:
         warn(
             f"level={rule.level} changes nothing, since the interval is {rule.kind!r}."
         )
-    kind = Benchmark
     if problem is not None:
         one_of("interval", rule.kind, INTERVALS)
-        data, kind = _last_samples(data, problem), ProblemBenchmark
+        data = _last_samples(data, problem)
     elif is_samples(data):
         raise InputError(
             "These are samples. Name their column of problems with problem=, or reduce "
             "them to one score a run with final_scores."
         )
-    scores = ScoreFrame.of(
-        data, by, task, where, normalize, better, problem=problem and PROBLEM
-    )
-    warn_of_pooling(scores.pooled)
-    return [kind(scores, metric, rule) for metric in scores.ways]
+    scores = ScoreFrame.of(data, *shared, problem=problem and PROBLEM)
+    if warn_of_pooling(scores.pooled):
+        scores.notes.append(f"pooled over {' and '.join(scores.pooled)}")
+    kind = Benchmark if problem is None else ProblemBenchmark
+    return [kind.of(scores, metric, rule) for metric in scores.ways]
 
 
-def only_metric(*arguments: Any) -> Benchmark:
+def only_metric(*arguments: Any, problem: str | None = None) -> Benchmark:
     """Of the `benchmarks`, that of a chart which has room for one."""
-    found = benchmarks(*arguments)
+    found = benchmarks(*arguments, problem=problem)
     if len(found) > 1:
         raise InputError(
             f"The scores are of several metrics: {listed(b.metric for b in found)}. "
@@ -76,19 +61,17 @@ def only_metric(*arguments: Any) -> Benchmark:
 
 def result_frame(found: list[Benchmark], rows: list[dict[str, Any]]) -> pd.DataFrame:
     """Rows with a `method` and a `metric`, under the names that the user knows."""
-    by, task = found[0].scores.by, found[0].scores.task
-    if by != "method" and by in (*rows[0], "estimate"):
-        raise InputError(f"by={by!r} is also a column of the result. Rename it first.")
-    names = {"method": by, "task": task, "metric": "metric" if found[1:] else None}
-    names["value"] = "estimate"
-    columns: dict[str, Any] = {}
-    for key in rows[0]:
-        values: Any = [row[key] for row in rows]
-        if key in ("method", "metric", "statistic"):
-            values = pd.Categorical(values, list(dict.fromkeys(values)))
-        if name := names.get(key, key):
-            columns[name] = values
-    return pd.DataFrame(columns)
+    table, scores = (
+        pd.DataFrame(rows).rename(columns={"value": "estimate"}),
+        found[0].scores,
+    )
+    if scores.by in table.columns.drop("method"):
+        raise InputError(f"by={scores.by!r} is also a column of the result. Rename it.")
+    for name in table.columns.intersection(["method", "metric", "statistic"]):
+        table[name] = pd.Categorical(table[name], table[name].unique())
+    table = table if len(found) > 1 else table.drop(columns="metric")
+    table = table if scores.task else table.drop(columns="task", errors="ignore")
+    return table.rename(columns={"method": scores.by, "task": scores.task})
 
 
 def mean_over_problems(samples: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -113,66 +96,50 @@ def _last_samples(data: Any, problem: str) -> pd.DataFrame:
     return samples.assign(**{BETTER: np.where(samples[LOWER], "lower", "higher")})
 
 
+@dataclass(frozen=True)
 class ProblemBenchmark(Benchmark):
-    """Samples, whose intervals are over problems and seeds."""
+    """Samples, whose intervals are over problems and seeds. A row is a run's mean."""
 
-    @cached_property
-    def _samples(self) -> pd.DataFrame:
-        return self.scores.rows[self.scores.rows["metric"] == self.metric]
+    by_task: Mapping[str, Grid]
 
-    @cached_property
-    def rows(self) -> Rows:
-        """Each run's mean over the problems of each task."""
-        keys = [self.scores.by, *filter(None, [self.scores.task]), "metric", SEED]
-        means = mean_over_problems(self._samples, keys)
-        runs = means if "run" in keys else means.assign(run=means[SEED])
-        return Benchmark(replace(self.scores, rows=runs), self.metric, self.rule).rows
-
-    @cached_property
-    def _grids(self) -> dict[str, Grid]:
-        samples, task = self._samples.assign(step=0), self.scores.task
-        facets = {task: samples[task].array} if task else {}
-        found = grids(samples, samples[self.scores.by].array, facets, paired=True)
-        return {grid.facets.get(task or "", ""): grid for grid in found}
+    @classmethod
+    def of(cls, scores: ScoreFrame, metric: str, rule: IntervalRule) -> Benchmark:
+        samples = Benchmark.of(scores, metric, rule).rows.assign(step=0)
+        facets = {"task": samples["task"].array} if scores.task else {}
+        found = grids(samples, samples["method"].array, facets, paired=True)
+        by_task = {grid.facets.get("task", ""): grid for grid in found}
+        rows = mean_over_problems(samples, ["method", "task", SEED, STOPPED_AT])
+        return cls(scores, metric, rule, rows.assign(run=rows[SEED]), by_task)
 
     @property
     def problems(self) -> list[int]:
-        firsts = (next(grid.checkpoints())[2] for grid in self._grids.values())
-        return [scored.counts()["n"] for scored in firsts]
+        firsts = (next(grid.checkpoints())[2] for grid in self.by_task.values())
+        return [len(scored.by_problem) for scored in firsts]
 
     def statistics(self, asked: Any) -> list[str]:
         if asked is not None and super().statistics(asked) != ["mean"]:
             raise InputError("With problem=, the only one of statistics= is 'mean'.")
         return ["mean"]
 
-    def estimates(
-        self, method: str, statistics: Sequence[str], tasks: Tasks = None
-    ) -> list[Estimate]:
-        return [self._estimator(tasks).score(self._checkpoint(method, tasks))]
+    def estimates(self, method: str, names: Sequence[str]) -> list[Estimate]:
+        return [self._estimator(self.rule.kind).score(self._checkpoint(method))]
 
     def difference(self, method: str, baseline: str) -> Difference:
         """Paired by problem. No number of seeds makes up for few problems."""
-        kind = "t" if self.rule.kind == "t" else "auto"
-        estimator = replace(self._estimator(None), interval=kind)
+        estimator = self._estimator("t" if self.rule.kind == "t" else "auto")
         pair = self._checkpoint(method), self._checkpoint(baseline)
         return Difference(
             estimator.p_value(*pair),
             lambda level: replace(estimator, level=level).gain(*pair),
         )
 
-    @property
-    def single_runs(self) -> str:
-        return ""  # One run has an interval here, over its problems.
+    def _estimator(self, interval: str | None) -> Estimator:
+        values = np.hstack([self.by_task[task].values for task in self.tasks])
+        return Estimator(interval, self.rule.level, ScoreRange.of(values))
 
-    def _estimator(self, tasks: Tasks) -> Estimator:
-        values = [self._grids[task].values for task in tasks or self.tasks]
-        return Estimator(
-            self.rule.kind, self.rule.level, ScoreRange.of(np.hstack(values))
-        )
-
-    def _checkpoint(self, method: str, tasks: Tasks = None) -> Checkpoint:
-        """The problems of some tasks side by side, with each task weighing the same."""
-        parts = [self._grids[t].series[method][0] for t in tasks or self.tasks]
+    def _checkpoint(self, method: str) -> Checkpoint:
+        """The tasks' problems side by side, with each task weighing the same."""
+        parts = [self.by_task[task].series[method][0] for task in self.tasks]
         if len(parts) == 1:
             return parts[0]
         seeds = max((part.seeds for part in parts), key=len)

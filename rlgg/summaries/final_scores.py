@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -13,42 +12,24 @@ import pandas as pd
 
 from ..analysis.curve import first_crossing
 from ..analysis.intervals import check_whole
+from ..analysis.scores import score_frame
 from ..analysis.scores.references import References, on_task_scales
-from ..analysis.scores.score_frame import (
-    METRIC,
-    NORMALIZED,
-    STEPS,
-    STOPPED_AT,
-    warn_of_short_runs,
-    ways_in_column,
-)
+from ..analysis.scores.score_frame import METRIC, NORMALIZED, STEPS, STOPPED_AT
 from ..analysis.trace import Trace
+from ..arguments import as_list
 from ..errors import InputError, listed, one_of, suggest, warn
 from ..frame.categories import as_label
 from ..frame.direction import BETTER, Better, Way, directions, stated_directions
-from ..frame.experiment.groups import (
-    FINISHED,
-    SHORT,
-    SUPERSEDED,
-    Design,
-    changes_in_time,
-    kind_of,
-)
-from ..frame.names import PROBLEM_IDS, first_named
-from ..frame.schema import GROUPS, identifiers, subtasks
-from ..frame.select import (
-    Metrics,
-    match_metrics,
-    metric_requests,
-    select_metrics,
-    select_rows,
-)
+from ..frame.experiment import groups
+from ..frame.experiment.groups import Design, changes_in_time, kind_of
+from ..frame.names import is_problem_id, problem_column
+from ..frame.schema import identifiers, subtasks
+from ..frame.select import Metrics, match_metrics, select_metrics, select_rows
 from ..logs.load import as_tidy
 from .benchmarks import mean_over_problems
 from .samples import LOWER, PROBLEM, as_samples, is_samples
 
-# In a log, `task_id` is more often an environment.
-_PROBLEM_IDS = [name for name in PROBLEM_IDS if name != "taskid"]
+_SUMMARIES = ("last", "best", "auc", "first_reach")
 _LEFT_OUT = "have values that are not finite, which are left out"
 _OUTLAST = "go on over twice as long as the others, and at= would score all at one step"
 
@@ -114,18 +95,15 @@ def final_scores(
     """
     rule = Summary(summary, last, at)
     _check_options(rule, threshold, at_step, select)
-    log = _as_log(data, [*metric_requests(metric), *filter(None, [select])])
+    log = _as_log(data, [*as_list(metric), *filter(None, [select])])
     points = select_rows(select_metrics(log, metric), where)
     chooser = points[:0] if select is None else select_metrics(log, select)
-    names, chosen = list(points["metric"].unique()), list(chooser["metric"].unique())
-    if len(chosen) > 1:
+    if len(chosen := list(chooser["metric"].unique())) > 1:
         raise InputError(f"select={select!r} names several metrics: {listed(chosen)}.")
-    stated = stated_directions(log) | ways_in_column(points)
-    ways = directions([*names, *chosen], better, stated)
-    task = _task_column(points, task)
-    if task is not None and (counted := _subtasks(log, metric, points[task])):
-        warn(f"These tasks count in their group, and have no row: {listed(counted)}.")
-        points = points[~points[task].isin(counted)]
+    stated = stated_directions(log) | score_frame.ways_in_column(points)
+    ways = directions([*points["metric"].unique(), *chosen], better, stated)
+    if task := _task_column(points, task):
+        points = _without_subtasks(points, task, log, metric)
     if normalize is not None:
         points, ways = on_task_scales(points, task, normalize, ways)
 
@@ -133,17 +111,18 @@ def final_scores(
     scores, traces, first = _curves(points, _curve_keys(points, design, log))
     way = [ways[name] for name in scores["metric"]]
     if chosen:
-        rule = replace(rule, better=ways[chosen[0]])
-        found = map(rule.selected, traces, _matching(chooser, scores))
+        choices = (
+            rule.score(own, ways[chosen[0]]) for own in _matching(chooser, scores)
+        )
+        found = map(_at_choice, traces, choices)
     else:
-        rules = [replace(rule, better=own) for own in way]
-        found = map(Summary.score, rules, traces, _thresholds(threshold, scores, task))
+        found = map(rule.score, traces, way, _thresholds(threshold, scores, task))
     value, step, remarks = map(np.array, zip(*found, strict=True))
 
     runs = design.for_rows(np.arange(len(design.runs)))[first]
-    is_aborted = design.status[runs] == SUPERSEDED
+    is_aborted = design.status[runs] == groups.SUPERSEDED
     # Stopping early takes nothing from a run that reached the threshold, or `at`.
-    is_short = (design.status[runs] == SHORT) & (at is None)
+    is_short = (design.status[runs] == groups.SHORT) & (at is None)
     is_short &= np.isinf(value) | (threshold is None)
     if at is None and threshold is None:
         remarks = np.where(_outlast(design)[runs], _OUTLAST, remarks)
@@ -155,7 +134,7 @@ def final_scores(
         scores["step"] = step
     if is_short.any():
         scores[STOPPED_AT] = np.where(is_short, design.last_step[runs], np.nan)
-        warn_of_short_runs(scores)
+        score_frame.warn_of_short_runs(scores)
     scores[BETTER] = way if threshold is None else "lower"
     marks = {STEPS: threshold is not None, NORMALIZED: normalize is not None}
     scores.attrs = {name: True for name in marks if marks[name]}
@@ -171,20 +150,20 @@ class Score(NamedTuple):
     remark: str = ""
 
 
-@dataclass(frozen=True)
-class Summary:
-    """The options `summary`, `last`, `at` and `better` of `final_scores`."""
+class Summary(NamedTuple):
+    """The options `summary`, `last` and `at` of `final_scores`."""
 
     kind: str
     last: int
     at: float | None
-    better: Way = "higher"
 
-    def score(self, run: Trace, threshold: float = math.nan) -> Score:
+    def score(self, run: Trace | None, way: Way, threshold: float = math.nan) -> Score:
         """The run's score. Only "first_reach" has a threshold."""
+        if run is None:
+            return Score(remark="lack the metric of select=, and score NaN")
         if self.kind == "first_reach":
             x, y = run.finite()
-            index = first_crossing(y, threshold, self.better)
+            index = first_crossing(y, threshold, way)
             if index is not None and (self.at is None or x[index] <= self.at):
                 return Score(x[index], x[index])
         # A run that stopped before `at` might still have reached a threshold in time.
@@ -206,21 +185,12 @@ class Summary:
             remark = _LEFT_OUT
 
         if self.kind == "best":
-            best = y.argmax() if self.better == "higher" else y.argmin()
+            best = y.argmax() if way == "higher" else y.argmin()
             return Score(y[best], x[best], remark)
         if self.kind == "auc" and len(y) > 1:
             heights = (y[1:] + y[:-1]) / 2
             return Score(np.average(heights, weights=np.diff(x)), remark=remark)
         return Score(y[-self.last :].mean(), x[-1], remark)
-
-    def selected(self, run: Trace, chooser: Trace | None) -> Score:
-        """The run's value at the step where another of its metrics scores."""
-        if chooser is None:
-            return Score(remark="lack the metric of select=, and score NaN")
-        choice = self.score(chooser)
-        if math.isnan(choice.step):
-            return choice
-        return Summary("last", 1, choice.step).score(run)
 
     def _cut(self, run: Trace, at: float) -> Trace:
         """The run up to a step; a value or an area is interpolated to reach it."""
@@ -231,13 +201,15 @@ class Summary:
         return Trace(np.r_[x, at], np.r_[y, np.interp(at, *run)])
 
 
-def _is_finite_number(value: object) -> bool:
-    return isinstance(value, Real) and math.isfinite(value)
+def _at_choice(run: Trace, choice: Score) -> Score:
+    """The run's value at the step where another of its metrics scored."""
+    is_made = not math.isnan(choice.step)
+    return Summary("last", 1, choice.step).score(run, "higher") if is_made else choice
 
 
 def _outlast(design: Design) -> Any:
     """The runs that go far past most on their task, as when most have crashed."""
-    ends = pd.Series(design.last_step).where(design.status == FINISHED)
+    ends = pd.Series(design.last_step).where(design.status == groups.FINISHED)
     tasks = design.labels(design.tasks).codes
     return (ends > 2 * ends.groupby(tasks).transform("median")).to_numpy()
 
@@ -256,10 +228,10 @@ def _with_metrics_named(scores: pd.DataFrame, metric: Metrics) -> pd.DataFrame:
 def _as_log(data: Any, metrics: list[str]) -> pd.DataFrame:
     """A tidy frame. From samples, a point is the mean over a benchmark's problems."""
     is_table = isinstance(data, pd.DataFrame) and "value" not in data
-    problem = first_named(map(str, data.columns), _PROBLEM_IDS) if is_table else None
-    problem = "problem" if is_samples(data) else problem
-    if problem is None:
+    problem = problem_column(map(str, data)) if is_table else None
+    if not problem or not (is_samples(data) or is_problem_id(problem)):
         return as_tidy(data)
+    problem = "problem" if is_samples(data) else problem
     samples = as_samples(data, list(dict.fromkeys(metrics)), problem)
     design = Design.of(samples.drop(columns=problem), problem=PROBLEM)
     keys = [*design.runs.columns, "metric", "step"]
@@ -280,13 +252,15 @@ def _task_column(points: pd.DataFrame, task: str | None) -> str | None:
     return varying[0] if len(varying) == 1 else None
 
 
-def _subtasks(log: pd.DataFrame, metric: Metrics, tasks: pd.Series) -> list[str]:
-    """The tasks that a harness has averaged into another of them, such as MMLU."""
-    if not log.attrs.get(GROUPS):
-        return []
+def _without_subtasks(
+    points: pd.DataFrame, task: str, log: pd.DataFrame, metric: Metrics
+) -> pd.DataFrame:
+    """Leave out the tasks that a harness has averaged into another, such as MMLU."""
     matches = match_metrics(list(log["metric"].unique()), metric)
-    names = {match.key: match.fields.get(str(tasks.name), "") for match in matches}
-    return subtasks(log, names, set(tasks.unique()))
+    names = {match.key: match.fields.get(task, "") for match in matches}
+    if counted := subtasks(log, names, set(points[task].unique())):
+        warn(f"These tasks count in their group, and have no row: {listed(counted)}.")
+    return points[~points[task].isin(counted)] if counted else points
 
 
 def _curve_keys(points: pd.DataFrame, design: Design, log: pd.DataFrame) -> list[str]:
@@ -304,9 +278,8 @@ def _curves(
     points: pd.DataFrame, keys: list[str]
 ) -> tuple[pd.DataFrame, list[Trace], list[int]]:
     """Each curve's labels, its points, and the first of its rows."""
-    groups = points.groupby(keys, observed=True, dropna=False).ngroup().to_numpy()
-    order = np.argsort(groups, kind="stable")
-    rows = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+    curves = points.groupby(keys, observed=True, dropna=False).ngroup()
+    rows = curves.groupby(curves).indices.values()
     steps, values = points["step"].to_numpy(), points["value"].to_numpy()
     traces = [Trace.from_points(steps[own], values[own]) for own in rows]
     first = [own[0] for own in rows]
@@ -324,55 +297,48 @@ def _matching(chooser: pd.DataFrame, scores: pd.DataFrame) -> list[Trace | None]
 def _check_options(
     rule: Summary, threshold: object, at_step: bool, select: object
 ) -> None:
-    summary = one_of("summary", rule.kind, ("last", "best", "auc", "first_reach"))
+    summary = one_of("summary", rule.kind, _SUMMARIES)
     check_whole("last", rule.last, least=1)
-    if rule.last != 1 and summary != "last":
-        raise InputError(f"last= has no meaning with summary={summary!r}. Drop one.")
-    if not (rule.at is None or _is_finite_number(rule.at)):
+    if not (rule.at is None or _is_finite(rule.at)):
         raise InputError(f"at={rule.at!r} must be a step, such as 1_000_000.")
-    if select is not None and summary != "best":
-        raise InputError("select= picks a best step, and needs summary='best'.")
+    for name, is_given, needed in [
+        ("last", rule.last != 1, "last"),
+        ("select", select is not None, "best"),
+        ("threshold", threshold is not None, "first_reach"),
+    ]:
+        if is_given and summary != needed:
+            raise InputError(f"{name}= has no meaning here. Give summary={needed!r}.")
     if summary == "first_reach" and threshold is None:
         raise InputError("summary='first_reach' needs threshold=, the value to reach.")
-    if summary != "first_reach" and threshold is not None:
-        raise InputError(
-            f"threshold= has no meaning with summary={summary!r}. Give "
-            "summary='first_reach', or drop it."
-        )
     if summary == "auc" and at_step:
         raise InputError("summary='auc' picks no step for at_step= to give. Drop one.")
 
 
-def _thresholds(threshold: Any, scores: pd.DataFrame, task: str | None) -> list[float]:
+def _thresholds(threshold: Any, scores: pd.DataFrame, task: str | None) -> list[Any]:
     """Each run's threshold."""
-    if threshold is None:
-        return [np.nan] * len(scores)
+    given = threshold.values() if isinstance(threshold, Mapping) else [threshold]
+    if threshold is not None and not all(map(_is_finite, given)):
+        raise InputError(f"threshold={threshold!r} must be a number, or one a task.")
     if not isinstance(threshold, Mapping):
-        found = [threshold] * len(scores)
-    elif task is None:
+        return [threshold] * len(scores)
+    if task is None:
         raise InputError("A threshold for each task needs task=, the column of tasks.")
-    else:
-        by_task = {as_label(name): value for name, value in threshold.items()}
-        if missing := [name for name in scores[task] if name not in by_task]:
-            raise InputError(
-                f"threshold= has no number for the task {missing[0]!r}. "
-                f"{suggest(missing[0], by_task)}"
-            )
-        found = [by_task[name] for name in scores[task]]
-    if not all(map(_is_finite_number, found)):
-        raise InputError(
-            f"threshold={threshold!r} must be a number, or {{task: number}}."
-        )
-    return found
+    by_task = {as_label(name): value for name, value in threshold.items()}
+    for name in set(scores[task]) - set(by_task):
+        hint = suggest(name, by_task)
+        raise InputError(f"threshold= has no number for the task {name!r}. {hint}")
+    return [by_task[name] for name in scores[task]]
+
+
+def _is_finite(value: object) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
 
 
 def _warn(
     runs: pd.Series, remarks: Any, log: pd.DataFrame, where: Mapping[str, Any] | None
 ) -> None:
     """Name the runs that have a remark, and those that were asked for in vain."""
-    named = {
-        text: runs[remarks == text].unique() for text in np.unique(remarks) if text
-    }
+    named = {text: runs[remarks == text].unique() for text in sorted({*remarks} - {""})}
     asked = select_rows(log, {k: v for k, v in (where or {}).items() if k in log})
     if without := sorted(set(asked["run"].unique()) - set(runs)):
         named["lack the metric, and have no row"] = without

@@ -214,7 +214,7 @@ def test_references(references):
 @pytest.mark.parametrize(
     ("references", "message"),
     [
-        ({"dmc_hop": (0, 1)}, "task 'hop'. Did you mean 'dmc_hop'.*for 'run'"),
+        ({"dmc_hop": (0, 1)}, "task 'hop', 'run'. Did you mean 'dmc_hop'"),
         ({"hop": (1, 1), "run": (0, 1)}, "task 'hop'.*two different"),
         ({"hop": (0, 1), "run": 5}, "task 'run'.*two different"),
         (pd.DataFrame({"a": [0], "b": [1]}), "'low' and 'high'"),

@@ -225,7 +225,7 @@ def test_select_reads_each_task_where_another_metric_is_best():
     run = {"val/loss": [3, 1, 2], "test/hop": [4, 5, 6], "test/run": [9, 7, 8]}
     found = rl.final_scores(run, "test/{env}", summary="best", select="val/loss")
     assert found["value"].tolist() == [5, 7]
-    with pytest.raises(rl.InputError, match="needs summary='best'"):
+    with pytest.raises(rl.InputError, match="Give summary='best'"):
         rl.final_scores(run, "test/hop", select="val/loss")
 
 

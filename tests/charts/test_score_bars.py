@@ -201,14 +201,16 @@ def test_bars_have_the_intervals_of_the_table(center, interval):
 
 
 def test_the_survivors_of_a_nan_get_no_bar():
-    with pytest.warns(rl.DataWarning, match="no mean for 'b'"):
+    with pytest.warns(rl.DataWarning, match="not a finite number for 'b'"):
         plot = rl.score_bars({"a": [1, 2], "b": [9, np.nan]})
     assert set(rows(plot)["series"]) == {"a"}
     assert "a NaN score leaves no mean for 'b'" in rl.describe(plot)
 
 
-def test_a_stray_run_that_gets_a_heatmap_of_its_own_is_named():
-    scores = pd.DataFrame({"lr": [1, 1, 2, 2, 1], "beta": [1, 2, 1, 2, 1], "value": 1})
-    scores["model"] = ["7B"] * 4 + ["1B"]
-    with pytest.warns(rl.DataWarning, match="'1B' has under half"):
-        rl.sensitivity_plot(scores, x="lr", y="beta")
+def test_many_bars_lose_a_digit_that_their_error_bars_dwarf():
+    def first_value(count, spread):
+        scores = {f"m{n}": [0.634 - spread, 0.634 + spread] for n in range(count)}
+        return rows(rl.score_bars(scores, interval="range"), "value")["label"].iloc[0]
+
+    assert first_value(9, 0.1) == "0.63"
+    assert first_value(9, 0.001) == first_value(3, 0.1) == "0.634"

@@ -14,7 +14,7 @@ def test_the_table_is_that_of_python(rlgg):
     assert rlgg(line).out == expected.markdown + "\n"
     rlgg(f"{line} -o out/t.tex")
     assert Path("out/t.tex").read_text("utf-8") == expected + "\n"
-    assert "a .md, .tex or .csv" in rlgg(f"{line} -o t.png", code=1).err
+    assert "'.md', '.tex', '.csv'" in rlgg(f"{line} -o t.png", code=1).err
 
 
 def test_a_csv_table_holds_no_formula_and_replaces_no_log(rlgg):

@@ -152,6 +152,7 @@ def test_labels_may_be_latex():
 
 
 @pytest.mark.parametrize("escape", [True, False])
+@pytest.mark.filterwarnings("ignore:The table is about")
 def test_control_characters_never_reach_latex(escape, tmp_path):
     name = "[a" + "".join(map(chr, [*range(32), 0x7F, 0x85, 0x200B, 0xFEFF])) + "b"
     scores = {name: {name: [1, 2]}, "c": {name: [1, np.inf]}}
@@ -333,3 +334,9 @@ def test_ten_methods_on_six_tasks_fit_the_page_in_one_block(tmp_path):
         ["pdflatex", "-interaction=batchmode", "t.tex"], cwd=tmp_path, check=True
     )
     assert "Overfull" not in (tmp_path / "t.log").read_text(errors="replace")
+
+
+def test_latex_that_no_layout_fits_gets_a_warning():
+    scores = {"a": {f"A long task name {n}": [1, 2] for n in range(9)}}
+    with pytest.warns(rl.DataWarning, match="inches wide"):
+        rl.score_table(scores, per_task=True, format="latex")

@@ -173,7 +173,7 @@ def test_a_named_score_decides_and_so_does_the_only_metric():
     named = Outcome(rl.tidy(runs), load({"reward": "gold"}))
     assert standings_of(named).answer().startswith("b leads: its final gold is 2")
     assert standings({"a": [1], "b": [2]}, "regret").answer().startswith("a leads")
-    costs = {"a X": [10], "b X": [20], "a Y": [1], "b Y": [3]}
+    costs = {"a X": [10], "b X": [200], "a Y": [1], "b Y": [3]}
     assert "regret is 1 against 0 for b" in standings(costs, "regret").answer()
 
 

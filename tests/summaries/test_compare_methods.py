@@ -98,11 +98,17 @@ def test_a_method_that_mostly_stopped_early_is_not_judged(short, best):
     assert ("no verdict on 'crashed'" in str(said[-1].message)) == (short == 2)
 
 
-def test_a_task_that_drowns_the_others_is_named():
-    scores = {m: {"ant": [900, 3000], "reach": [v, v + 1]} for v, m in enumerate("ab")}
-    with pytest.warns(rl.DataWarning, match="'ant' span 1,050 times"):
-        compared(scores)
-    compared(scores, normalize={"ant": (0, 3000), "reach": (0, 2)})
+@pytest.mark.parametrize("better", ["higher", "lower"])
+def test_a_task_of_large_scores_does_not_decide_alone(better):
+    sign = 1 if better == "higher" else -1
+    means = {"a": [10_000, 20, 2], "b": [9_500, 90, 9], "c": [1_000, 10, 1]}
+    scores = {m: sign * np.outer([0.99, 1, 1.01], own) for m, own in means.items()}
+    with pytest.warns(rl.DataWarning, match="each is scaled from its worst run"):
+        found = compared(scores, better=better)
+    assert found.loc["a", ["baseline", "verdict"]].tolist() == ["b", "worse"]
+    assert -1 < found.loc["a", "difference"] < 0
+    raw = compared(scores, better=better, normalize=dict.fromkeys(range(3), (0, 1)))
+    assert set(raw["baseline"]) == {"a"}
 
 
 def test_there_must_be_two_methods_to_compare():

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,16 +14,12 @@ from numpy.typing import NDArray
 
 from ...arguments import as_list
 from ...errors import InputError, listed, one_of, suggest, warn
-from ...frame.categories import among, as_categorical, as_label, drop_unused, from_codes
+from ...frame.categories import as_categorical, as_label, constant, drop_unused
 from ...frame.direction import Way
-from ..intervals import Estimate, IntervalRule, Limits, rate_limits, shared_runs
-from ..trace import Floats
-from .comparison import Difference, Verdict, judge, welch
-from .score_frame import STOPPED_AT, ScoreFrame, warn_of_short_runs
-from .statistics import GAP, STATISTICS, Sample, aggregates, improvement
-
-Tasks = Sequence[str] | None
-Mask = NDArray[np.bool_]
+from ..intervals import Estimate, IntervalRule, Sample, rate_limits, shared_runs
+from . import statistics
+from .score_frame import STOPPED_AT, ScoreFrame, not_finite, warn_of_short_runs
+from .statistics import GAP, STATISTICS, Difference
 
 # Scores on a scale of 0 to 1 may pass an expert's 1, but seldom by more than this.
 _MOST_ON_UNIT_SCALE = 5
@@ -33,50 +29,56 @@ _UNLIKE = 10
 MISSING = "–"
 
 
-class Rows(NamedTuple):
-    """An item for each score."""
+class Verdict(NamedTuple):
+    """A method against a baseline, allowing for the other comparisons."""
 
-    method: pd.Categorical
-    task: pd.Categorical
-    run: NDArray[np.integer]
-    value: Floats
-    is_short: Mask
+    baseline: str
+    difference: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    p_value: float = math.nan
+    verdict: str = "unclear"
+    runs_needed: float = math.nan
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    """Where a method takes `tasks`, None is all of them."""
+    """`rows` has the scores, with their labels in the columns `method` and `task`."""
 
     scores: ScoreFrame
     metric: str
     rule: IntervalRule
+    rows: pd.DataFrame
 
-    @cached_property
-    def rows(self) -> Rows:
-        frame, by, task = self.scores.rows, self.scores.by, self.scores.task
-        own = among(as_categorical(frame["metric"]), [self.metric])
-        unnamed = from_codes(np.zeros(len(frame), int), [""])
-        is_short = frame[STOPPED_AT].notna() if STOPPED_AT in frame else ~own
-        return Rows(
-            as_categorical(frame[by])[own],
-            drop_unused((as_categorical(frame[task]) if task else unnamed)[own]),
-            as_categorical(frame["run"]).codes[own],
-            frame["value"].to_numpy()[own],
-            np.asarray(is_short)[own],
+    @classmethod
+    def of(cls, scores: ScoreFrame, metric: str, rule: IntervalRule) -> Benchmark:
+        rows = scores.rows_of(metric)
+        tasks = rows[scores.task] if scores.task else constant("", len(rows))
+        return cls(
+            scores, metric, rule, rows.assign(method=rows[scores.by], task=tasks)
         )
+
+    def on(self, tasks: Sequence[str]) -> Self:
+        """The benchmark of some of the tasks."""
+        return replace(self, rows=self.rows[self.rows["task"].isin(tasks)])
 
     @cached_property
     def methods(self) -> list[str]:
-        return list(self.rows.method.categories)
+        return list(self.rows["method"].cat.categories)
 
     @cached_property
     def tasks(self) -> list[str]:
-        return list(self.rows.task.categories)
+        return list(self._task_column.categories)
 
     @cached_property
     def runs(self) -> NDArray[np.intp]:
         """How many runs each method (a row) has on each task."""
-        return self._counts(np.ones(len(self.rows.value), bool))
+        return self._count(True)
+
+    @cached_property
+    def short_runs(self) -> NDArray[np.intp]:
+        """How many of the `runs` stopped early."""
+        return self._count(self.rows[STOPPED_AT].notna())
 
     @property
     def problems(self) -> list[int]:
@@ -87,17 +89,80 @@ class Benchmark:
     def way(self) -> Way:
         return self.scores.ways[self.metric]
 
-    @cached_property
-    def limits(self) -> Limits:
-        name = "" if self.scores.is_normalized else self.metric
-        return rate_limits(name, [self.rows.value])
-
-    @cached_property
+    @property
     def on_unit_scale(self) -> bool:
-        values = pd.Series(self.rows.value)
+        values = self.rows["value"]
         return self.scores.is_normalized or (
             0 <= values.median() <= 1 and values.abs().max() <= _MOST_ON_UNIT_SCALE
         )
+
+    @cached_property
+    def flaws(self) -> dict[str, str]:
+        """The methods that have no mean, each with a few characters that say why."""
+        is_never, flaws = np.isposinf(self.rows["value"]), {}
+        never = self._count(is_never).sum(axis=1)
+        failed = self._count(~is_never & ~np.isfinite(self.rows["value"])).sum(axis=1)
+        for row, (method, runs) in enumerate(zip(self.methods, self.runs, strict=True)):
+            if not runs.all():
+                flaws[method] = MISSING
+            elif failed[row]:
+                flaws[method] = f"NaN ({failed[row]} of {runs.sum()})"
+            elif never[row]:
+                flaws[method] = f"not reached ({never[row]} of {runs.sum()})"
+        return flaws
+
+    @cached_property
+    def unfinished(self) -> list[str]:
+        """The methods of which half or more of the runs on a task stopped early."""
+        is_cut = 2 * self.short_runs >= np.maximum(self.runs, 1)
+        return [self.methods[row] for row in np.flatnonzero(is_cut.any(axis=1))]
+
+    @cached_property
+    def samples(self) -> dict[str, Sample]:
+        """The scores of each method that has a mean, whatever the order of the rows."""
+        tasks = np.unique(self.rows["task"].to_numpy(str), return_inverse=True)[1]
+        values, runs = self.rows["value"].to_numpy(), self.rows["run"].to_numpy(str)
+        places: Any = self.rows.groupby("method", observed=True).indices
+        name = "" if self.scores.is_normalized else self.metric
+        limits = rate_limits(
+            name, [self.scores.rows_of(self.metric)["value"].to_numpy()]
+        )
+        samples = {}
+        for method in (m for m in self.methods if m not in self.flaws):
+            own = places[method]
+            own = own[np.lexsort((values[own], tasks[own]))]
+            codes = tasks[own] if self.scores.task else None
+            owners = shared_runs(runs[own], tasks[own])
+            samples[method] = Sample(values[own, None], codes, owners, limits)
+        return samples
+
+    @cached_property
+    def ranking(self) -> pd.Series:
+        """The means, with the best first. Those that differ only by rounding tie."""
+        means = {m: float(f"{s.center().item():.13g}") for m, s in self.samples.items()}
+        return pd.Series(means).sort_values(
+            ascending=self.way == "lower", kind="stable"
+        )
+
+    @cached_property
+    def references(self) -> dict[str, tuple[float, float]]:
+        """Each task's worst and best score, if one task would drown the others."""
+        values = self.rows["value"].where(np.isfinite)
+        by_task = values.groupby(self.rows["task"], observed=True)
+        low, high = by_task.min().fillna(0), by_task.max().fillna(0)
+        *spans, widest = sorted(high - low)
+        if self.on_unit_scale or not 0 < _UNLIKE * np.median(spans or 0) < widest:
+            return {}
+        high += high == low
+        worst, best = (low, high) if self.way == "higher" else (high, low)
+        return {task: (float(worst[task]), float(best[task])) for task in self.tasks}
+
+    def on_like_scales(self) -> Benchmark:
+        """The benchmark by which a winner is named: on its `references`, if any."""
+        if not self.references:
+            return self
+        scores = replace(self.scores, rows=self.scores.rows_of(self.metric))
+        return self.of(scores.normalized(self.references), self.metric, self.rule)
 
     def statistics(self, asked: str | Iterable[str] | None) -> list[str]:
         """Read the `statistics=` argument. None is all that suit these scores."""
@@ -109,70 +174,6 @@ class Benchmark:
             return ["mean"]  # Of one score, they are all the same.
         has_gap = self.on_unit_scale and self.way == "higher"
         return [name for name in STATISTICS if name != GAP or has_gap]
-
-    def own(self, method: str, tasks: Tasks = None) -> NDArray[np.intp]:
-        """Which scores are a method's, on some tasks."""
-        own = np.flatnonzero(self.rows.method.codes == self.methods.index(method))
-        if tasks is None:
-            return own
-        return own[np.isin(self.tasks, tasks)[self.rows.task.codes[own]]]
-
-    def flaw(self, method: str, tasks: Tasks = None) -> str:
-        """Why a method has no mean on some tasks, in a few characters, or else ""."""
-        own = self.own(method, tasks)
-        if len(set(self.rows.task.codes[own])) < len(tasks or self.tasks):
-            return MISSING
-        values = self.rows.value[own]
-        if failed := (np.isnan(values) | np.isneginf(values)).sum():
-            return f"NaN ({failed} of {len(values)})"
-        never = np.isinf(values).sum()
-        return f"not reached ({never} of {len(values)})" if never else ""
-
-    def has_finished(self, method: str, tasks: Tasks = None) -> bool:
-        """Whether most of a method's runs went the whole way, on each of some tasks."""
-        own = np.isin(self.tasks, tasks or self.tasks)
-        return bool(self._is_whole[self.methods.index(method), own].all())
-
-    def sample(self, method: str, tasks: Tasks = None) -> Sample:
-        """A method's scores, in an order that does not depend on that of the rows."""
-        rows, own = self.rows, self.own(method, tasks)
-        names = np.array(self.tasks)[rows.task.codes[own]]
-        codes = np.unique(names, return_inverse=True)[1]
-        order = np.lexsort((rows.value[own], codes))
-        codes, values = codes[order], rows.value[own][order, None]
-        owners = shared_runs(rows.run[own][order], codes)
-        return Sample(values, codes if self.scores.task else None, owners, self.limits)
-
-    def estimates(
-        self, method: str, statistics: Sequence[str], tasks: Tasks = None
-    ) -> list[Estimate]:
-        return aggregates(self.sample(method, tasks), statistics, self.rule)
-
-    def improvement(self, method: str, baseline: str) -> Estimate:
-        """The chance that a run of a method beats a run of the baseline."""
-        pair = (method, baseline) if self.way == "higher" else (baseline, method)
-        return improvement(self.sample(pair[0]), self.sample(pair[1]), self.rule)
-
-    def difference(self, method: str, baseline: str) -> Difference:
-        return welch(self.sample(method), self.sample(baseline))
-
-    def verdicts(self, baseline: str | None) -> dict[str, Verdict]:
-        """Each method against one of them, or else against the best.
-
-        Only those that have a mean and have finished are judged. The best was picked
-        for being high, so then every pair counts as a test.
-        """
-        sign = 1 if self.way == "higher" else -1
-        scored = [method for method in self.methods if not self.flaw(method)]
-        whole = list(filter(self.has_finished, scored))
-        tests = len(whole) - 1
-        if baseline is None:
-            baseline = max(whole or scored, key=lambda m: sign * self.sample(m).mean)
-            tests = math.comb(len(whole), 2)
-        others = [m for m in whole if m != baseline and baseline in whole]
-        differences = {m: self.difference(m, baseline) for m in others}
-        unknown = {m: Verdict(baseline) for m in self.methods if m != baseline}
-        return unknown | judge(differences, baseline, tests, self.rule.level, sign)
 
     def baseline(self, asked: object) -> str:
         """Read the `baseline=` argument."""
@@ -188,68 +189,89 @@ class Benchmark:
             )
         return name
 
+    def estimates(self, method: str, names: Sequence[str]) -> list[Estimate]:
+        return statistics.aggregates(self.samples[method], names, self.rule)
+
+    def improvement(self, method: str, baseline: str) -> Estimate:
+        """The chance that a run of a method beats a run of the baseline."""
+        more, less = (method, baseline) if self.way == "higher" else (baseline, method)
+        return statistics.improvement(self.samples[more], self.samples[less], self.rule)
+
+    def difference(self, method: str, baseline: str) -> Difference:
+        return statistics.welch(self.samples[method], self.samples[baseline])
+
+    def verdicts(self, baseline: str | None) -> dict[str, Verdict]:
+        """Each method against one of them, or else against the best.
+
+        Only those that have a mean and have finished are judged. The best was picked
+        for being high, so then every pair counts as a test.
+        """
+        judged = [m for m in self.ranking.index if m not in self.unfinished]
+        tests = math.comb(len(judged), 2) if baseline is None else len(judged) - 1
+        if baseline is None:
+            baseline = str([*judged, *self.ranking.index][0])
+        verdicts = {m: Verdict(baseline) for m in self.methods if m != baseline}
+        others = [m for m in judged if m != baseline] if baseline in judged else []
+        differences = [self.difference(method, baseline) for method in others]
+        factors = statistics.holm_factors([d.p_value for d in differences], tests)
+        for method, own, factor in zip(others, differences, factors, strict=True):
+            # At this level, the interval leaves out 0 just when the adjusted test does.
+            level = 1 - (1 - self.rule.level) / factor
+            found, p_value = own.estimate(level), np.minimum(own.p_value * factor, 1)
+            side = "better" if (found.value > 0) == (self.way == "higher") else "worse"
+            side = side if found.clearance > 0 else "unclear"
+            needed = own.runs_needed(level)
+            verdicts[method] = Verdict(baseline, *found, p_value, side, needed)
+        return verdicts
+
     def lack(self) -> str:
-        """A message on the methods that have no mean over all tasks, or else ""."""
-        if (self.runs == 0).any():
-            score = repr(self.metric) if len(self.scores.ways) > 1 else "score"
-            task = self.tasks[np.count_nonzero(self.runs, axis=0).argmax()]
-            return (
-                f"There is no {score} for {self._cells(self.runs == 0)}. Methods are "
-                "compared only on the same tasks: add the runs, or choose tasks, as in "
-                f"where={{{self.scores.task!r}: {task!r}}}."
-            )
-        if (never := np.isposinf(self.rows.value)).any():
-            return (
-                f"'value' is not a finite number for {self._places(never)}: it is "
-                "infinite, as for a run that never reached a threshold. score_table "
-                "counts such runs. To draw or average them, decide what they score "
-                "(scores.replace({'value': {np.inf: last_step}}))."
-            )
-        if (failed := ~np.isfinite(self.rows.value)).any():
-            return (
-                f"'value' is not a finite number for {self._places(failed)}. Leaving "
-                "out failed runs flatters a method, so decide what they score "
-                "(scores.fillna({'value': 0})) or drop them yourself "
-                "(scores.dropna(subset='value'))."
-            )
-        return ""
+        """A message on the methods that have no mean."""
+        if self.runs.all():
+            is_flawed = self._count(~np.isfinite(self.rows["value"])) > 0
+            return not_finite(self.rows["value"], self._cells(is_flawed))
+        score = repr(self.metric) if len(self.scores.ways) > 1 else "score"
+        task = self.tasks[np.count_nonzero(self.runs, axis=0).argmax()]
+        return (
+            f"There is no {score} for {self._cells(self.runs == 0)}. Methods are "
+            "compared only on the same tasks: add the runs, or choose tasks, as in "
+            f"where={{{self.scores.task!r}: {task!r}}}."
+        )
 
     def check_complete(self) -> None:
         """Refuse scores that have no mean, and warn of short and single runs."""
-        if message := self.lack():
-            raise InputError(message)
+        if self.flaws:
+            raise InputError(self.lack())
+        self.warn_of_few_or_short_runs()
+
+    def warn_of_few_or_short_runs(self) -> None:
         warn_of_short_runs(self.scores.rows)
         self.warn_of_single_runs()
 
     @property
-    def single_runs(self) -> str:
-        """The cells that rest on one run, and so lack the interval that was asked."""
-        return self._cells(self.runs == 1) if self.rule.kind else ""
+    def has_single_runs(self) -> bool:
+        """Whether a cell lacks the interval that was asked for, having only one run."""
+        return bool(self.rule.kind and 1 in self.runs and not self.problems)
 
     def warn_of_single_runs(self) -> None:
-        if self.single_runs:
+        if self.has_single_runs:
             narrow = ", or one that is too narrow" * (self.rule.kind == "bootstrap")
             warn(
-                f"There is only one run of {self.single_runs}. One run shows no "
-                f"spread, so what rests on it has no interval{narrow}."
-            )
-
-    def warn_of_unlike_scales(self) -> None:
-        by_task = pd.Series(self.rows.value, self.rows.task.tolist()).groupby(level=0)
-        spans = (by_task.max() - by_task.min()).sort_values()
-        usual = spans.iloc[:-1].median()
-        if not self.on_unit_scale and 0 < _UNLIKE * usual < spans.iloc[-1]:
-            warn(
-                f"The scores on {spans.index[-1]!r} span {spans.iloc[-1] / usual:,.0f} "
-                "times as much as on a usual task, so the verdicts say little of the "
-                "others. Give normalize=, or compare on one task with where=."
+                f"There is only one run of {self._cells(self.runs == 1)}. One run "
+                f"shows no spread, so what rests on it has no interval{narrow}."
             )
 
     @cached_property
-    def _is_whole(self) -> Mask:
-        return 2 * self._counts(self.rows.is_short) < np.maximum(self.runs, 1)
+    def _task_column(self) -> pd.Categorical:
+        return drop_unused(as_categorical(self.rows["task"]))
 
-    def _cells(self, which: Mask) -> str:
+    def _count(self, which: Any) -> NDArray[np.intp]:
+        """How many of some rows each method has on each task."""
+        counts = np.zeros((len(self.methods), len(self.tasks)), np.intp)
+        cells = self.rows["method"].cat.codes.to_numpy(), self._task_column.codes
+        np.add.at(counts, cells, np.asarray(which))
+        return counts
+
+    def _cells(self, which: NDArray[np.bool_]) -> str:
         """Some of the cells of `runs`, as "'SAC' on 'hop', 'run'; 'PPO' on 'hop'"."""
         rows = {m: own for m, own in zip(self.methods, which, strict=True) if own.any()}
         if not self.scores.task:
@@ -257,11 +279,3 @@ class Benchmark:
         tasks = np.array(self.tasks)
         named = [f"{m!r} on {listed(tasks[own], 3)}" for m, own in rows.items()]
         return "; ".join(named[:5]) + (f"; and {len(named) - 5} more" * bool(named[5:]))
-
-    def _places(self, scores: Mask) -> str:
-        return self._cells(self._counts(scores) > 0)
-
-    def _counts(self, scores: Mask) -> NDArray[np.intp]:
-        counts = np.zeros((len(self.methods), len(self.tasks)), np.intp)
-        np.add.at(counts, (self.rows.method.codes, self.rows.task.codes), scores)
-        return counts

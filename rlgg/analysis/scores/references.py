@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ...errors import InputError, listed, suggest
-from ...frame.categories import as_categorical, as_label, drop_unused
+from ...frame.categories import as_label
 from ...frame.direction import Way
 from ..trace import Floats
 
 References: TypeAlias = Mapping[Any, Sequence[float]] | pd.DataFrame
 
-_COLUMN_PAIRS = (
-    ("low", "high"),
-    ("min", "max"),
-    ("random", "human"),
-    ("random", "expert"),
-)
+# The names that a table of references may give to its two columns.
+_COLUMN_PAIRS = ("low high", "min max", "random human", "random expert")
 
 
 def normalized(values: Floats, tasks: pd.Series, references: References) -> Floats:
@@ -41,71 +38,55 @@ def on_task_scales(
             f"normalize= has one scale for each task, which cannot serve all of "
             f"{listed(metrics)}. Normalise one metric at a time."
         )
-    values = normalized(rows["value"].to_numpy(), rows[task], references)
     low, high = _ends(rows[task], references)
     if (low > high).any():  # A cost's references turn it the right way up.
         ways = ways | {metrics[0]: "higher"}
-    return rows.assign(value=values), ways
+    return rows.assign(value=(rows["value"] - low) / (high - low)), ways
 
 
 def _ends(tasks: pd.Series, references: References) -> Floats:
     """Each row's low and high reference."""
-    pairs = _pairs(references, str(tasks.name))
-    names = drop_unused(as_categorical(tasks))
-    if (names.codes < 0).any():
-        raise InputError(
-            f"Some runs have no {tasks.name!r}, so they cannot be normalised. "
-            "Give them one, or leave them out."
-        )
-    if missing := [name for name in names.categories if name not in pairs]:
-        others = f" Nor has it one for {listed(missing[1:])}." if missing[1:] else ""
-        raise InputError(
-            f"normalize= has no reference for the task {missing[0]!r}. "
-            f"{suggest(missing[0], pairs)}{others}"
-        )
-    ends = np.array([_checked(name, pairs[name]) for name in names.categories])
-    return ends[names.codes].T
-
-
-def _pairs(references: References, task: str) -> dict[str, Any]:
-    if isinstance(references, Mapping):
-        return {as_label(name): pair for name, pair in references.items()}
-    if not isinstance(references, pd.DataFrame):
+    if isinstance(references, pd.DataFrame):
+        references = _from_table(references, str(tasks.name))
+    if not isinstance(references, Mapping):
         raise InputError(
             "normalize= must be {task: (low, high)} or a DataFrame, not "
             f"{type(references).__name__}."
         )
-    columns = {str(name).casefold(): name for name in references.columns}
-    pair = next((p for p in _COLUMN_PAIRS if set(p) <= set(columns)), None)
-    if pair is None:
+    pairs = {as_label(name): pair for name, pair in references.items()}
+    codes, distinct = pd.factorize(tasks, use_na_sentinel=False)
+    names = list(map(as_label, distinct))
+    if missing := [name for name in names if name not in pairs]:
         raise InputError(
-            "The table in normalize= needs the columns 'low' and 'high', but has "
-            f"{listed(references.columns)}. Rename two of them."
+            f"normalize= has no reference for the task {listed(missing)}. "
+            f"{suggest(missing[0], pairs)}"
         )
-    key = next((columns[k] for k in (task.casefold(), "task") if k in columns), None)
-    if key is None and isinstance(references.index, pd.RangeIndex):
+    return np.array([_checked(name, pairs[name]) for name in names])[codes].T
+
+
+def _from_table(table: pd.DataFrame, task: str) -> dict[Any, Any]:
+    table = table.rename(columns=lambda name: str(name).casefold())
+    pairs = [pair for pair in map(str.split, _COLUMN_PAIRS) if {*pair} <= {*table}]
+    if keys := [name for name in (task.casefold(), "task") if name in table]:
+        table = table.set_index(keys[0])
+    if not pairs or (not keys and isinstance(table.index, pd.RangeIndex)):
         raise InputError(
-            f"The table in normalize= needs the tasks' names as its index or in a "
-            f"column {task!r}, but has {listed(references.columns)}."
+            "The table in normalize= needs the columns 'low' and 'high', and the tasks "
+            f"as its index or in a column {task!r}. It has {listed(table.columns)}."
         )
-    names = pd.Index(references.index if key is None else references[key]).map(as_label)
-    if names.has_duplicates:
-        repeated = listed(names[names.duplicated()].unique())
+    if len(repeated := table.index[table.index.duplicated()].unique()):
         raise InputError(
-            f"normalize= has several rows for {repeated}. Keep one for each task."
+            f"normalize= has several rows for {listed(repeated)}. Keep one a task."
         )
-    ends = references[[columns[name] for name in pair]].to_numpy().tolist()
-    return dict(zip(names, ends, strict=True))
+    return dict(zip(table.index, table[pairs[0]].to_numpy().tolist(), strict=True))
 
 
 def _checked(task: str, pair: Any) -> Floats:
-    try:
-        ends = np.asarray(pair, dtype=float).ravel()
-    except (TypeError, ValueError):
-        ends = np.empty(0)
-    if ends.shape != (2,) or not np.isfinite(ends).all() or ends[0] == ends[1]:
-        raise InputError(
-            f"normalize= gives {pair!r} for the task {task!r}. It needs two different "
-            "numbers: (low, high)."
-        )
-    return ends
+    with suppress(TypeError, ValueError):
+        ends = np.asarray(pair, dtype=float).reshape(2)
+        if np.isfinite(ends).all() and ends[0] != ends[1]:
+            return ends
+    raise InputError(
+        f"normalize= gives {pair!r} for the task {task!r}. It needs two different "
+        "numbers: (low, high)."
+    )

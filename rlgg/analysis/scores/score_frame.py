@@ -20,7 +20,6 @@ from ...frame.categories import (
     as_label,
     constant,
     drop_unused,
-    from_codes,
     numbered,
 )
 from ...frame.cells.dataframes import is_frame
@@ -33,7 +32,6 @@ from .references import References, on_task_scales
 
 ScoreData: TypeAlias = pd.DataFrame | Mapping[Any, Any] | str | Path
 Columns: TypeAlias = str | Sequence[str] | None
-Codes: TypeAlias = NDArray[np.integer]
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -43,9 +41,8 @@ METRIC, NORMALIZED, STEPS = "metric", "normalized", "counts_steps"
 LOWER_IS_BETTER = "lower_is_better"
 # The column with the last step of a run that ended well before the others.
 STOPPED_AT = "stopped_at"
-UNNAMED = "score"
+_UNNAMED = "score"
 _BLANKS = ("", "nan", "NaN")
-
 # Seeds move together across tasks if luck would show as much this seldom.
 _SHARED_LUCK = 0.01
 
@@ -66,7 +63,7 @@ def takes_scores(function: Callable[P, T]) -> Callable[P, T]:
 
 @dataclass(frozen=True)
 class ScoreFrame:
-    """A row for each seed's score, with `run`, `metric`, `value` and `by`."""
+    """A row for each seed's score, with `run`, `metric`, `value` and `stopped_at`."""
 
     rows: pd.DataFrame
     by: str
@@ -97,15 +94,12 @@ class ScoreFrame:
         """`apart` are a chart's other columns. With `problem`, the rows are samples."""
         if isinstance(scores, Mapping):
             scores, by, task = _from_mapping(scores, by, task)
-        frame = _as_frame(scores)
         methods = [] if by == "auto" else column_list("by", by)
         tasks = [] if task is None or task == "auto" else [task]
-        if aliases := _metric_aliases(frame, [*methods, *tasks, *apart]):
-            frame["metric"] = frame[aliases[0]]
+        frame = _as_frame(scores, taken=[*methods, *tasks, *apart])
         marks, ways = dict(frame.attrs), _add_metrics(frame, better)
-        frame = select_rows(frame, where).drop(columns=aliases)
-        frame["metric"] = drop_unused(as_categorical(frame["metric"]))
-        _check_columns(frame, {"by=": methods, "task=": tasks, "": apart})
+        frame = select_rows(frame, where)
+        _check_columns(frame, methods, tasks, apart)
 
         design = Design.of(
             frame.drop(columns="step", errors="ignore"),
@@ -113,163 +107,48 @@ class ScoreFrame:
             problem=problem,
             ignore=[STOPPED_AT],
         )
+        # Any phases that are still apart here ran side by side: train and test.
+        phases = [c for c in PHASES if c in frame and frame[c].nunique() > 1]
         if task == "auto":
             # A task that all runs share counts only if it has references.
             shared = [c for c in design.runs.columns if kind_of(c) == "task"]
             found = design.tasks or ([] if normalize is None else shared[:1])
             tasks = [name for name in found if name not in (*methods, *apart)]
         if by == "auto":
-            methods = _method_columns(design, [*tasks, *apart])
+            found = [*(design.settings or _common_name(design)), *phases]
+            methods = [name for name in found if name not in (*tasks, *apart)]
         keys = list(dict.fromkeys([*methods, *tasks, *apart]))
-        # Any phases that are still apart here ran side by side: train and test.
-        phases = [c for c in PHASES if c in frame and frame[c].nunique() > 1]
-        phases = [name for name in phases if name not in keys]
-        if by == "auto":
-            methods, keys, phases = methods + phases, keys + phases, []
-        pooled = design.pooled(keys) | {c: list(frame[c].unique()) for c in phases}
-        notes = []
+        pooled = design.pooled(keys)
+        pooled |= {c: list(frame[c].unique()) for c in phases if c not in keys}
         by = _add_labels(frame, design, methods, "method")
-        keys = keys or [by]
         task = _add_labels(frame, design, tasks, "task") if tasks else None
+
+        notes = []
         if problem is None:
             size = len(frame)
             frame = _one_row_a_seed(frame, design, ["metric", *keys, *phases])
             if len(frame) < size:
                 notes.append("a seed's tries are averaged first")
-            frame["run"] = _run_names(frame)
             others = [by, *apart, *pooled]
             if task and (runs := _shared_seeds(frame, others, task)) is not None:
                 frame["run"] = runs
                 notes.append("a seed is one run, as its scores move together on tasks")
-
         ways = {name: ways[name] for name in frame["metric"].cat.categories}
-        if normalize is not None:
-            _check_normalizing(marks)
-            frame, ways = on_task_scales(frame, task, normalize, ways)
-        is_scaled = normalize is not None or bool(marks.get(NORMALIZED))
-        counts_steps = bool(marks.get(STEPS))
-        return cls(frame, by, task, keys, ways, is_scaled, counts_steps, pooled, notes)
-
-
-def _method_columns(design: Design, taken: Sequence[str]) -> list[str]:
-    """What by="auto" means: the settings, or the name that all runs have in common."""
-    settings = [name for name in design.runs.columns if kind_of(name) == "setting"]
-    named = list(filter(names_runs, settings))
-    if "run" in design.runs and design.runs["run"].nunique() == 1:
-        named.append("run")
-    return [name for name in design.settings or named[:1] if name not in taken]
-
-
-def _from_mapping(
-    scores: Mapping[Any, Any], by: Columns, task: str | None
-) -> tuple[pd.DataFrame, str, str | None]:
-    by = by if isinstance(by, str) and by != "auto" else "method"
-    # An array of two dimensions is (runs, tasks), as rliable takes it.
-    scores = {
-        method: dict(pd.DataFrame(own)) if getattr(own, "ndim", 0) == 2 else own
-        for method, own in scores.items()
-    }
-    is_nested = any(isinstance(tasks, Mapping) for tasks in scores.values())
-    if task in ("auto", None):
-        task = "task" if is_nested else None
-    methods, names, parts = list[int](), list[str](), list[Any]()
-    for code, (method, tasks) in enumerate(scores.items()):
-        if task is not None and not isinstance(tasks, Mapping):
+        flags = bool(marks.get(NORMALIZED)), bool(marks.get(STEPS))
+        raw = cls(frame, by, task, keys or [by], ways, *flags, pooled, notes)
+        if normalize is not None and any(flags):
             raise InputError(
-                f"{method!r} holds no tasks. Give {{method: {{task: scores}}}}. For "
-                "one method, put its name around the tasks: {'ours': scores}. For "
-                "one task, leave out task=."
+                "These scores are normalised already, or count steps. Give normalize= "
+                "to final_scores alone."
             )
-        if getattr(tasks, "ndim", 0) > 2:
-            raise InputError(
-                f"{method!r} has the shape {tasks.shape}, not (runs, tasks). Choose a "
-                "step, as in scores[..., -1]."
-            )
-        own = {n: np.ravel(v) for n, v in (tasks if task else {"": tasks}).items()}
-        if not any(map(len, own.values())):
-            raise InputError(f"{method!r} has no scores. Add some, or leave it out.")
-        methods += [code] * len(own)
-        names += map(as_label, own)
-        parts += own.values()
-    sizes = list(map(len, parts))
-    columns: dict[str, Any] = {
-        "seed": np.concatenate(list(map(np.arange, sizes))),
-        "value": np.concatenate(parts),
-        by: from_codes(np.repeat(methods, sizes), list(map(as_label, scores))),
-    }
-    if task is not None:
-        codes, distinct = pd.factorize(np.array(names, object))
-        columns[task] = from_codes(np.repeat(codes, sizes), list(distinct))
-    return pd.DataFrame(columns), by, task
+        return raw if normalize is None else raw.normalized(normalize)
 
+    def normalized(self, references: References) -> ScoreFrame:
+        rows, ways = on_task_scales(self.rows, self.task, references, self.ways)
+        return replace(self, rows=rows, ways=ways, is_normalized=True)
 
-def _as_frame(scores: Any) -> pd.DataFrame:
-    if isinstance(scores, str | Path) and (path := Path(scores)).suffix == ".csv":
-        try:  # A method may be called "None".
-            scores = pd.read_csv(path, keep_default_na=False, na_values=_BLANKS)
-        except (OSError, ValueError) as error:
-            raise InputError(f"{path} cannot be read as CSV: {error}") from error
-    if is_frame(scores) and not isinstance(scores, pd.DataFrame):
-        scores = pd.DataFrame(scores.to_dict(as_series=False))
-    if not isinstance(scores, pd.DataFrame):
-        raise InputError(
-            "scores must be a DataFrame with one row a run, as final_scores returns, "
-            "a .csv file of one, or {method: {task: scores}}, not "
-            f"{type(scores).__name__}."
-        )
-    if scores.empty:
-        raise InputError("There are no scores to compare.")
-    # What `groupby` leaves in the index labels the scores as any column does.
-    if levels := [name for name in scores.index.names if name and name not in scores]:
-        scores = scores.reset_index(levels)
-    if "value" not in scores.columns:
-        raise InputError(
-            f"The scores need a column 'value', but have {listed(scores.columns)}. "
-            "Name the column of scores, as in final_scores(table, 'reward')."
-        )
-    numbers = pd.to_numeric(scores["value"], errors="coerce")
-    if len(texts := scores["value"][numbers.isna() & scores["value"].notna()]):
-        raise InputError(
-            f"'value' holds {listed(texts.unique(), 3)}, which is not a finite number. "
-            "Give each run a number, or NaN if it failed."
-        )
-    values = numbers.to_numpy(dtype=float, na_value=np.nan)
-    return scores.assign(value=values).reset_index(drop=True)
-
-
-def _metric_aliases(frame: pd.DataFrame, taken: Sequence[str]) -> list[str]:
-    """The columns that stand for `metric`: "Metric", or what `melt` made of metrics."""
-    free = [] if "metric" in frame else [c for c in frame.columns if c not in taken]
-    melted = frame["variable"].unique() if "variable" in free else []
-    aliases = [name for name in free if folded(str(name)) == "metric"]
-    return aliases or ["variable"] * any(map(is_metric_name, map(str, melted)))
-
-
-def _add_metrics(frame: pd.DataFrame, better: Better) -> dict[str, Way]:
-    """See that a frame has a column `metric`, and return each one's way."""
-    stated: dict[str, Way] = {}
-    if "metric" not in frame:
-        # One metric's scores have the column `better` unless it should rise.
-        name = frame.attrs.get(METRIC, UNNAMED)
-        frame["metric"] = constant(name, len(frame))
-        # An infinite score of no name is a number of steps, and fewer are better.
-        are_steps = name == UNNAMED and np.isposinf(frame["value"]).any()
-        falls = are_steps or frame.attrs.get(LOWER_IS_BETTER)
-        stated[name] = "lower" if falls else "higher"
-    _check_columns(frame, {"task=": ["metric"]})
-    metrics = frame["metric"].unique()
-    if not isinstance(metrics, pd.Categorical):  # As they were asked for and saved.
-        frame["metric"] = pd.Categorical(frame["metric"], metrics)
-    return directions(map(as_label, metrics), better, stated | ways_in_column(frame))
-
-
-def warn_of_short_runs(scores: pd.DataFrame) -> None:
-    """In the same words wherever it is said, so that a command says it once."""
-    if STOPPED_AT in scores and len(short := scores.dropna(subset=STOPPED_AT)):
-        warn(
-            "These runs end well before the others, and are scored where they stopped: "
-            f"{listed(sorted(set(short['run'])))}. To score all at one step, give at=."
-        )
+    def rows_of(self, metric: str) -> pd.DataFrame:
+        return self.rows[self.rows["metric"] == metric]
 
 
 def ways_in_column(frame: pd.DataFrame) -> dict[str, Way]:
@@ -285,26 +164,157 @@ def ways_in_column(frame: pd.DataFrame) -> dict[str, Way]:
     return {as_label(name): one_of(BETTER, way, WAYS) for name, way in pairs.to_numpy()}
 
 
-def _check_columns(frame: pd.DataFrame, asked: Mapping[str, Sequence[Any]]) -> None:
-    """Refuse the columns that some arguments name, unless they can label scores."""
-    known = [name for name in frame.columns if name not in ("value", "step")]
-    for argument, columns in asked.items():
-        for column in columns:
-            if not isinstance(column, str) or column not in known:
-                raise InputError(
-                    f"{argument}{column!r} is not a column of the scores. "
-                    f"{suggest(column, known)}"
-                )
-    for column in asked["task="]:
-        if column in asked.get("by=", ()):
+def warn_of_short_runs(scores: pd.DataFrame) -> None:
+    """In the same words wherever it is said, so that a command says it once."""
+    if len(short := scores.dropna(subset=STOPPED_AT)):
+        warn(
+            "These runs end well before the others, and are scored where they stopped: "
+            f"{listed(sorted(set(short['run'])))}. To score all at one step, give at=."
+        )
+
+
+def not_finite(values: pd.Series, places: str) -> str:
+    """A message on the places where some scores leave no mean."""
+    if np.isposinf(values).any():
+        return (
+            f"'value' is not a finite number for {places}. Some are infinite, as for a "
+            "run that never reached a threshold. score_table counts such runs. To draw "
+            "or average them, decide what they score "
+            "(scores.replace({'value': {np.inf: last_step}}))."
+        )
+    return (
+        f"'value' is not a finite number for {places}. Leaving out failed runs "
+        "flatters a method, so decide what they score (scores.fillna({'value': 0})) or "
+        "drop them yourself (scores.dropna(subset='value'))."
+    )
+
+
+def _from_mapping(
+    scores: Mapping[Any, Any], by: Columns, task: str | None
+) -> tuple[pd.DataFrame, str, str | None]:
+    """The frame of {method: scores} or {method: {task: scores}}, and its columns."""
+    by = by if isinstance(by, str) and by != "auto" else "method"
+    rows = []
+    for method, own in scores.items():
+        # An array of two dimensions is (runs, tasks), as rliable takes it.
+        if getattr(own, "ndim", 0) > 2:
             raise InputError(
-                f"by= and task= are both {column!r}. Name different columns."
+                f"{method!r} has the shape {own.shape}, not (runs, tasks). Choose a "
+                "step, as in scores[..., -1]."
             )
-        if blank := frame[column].isna().sum():
+        own = dict(pd.DataFrame(own)) if getattr(own, "ndim", 0) == 2 else own
+        if isinstance(own, Mapping) and task in ("auto", None):
+            task = "task"
+        elif not isinstance(own, Mapping) and task not in ("auto", None):
             raise InputError(
-                f"{column!r} is empty for {blank} of the scores. Fill it in, or leave "
+                f"{method!r} holds no tasks. Give {{method: {{task: scores}}}}, as in "
+                "{'ours': scores} for one method. For one task, leave out task=."
+            )
+        by_task = own if isinstance(own, Mapping) else {None: own}
+        if not any(map(np.size, by_task.values())):
+            raise InputError(f"{method!r} has no scores. Add some, or leave it out.")
+        for name, values in by_task.items():
+            rows += [(method, name, *score) for score in enumerate(np.ravel(values))]
+    frame = pd.DataFrame(rows, columns=[by, task, "seed", "value"])
+    if task in ("auto", None):
+        frame, task = frame.drop(columns=[task]), None
+    for name in filter(None, [by, task]):
+        frame[name] = _as_they_come(frame[name])
+    return frame, by, task
+
+
+def _as_they_come(labels: pd.Series) -> pd.Categorical:
+    return as_categorical(pd.Categorical(labels, labels.dropna().unique()))
+
+
+def _as_frame(scores: Any, taken: Sequence[str]) -> pd.DataFrame:
+    """A copy with `value` and `stopped_at`. Arguments have `taken` some columns."""
+    if isinstance(scores, str | Path) and (path := Path(scores)).suffix == ".csv":
+        try:  # A method may be called "None".
+            scores = pd.read_csv(path, keep_default_na=False, na_values=_BLANKS)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path} cannot be read as CSV: {error}") from error
+    if not is_frame(scores):
+        raise InputError(
+            f"scores must be a DataFrame, not {type(scores).__name__}. Give what "
+            "final_scores returns, a .csv file of it, or {method: {task: scores}}."
+        )
+    if not isinstance(scores, pd.DataFrame):
+        scores = pd.DataFrame(scores.to_dict(as_series=False))
+    if scores.empty:
+        raise InputError("There are no scores to compare.")
+    if "value" not in scores.columns:
+        raise InputError(
+            f"The scores need a column 'value', but have {listed(scores.columns)}. "
+            "Name the column of scores, as in final_scores(table, 'reward')."
+        )
+    # What `groupby` leaves in the index labels the scores as any column does.
+    levels = [name for name in scores.index.names if name and name not in scores]
+    frame: pd.DataFrame = scores.reset_index(levels).reset_index(drop=True)
+    numbers = pd.to_numeric(frame["value"], errors="coerce")
+    if len(texts := frame["value"][numbers.isna() & frame["value"].notna()]):
+        raise InputError(
+            f"'value' holds {listed(texts.unique(), 3)}, which is not a finite number. "
+            "Give each run a number, or NaN if it failed."
+        )
+    frame["value"] = numbers.to_numpy(dtype=float, na_value=np.nan)
+    frame[STOPPED_AT] = frame.get(STOPPED_AT, np.nan)
+    for name in frame.columns.difference(list(taken), sort=False):
+        # Metrics may be in "Metric", or in the column that `melt` makes.
+        is_melted = name == "variable" and any(
+            map(is_metric_name, map(str, {*frame[name]}))
+        )
+        if "metric" not in frame and (is_melted or folded(str(name)) == "metric"):
+            frame = frame.rename(columns={name: "metric"})
+    return frame
+
+
+def _add_metrics(frame: pd.DataFrame, better: Better) -> dict[str, Way]:
+    """See that a frame has a column `metric`, and return each one's way."""
+    stated: dict[str, Way] = {}
+    if "metric" not in frame:
+        name = frame.attrs.get(METRIC, _UNNAMED)
+        frame["metric"] = constant(name, len(frame))
+        # One metric's scores have the column `better` unless it should rise. An
+        # infinite score of no name is a number of steps, and fewer are better.
+        are_steps = name == _UNNAMED and np.isposinf(frame["value"]).any()
+        falls = are_steps or frame.attrs.get(LOWER_IS_BETTER)
+        stated[name] = "lower" if falls else "higher"
+    elif isinstance(frame["metric"].dtype, pd.CategoricalDtype):
+        frame["metric"] = drop_unused(as_categorical(frame["metric"]))
+    else:
+        frame["metric"] = _as_they_come(frame["metric"])
+    metrics = frame["metric"].cat.categories
+    return directions(metrics, better, stated | ways_in_column(frame))
+
+
+def _check_columns(
+    frame: pd.DataFrame, methods: list[str], tasks: list[str], apart: Sequence[str]
+) -> None:
+    """Refuse the columns that arguments name, unless they can label scores."""
+    known = [c for c in frame.columns if c not in ("value", "step", STOPPED_AT)]
+    for argument, columns in ("by=", methods), ("task=", tasks), ("", apart):
+        for name in (name for name in columns if name not in known):
+            raise InputError(
+                f"{argument}{name!r} is not a column of the scores. "
+                f"{suggest(name, known)}"
+            )
+    for name in set(tasks) & set(methods):
+        raise InputError(f"by= and task= are both {name!r}. Name different columns.")
+    for name in ("metric", *tasks):
+        if blank := frame[name].isna().sum():
+            raise InputError(
+                f"{name!r} is empty for {blank} of the scores. Fill it in, or leave "
                 "those rows out."
             )
+
+
+def _common_name(design: Design) -> list[str]:
+    """The column with the name of the only method, if there is one."""
+    runs = design.runs
+    named = [c for c in runs.columns if kind_of(c) == "setting" and names_runs(c)]
+    is_one_run = "run" in runs and runs["run"].nunique() == 1
+    return named[:1] or (["run"] if is_one_run else [])
 
 
 def _add_labels(
@@ -322,62 +332,48 @@ def _add_labels(
     return name
 
 
-def _seeds(frame: pd.DataFrame) -> tuple[list[str], Codes]:
-    """The columns of seeds, and a code that sets apart each score that has none.
-
-    Scores copied from a paper name no run and no seed, and each stands for itself.
-    """
-    seeds = [str(name) for name in frame.columns if kind_of(str(name)) == "seed"]
-    is_seeded = np.logical_or.reduce([frame[name].notna() for name in seeds])
-    return seeds, np.where(is_seeded, -1, np.arange(len(frame)))
+def _seeds(frame: pd.DataFrame) -> NDArray[np.integer]:
+    """A code for each score's seed. One with none, as from a paper, has its own."""
+    seeds = [name for name in frame.columns if kind_of(str(name)) == "seed"]
+    is_seeded = frame[seeds].notna().any(axis=1)
+    return numbered(frame, seeds, np.where(is_seeded, -1, frame.index))
 
 
 def _one_row_a_seed(
     frame: pd.DataFrame, design: Design, keys: list[str]
 ) -> pd.DataFrame:
-    """Average a seed's tries. Whole curves, which would pass for seeds, are refused."""
-    _, unseeded = _seeds(frame)
+    """Average a seed's tries, and name every run. Refuse whole curves."""
+    names, seeds = frame.get("run", pd.Series(index=frame.index)), _seeds(frame)
     if "run" in frame or ("step" in frame and frame["step"].nunique() > 1):
-        unnamed = unseeded
-        if "run" in frame:
-            unnamed = np.where(frame["run"].notna(), -1, np.arange(len(frame)))
+        # A curve's points would pass for seeds or tries.
         runs = design.for_rows(np.arange(len(design.runs)))
+        unnamed = np.where(names.isna(), frame.index, -1) if "run" in frame else seeds
         if numbered(frame, keys, runs, unnamed).max() + 1 < len(frame):
             raise InputError(
                 "The scores have several rows for one run on one task, as a log has. "
                 "Pass them through final_scores first, or name their tasks with task=."
             )
-    tries = numbered(frame, keys, design.for_rows(design.replicate), unseeded)
-    if tries.max() + 1 == len(frame):
-        return frame
-    frame = frame.assign(value=_means(frame["value"].to_numpy(), tries))
-    if STOPPED_AT in frame:
-        frame[STOPPED_AT] = frame[STOPPED_AT].groupby(tries).transform("min")
+    if names.hasnans:
+        names = names.astype(object).fillna(
+            frame.index.to_series().map("row {}".format)
+        )
+    tries = numbered(frame, keys, design.for_rows(design.replicate), seeds)
+    frame["run"] = drop_unused(as_categorical(names))
+    frame["value"] = _means(frame["value"].to_numpy(), tries)
+    frame[STOPPED_AT] = frame[STOPPED_AT].groupby(tries).transform("min")
     return frame[~pd.Index(tries).duplicated()].reset_index(drop=True)
 
 
-def _run_names(frame: pd.DataFrame) -> pd.Categorical:
-    """A name for each score's run, which recurs if it was scored on several tasks."""
-    if "run" in frame and not frame["run"].hasnans:
-        return drop_unused(as_categorical(frame["run"]))
-    rows = from_codes(np.arange(len(frame)), [f"row {n + 1}" for n in frame.index])
-    if "run" not in frame:
-        return rows
-    runs = frame["run"].astype(object).where(frame["run"].notna(), np.array(rows))
-    return drop_unused(as_categorical(runs))
-
-
-def _shared_seeds(
-    frame: pd.DataFrame, keys: list[str], task: str
-) -> pd.Categorical | None:
+def _shared_seeds(frame: pd.DataFrame, keys: list[str], task: str) -> pd.Series | None:
     """A name for each seed, if its scores show it to be one run on every task.
 
     That is Friedman's test, on each task's z-scores in the place of ranks.
     """
-    seeds, unseeded = _seeds(frame)
-    methods = numbered(frame, ["metric", *keys])
-    cells = numbered(frame, [task], methods)
-    runs = numbered(frame, seeds, methods, unseeded)
+    seeds, methods = (
+        numbered(frame, keys, _seeds(frame)),
+        numbered(frame, ["metric", *keys]),
+    )
+    cells, runs = numbered(frame, [task], methods), numbered(frame, ["metric"], seeds)
     if runs.max() >= numbered(frame, ["run"], methods).max():
         return None  # The runs' names say as much.
     values = frame["value"].to_numpy()
@@ -390,23 +386,9 @@ def _shared_seeds(
     agreement = (_means(z, own) ** 2).sum() * freedom / max(len(set(own)), 1)
     if freedom < 1 or chdtrc(freedom, agreement) > _SHARED_LUCK:
         return None
-    firsts = frame["run"].groupby(numbered(frame, [*keys, *seeds], unseeded))
-    return drop_unused(as_categorical(firsts.transform("first")))
+    return frame["run"].groupby(seeds).transform("first")
 
 
-def _means(values: Floats, groups: Codes) -> Floats:
+def _means(values: Floats, groups: NDArray[np.integer]) -> Floats:
     """The mean of each value's group."""
     return np.bincount(groups, values)[groups] / np.bincount(groups)[groups]
-
-
-def _check_normalizing(marks: Mapping[Any, Any]) -> None:
-    if marks.get(STEPS):
-        raise InputError(
-            "These scores are steps, which normalize= does not apply to. Give it to "
-            "final_scores, for a threshold on the normalised metric."
-        )
-    if marks.get(NORMALIZED):
-        raise InputError(
-            "final_scores has normalised these scores already. Leave out normalize= "
-            "here."
-        )

@@ -1,137 +1,93 @@
-"""Statistics across tasks, in which every task weighs the same.
+"""Statistics of scores across tasks, and tests of whether two methods differ.
 
-They are those of Agarwal et al., "Deep Reinforcement Learning at the Edge of the
-Statistical Precipice" (2021).
+The statistics are those of Agarwal et al., "Deep Reinforcement Learning at the Edge of
+the Statistical Precipice" (2021). A method's `Sample` is one column of scores, task
+after task and rising within each.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import comb, ndtri, stdtr, stdtrit
 
-from ...errors import InputError
-from ..centers import center_of, resampled_centers
-from ..intervals import (
-    UNLIMITED,
-    Codes,
-    Edges,
-    Error,
-    Estimate,
-    IntervalRule,
-    Limits,
-    wilson_margin,
-)
+from ...errors import one_of
+from ..centers import resampled_centers
+from ..intervals import Edges, Error, Estimate, IntervalRule, Sample, wilson_margin
 from ..trace import Floats
 
 GAP = "optimality_gap"
 STATISTICS = {"iqm": "IQM", "median": "Median", "mean": "Mean", GAP: "Optimality gap"}
-
-
-class Sample(NamedTuple):
-    """One method's scores as a column, task after task and rising within each."""
-
-    values: Floats
-    tasks: Codes = None
-    owners: Codes = None
-    limits: Limits = UNLIMITED
-
-    @property
-    def strata(self) -> NDArray[np.integer]:
-        return np.zeros(len(self.values), int) if self.tasks is None else self.tasks
-
-    @property
-    def runs(self) -> NDArray[np.intp]:
-        """How many scores each task has."""
-        return np.bincount(self.strata)
-
-    @property
-    def trials(self) -> int:
-        """How many of the scores are independent."""
-        return len(self.values) if self.owners is None else self.owners.max() + 1
-
-    @property
-    def mean(self) -> float:
-        return center_of(self.values, "mean", self.tasks).item()
-
-    def error(self, values: Floats | None = None) -> Error:
-        """The standard error of the mean score, or of other values of these runs."""
-        values = self.values if values is None else values
-        return Error.of_mean(values, self.tasks, self.owners)
+_POWER = 0.8
+# So many seeds past the normal approximation are tried, which is plenty for a t test.
+_FURTHER_SEEDS = 30
 
 
 def aggregates(
     sample: Sample, statistics: Sequence[str], rule: IntervalRule
 ) -> list[Estimate]:
     """Some of the `STATISTICS`, with their intervals."""
-    shortfalls = np.maximum(1 - sample.values, 0)
-    plans: list[tuple[Floats, Any]] = [
-        (shortfalls, "mean") if name == GAP else (sample.values, name)
-        for name in statistics
+    shortfalls = sample._replace(values=np.maximum(1 - sample.values, 0))
+    plans: list[tuple[Sample, Any]] = [
+        (shortfalls, "mean") if name == GAP else (sample, name) for name in statistics
     ]
 
     def centers(counts: Floats) -> Floats:
-        return np.hstack(
-            [resampled_centers(v, counts, c, sample.tasks) for v, c in plans]
-        )
+        found = [resampled_centers(s.values, counts, c, s.tasks) for s, c in plans]
+        return np.hstack(found)
 
-    found = centers(np.ones((1, len(sample.values))))[0]
+    values = centers(np.ones((1, len(sample.values))))[0]
     if rule.kind is None or sample.runs.max() == 1:
-        return [Estimate(value) for value in found]
-    if rule.kind == "bootstrap":
-        bands = np.transpose(rule.percentiles(rule.resampled(centers, sample.strata)))
+        return list(map(Estimate, values))
+    if rule.kind == "bootstrap":  # Drawing is slow, so the same draws serve them all.
+        lows, highs = rule.percentiles(rule.resampled(centers, sample.strata))
     else:
-        bands = np.array(
+        lows, highs = np.hstack(
             [
-                _of_shares(sample, values, rule)
-                if name == GAP
-                else rule.band(values, center, *sample[1:])
-                for name, (values, center) in zip(statistics, plans, strict=True)
+                _shares(s, rule) if s is shortfalls else rule.edges(s, c)
+                for s, c in plans
             ]
-        )[..., 0]
-    return [Estimate(value, *band) for value, band in zip(found, bands, strict=True)]
+        )
+    return list(map(Estimate, values, lows, highs))
 
 
-def shares_above(
-    sample: Sample, thresholds: Floats, rule: IntervalRule
-) -> list[Floats]:
-    """The share of runs strictly above each threshold, and its interval's ends."""
-    above = (sample.values > thresholds).astype(float)
-    shares = center_of(above, "mean", sample.tasks)
+def shares_above(sample: Sample, thresholds: Floats, rule: IntervalRule) -> Floats:
+    """Rows of the share of runs above each threshold, and of its interval's ends."""
+    # rliable's bootstrap takes every score for that of another run.
+    owners = None if rule.kind == "bootstrap" else sample.owners
+    above = Sample((sample.values > thresholds).astype(float), sample.tasks, owners)
     if rule.kind is None or sample.runs.max() == 1:
-        return [shares, shares * np.nan, shares * np.nan]
-    return [shares, *_of_shares(sample, above, rule)]
+        return np.outer([1, np.nan, np.nan], above.center())
+    return np.array([above.center(), *_shares(above, rule)])
 
 
-def _of_shares(sample: Sample, values: Floats, rule: IntervalRule) -> Edges:
+def _shares(sample: Sample, rule: IntervalRule) -> Edges:
     """The interval of a mean of values that are at least 0, and seldom more than 1."""
     if rule.kind != "auto":
-        owners = None if rule.kind == "bootstrap" else sample.owners
-        return rule.band(values, "mean", sample.tasks, owners)
-    share, top = center_of(values, "mean", sample.tasks), max(values.max(), 1)
-    return _wilson(share, sample.error(values), sample.trials, rule.level, top)
+        return rule.edges(sample)
+    half, top = sample.error().half(rule.level), max(sample.values.max(), 1)
+    return _wilson(sample.center(), half, sample.trials, rule.level, top)
 
 
 def _wilson(
-    share: Floats, error: Error, trials: int, level: float, top: float = 1
+    share: Floats, half: Floats, trials: int, level: float, top: float
 ) -> Edges:
-    half = error.half(level)
     below, above = (wilson_margin(half, r, trials, level) for r in (share, top - share))
     return share - below, share + above
 
 
 def improvement(ours: Sample, theirs: Sample, rule: IntervalRule) -> Estimate:
     """The chance that one of our runs scores higher than theirs, on a random task."""
-    if rule.kind not in ("auto", "bootstrap", None):
-        raise InputError(
-            f"A probability of improvement has no interval={rule.kind!r}. Use 'auto', "
-            "'bootstrap' or None."
-        )
-    once = np.ones((1, len(theirs.values)))
-    wins = _wins(ours, theirs, once).T
-    share = center_of(wins, "mean", ours.tasks)
+    one_of("interval", rule.kind, ("auto", "bootstrap", None))
+    wins, losses = (
+        own._replace(values=_wins(own, other, np.ones((1, len(other.values)))).T)
+        for own, other in [(ours, theirs), (theirs, ours)]
+    )
+    share = wins.center()
     if rule.kind is None or min(ours.runs.max(), theirs.runs.max()) == 1:
         return Estimate(share.item())
     if rule.kind == "bootstrap":
@@ -144,24 +100,72 @@ def improvement(ours: Sample, theirs: Sample, rule: IntervalRule) -> Estimate:
         ends = rule.percentiles(rule.resampled(statistic, ours.strata, theirs.strata))
     else:
         # Brunner and Munzel's error: each side's runs vary in how many they beat.
-        losses = _wins(theirs, ours, np.ones((1, len(ours.values)))).T
-        error = ours.error(wins).joined(theirs.error(losses))
-        ends = _wilson(share, error, min(ours.trials, theirs.trials), rule.level)
+        half = wins.error().joined(losses.error()).half(rule.level)
+        ends = _wilson(share, half, min(ours.trials, theirs.trials), rule.level, 1)
     return Estimate(share.item(), *np.ravel(ends))
 
 
 def _wins(ours: Sample, theirs: Sample, counts: Floats) -> Floats:
-    """The share of its task's drawn rivals that each run beats, in each resample.
-
-    A tie is half a win.
-    """
+    """The share of its task's drawn rivals that each run beats. A tie is half a win."""
     # Complex numbers sort by their real part first: here, by task and then by score.
     own, rivals = (s.strata + 1j * s.values[:, 0] for s in (ours, theirs))
     passed = np.zeros((len(counts), len(rivals) + 1))
     np.cumsum(counts, axis=1, out=passed[:, 1:])
-    below, up_to = (
-        passed.take(np.searchsorted(rivals, own, side), axis=1)
-        for side in ("left", "right")
-    )
+    below = passed.take(np.searchsorted(rivals, own, "left"), axis=1)
+    up_to = passed.take(np.searchsorted(rivals, own, "right"), axis=1)
     earlier = (np.cumsum(theirs.runs) - theirs.runs)[ours.strata]
     return ((below + up_to) / 2 - earlier) / theirs.runs[ours.strata]
+
+
+class Difference(NamedTuple):
+    """One method's mean less another's. Its interval and test agree at any level."""
+
+    p_value: float
+    estimate: Callable[[float], Estimate]
+    runs_needed: Callable[[float], float] = lambda level: math.nan
+
+
+def welch(ours: Sample, theirs: Sample) -> Difference:
+    """The difference between two methods' independent runs."""
+    means = ours.center().item(), theirs.center().item()
+    value, error = means[0] - means[1], ours.error().joined(theirs.error())
+    rounding = 1e-12 * max(map(abs, means))
+    if abs(value) <= rounding:
+        value = 0.0
+    elif error.size.item() <= rounding:
+        # Runs that all tie show no spread, and would make any difference certain.
+        # Their error is that which gives the p-value of a permutation test.
+        runs = ours.runs.min(), theirs.runs.min()
+        freedom = error.freedoms.sum(keepdims=True)
+        t = stdtrit(freedom, 1 / comb(sum(runs), runs[0]))
+        error = Error((value / t) ** 2, freedom)
+
+    def estimate(level: float) -> Estimate:
+        half = error.half(level).item()
+        return Estimate(value, value - half, value + half)
+
+    t = abs(value) / error.size if error.size else 0
+    p_value = 2 * stdtr(error.freedom, -t).item()
+    return Difference(p_value, estimate, partial(_runs_needed, value, error))
+
+
+def _runs_needed(difference: float, error: Error, level: float) -> float:
+    """The seeds a side, on each task, that would show a difference with 80% power."""
+    if np.isnan(error.size):
+        return math.nan
+    if difference == 0:
+        return math.inf
+    noise, share = error.of_one_seed.sum() / difference**2, (1 + level) / 2
+    fewest = max(np.floor(noise * (ndtri(share) + ndtri(_POWER)) ** 2), 2)
+    runs: Floats = fewest + np.arange(_FURTHER_SEEDS, dtype=float)
+    freedom = Error(error.of_one_seed, runs[None] - 1).freedom
+    needed = noise * (stdtrit(freedom, share) + stdtrit(freedom, _POWER)) ** 2
+    return float(runs[runs >= needed].min(initial=runs[-1]))
+
+
+def holm_factors(p_values: Sequence[float], tests: int) -> Floats:
+    """What Holm's method multiplies each p-value by, among so many tests in all."""
+    p = np.maximum(np.nan_to_num(p_values, nan=1), np.finfo(float).tiny)
+    order, adjusted = np.argsort(p), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * (tests - np.arange(len(p))))
+    return adjusted / p

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar, Literal
@@ -17,7 +16,7 @@ from ...analysis.trace import Floats
 from ...errors import InputError
 from ..compute.series import Extent, Mark, Panel, Series
 from ..compute.statistic import Computed, Context, Statistic
-from ..draw.anchors import Overhead
+from ..draw.anchors import ErrorBar
 from ..draw.canvas import Canvas
 from .base import Geom
 from .curve import geom_curve
@@ -29,8 +28,7 @@ from .stock import StockLayer
 # The rows of each line, under the name that the plot maps to `run`.
 Lines = Mapping[str, pd.DataFrame]
 DRAWN = ["drawn x", "drawn y", "drawn ymin", "drawn ymax"]
-# So many labels may stand above a panel's bars, each in this share of the y range.
-_MOST_STACKED, _LABEL_ROOM = 8, 0.11
+_HEADROOM = 0.2  # For a label above an error bar, as a share of that bar.
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,15 +128,14 @@ def _rows_of(series: Series, lines: Lines) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Best(Spot):
-    """A line's best point."""
+    """A line's best point, and the ends of its error bar."""
 
-    # The heights that are kept for its label. By default that stands by the point.
-    label_from: float | None = None
-    label_to: float | None = None
+    bar: Floats = field(kw_only=True)
     layer = "peak"
 
     def extents(self) -> list[Extent]:
-        return [Extent(self.x, self.label_to, is_edge=True)]
+        room = _HEADROOM * np.ptp(self.bar) if self.label else 0
+        return [Extent(self.x, self.bar.max() + room, is_edge=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,48 +160,21 @@ class ChoiceStatistic(Statistic):
     caption: Sequence[str]
 
     def compute(self, panels: Sequence[Panel], context: Context) -> Computed:
-        # Panels of one metric share their y axis.
-        heights: dict[str, list[float]] = defaultdict(list)
-        for series, curve in curves_in(panels):
-            heights[series.metric] += _heights(curve)
-        rooms = {
-            name: _LABEL_ROOM * np.ptp(own) for name, own in heights.items() if own
-        }
         marks: list[Mark] = []
-        for panel in panels:
-            curves = [(s, c) for s, c in curves_in([panel]) if _heights(c)]
-            own = [mark for pair in curves for mark in self._marks(*pair)]
-            if curves:
-                top = max(max(_heights(curve)) for _, curve in curves)
-                marks += _stacked(own, top, rooms[curves[0][0].metric])
+        for series, curve in curves_in(panels):
+            rows, x, y = _rows_of(series, self.lines), curve.x, curve.y
+            if not np.isfinite(y).any():
+                continue
+            tied, at = rows["tied_with_best"].to_numpy(), int(rows["best"].argmax())
+            marks.append(Tied(series.panel, series, x[tied], y[tied]))
+            if not tied.all():
+                marks.append(Worse(series.panel, series, x[~tied], y[~tied]))
+            label = rows["label"].iloc[at]
+            label = label if len(rows) > 1 and pd.notna(label) else None
+            bar = np.nan_to_num([edge[at] for edge in curve.edges()], nan=y[at])
+            point = x[at], y[at], curve.n[at]
+            marks.append(Best(series.panel, series, curve, *point, label, bar=bar))
         return Computed(marks, self.caption)
-
-    def _marks(self, series: Series, curve: Curve) -> Iterator[Mark]:
-        rows, x, y = _rows_of(series, self.lines), curve.x, curve.y
-        tied, best = rows["tied_with_best"].to_numpy(), int(rows["best"].argmax())
-        yield Tied(series.panel, series, x[tied], y[tied])
-        if not tied.all():
-            yield Worse(series.panel, series, x[~tied], y[~tied])
-        label = rows["label"].iloc[best]
-        label = label if len(rows) > 1 and pd.notna(label) else None
-        yield Best(series.panel, series, curve, x[best], y[best], curve.n[best], label)
-
-
-def _stacked(marks: list[Mark], top: float, room: float) -> list[Mark]:
-    """A panel's marks, with its labels above all error bars in the order of scores."""
-    labelled = [mark for mark in marks if isinstance(mark, Best) and mark.label]
-    if len(labelled) > _MOST_STACKED:
-        return marks
-    stacked: dict[Mark, Mark] = {
-        best: replace(best, label_from=top + i * room, label_to=top + (i + 1) * room)
-        for i, best in enumerate(sorted(labelled, key=lambda best: best.y))
-    }
-    return [stacked.get(mark, mark) for mark in marks]
-
-
-def _heights(curve: Curve) -> list[float]:
-    heights = np.concatenate([curve.y, *curve.edges()])
-    return heights[np.isfinite(heights)].tolist()
 
 
 class geom_choice(Geom[Mark]):
@@ -221,8 +191,9 @@ class geom_choice(Geom[Mark]):
             own = canvas.following(best.series)
             look = self.look(best, canvas.looks, marker="D")
             draw_diamond(best, look, own)
-            if best.label and best.label_from is None:
-                own.label(best.label, own.point_at(best.x, best.y), look.color, True)
-            elif best.label and best.label_from is not None:
-                above = own.point_at(best.x, best.label_from)
-                own.label(best.label, Overhead(above.x, above.y), look.color)
+            if best.label:
+                point, low, high = (
+                    own.point_at(best.x, y) for y in (best.y, *best.bar)
+                )
+                anchor = ErrorBar(point.x, point.y, (low, high))
+                own.label(best.label, anchor, look.color, optional=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,20 +25,19 @@ from .measures import curves_in
 
 # A line of more points than this gets a few labels, since all could not be read.
 _MOST_LABELS, _FEW_LABELS = 20, 6
+# Among more bars, values from 0.1 to 100 lose their third digit, if a usual error bar
+# spans this share of them.
+_FEW_BARS, _WIDE_ERROR = 8, 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class PointValues(Mark):
+class Values(Mark):
     x: Floats
     y: Floats
     n: NDArray[np.integer]
     label: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class BarValues(PointValues):
-    # Where each bar ends, or its error bar if that reaches further.
-    tips: Floats
+    # On bars, where each ends, or its error bar if that reaches further.
+    tips: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -58,39 +57,42 @@ class ValueStatistic(Statistic):
     def compute(self, panels: Sequence[Panel], context: Context) -> Computed:
         marks: list[Mark] = []
         for panel in panels:
-            curves = [
-                (s, c) for s, c in curves_in([panel]) if not np.isnan(c.firm).all()
-            ]
-            if not curves:
-                continue
-            values = np.concatenate([curve.y for _, curve in curves])
-            if context.has_bars:
-                # Bars are compared with each other, so they get the same decimals.
-                typical = np.nanmedian(np.abs(values))
-                marks += [self._of_bars(*pair, typical, context) for pair in curves]
-            else:
-                span = np.nanmax(values) - np.nanmin(values)
-                marks += [self._of_line(*pair, span) for pair in curves]
+            curves = {s: c for s, c in curves_in([panel]) if not np.isnan(c.firm).all()}
+            if curves and context.has_bars:
+                marks += self._of_bars(curves, context.has_error_bars)
+            elif curves:
+                marks += self._of_lines(curves)
         return Computed(marks)
 
-    def _of_line(self, series: Series, curve: Curve, span: float) -> PointValues:
-        at = np.flatnonzero(~np.isnan(curve.firm))
-        if len(at) > _MOST_LABELS:
-            at = at[np.linspace(0, len(at) - 1, _FEW_LABELS).round().astype(int)]
-        x, y = curve.x[at], curve.y[at]
-        labels = [self._text(value, np.median(np.abs(y)), span) for value in y]
-        return PointValues(series.panel, series, x, y, curve.counts[at], labels)
+    def _of_lines(self, curves: dict[Series, Curve]) -> Iterator[Values]:
+        values = np.concatenate([curve.y for curve in curves.values()])
+        span = np.nanmax(values) - np.nanmin(values)
+        for series, curve in curves.items():
+            at = np.flatnonzero(~np.isnan(curve.firm))
+            if len(at) > _MOST_LABELS:
+                at = at[np.linspace(0, len(at) - 1, _FEW_LABELS).round().astype(int)]
+            x, y = curve.x[at], curve.y[at]
+            labels = [self._text(value, np.median(np.abs(y)), span) for value in y]
+            yield Values(series.panel, series, x, y, curve.counts[at], labels)
 
     def _of_bars(
-        self, series: Series, curve: Curve, typical: float, context: Context
-    ) -> BarValues:
-        at, tips = ~np.isnan(curve.y), curve.y
-        if context.has_error_bars:
-            low, high = curve.edges()
-            tips = np.where(tips < 0, np.fmin(tips, low), np.fmax(tips, high))
-        x, y, n = curve.x[at], curve.y[at], curve.counts[at]
-        labels = [self._text(value, typical) for value in y]
-        return BarValues(series.panel, series, x, y, n, labels, tips[at])
+        self, curves: dict[Series, Curve], has_errors: bool
+    ) -> Iterator[Values]:
+        bars = {
+            s: [c.y, *(c.edges() if has_errors else [c.y, c.y])]
+            for s, c in curves.items()
+        }
+        y, low, high = np.hstack(list(bars.values()))
+        # Bars are compared with each other, so they get the same decimals.
+        like, error = np.nanmedian(np.abs(y)), np.median(np.nan_to_num(high - low))
+        if len(y) > _FEW_BARS and 0.1 <= like < 100 and error >= _WIDE_ERROR * like:
+            like *= 10
+        for series, (y, low, high) in bars.items():
+            curve, at = curves[series], ~np.isnan(y)
+            tips = np.where(y < 0, np.fmin(y, low), np.fmax(y, high))
+            labels = [self._text(value, like) for value in y[at]]
+            points = curve.x[at], y[at], curve.counts[at]
+            yield Values(series.panel, series, *points, labels, tips[at])
 
     def _text(self, value: float, typical: float, span: float = 0) -> str:
         if self.format_string is None:
@@ -98,7 +100,7 @@ class ValueStatistic(Statistic):
         return self.format_string.format(value)
 
 
-class geom_value(Geom[PointValues]):
+class geom_value(Geom[Values]):
     """Write the value of each point of a curve beside it, or of each bar at its end.
 
     A line of more than 20 points is labelled at six evenly spaced ones, its last
@@ -108,7 +110,8 @@ class geom_value(Geom[PointValues]):
     ----------
     format_string
         A format for `str.format`, such as `"{:.1%}"`. By default values get about
-        three digits, or as many as it takes to tell apart what the axis does.
+        three digits, or as many as it takes to tell apart what the axis does. Many bars
+        with wide error bars get two.
     mapping, data
         Runs whose mean it measures in place of the drawn lines.
     where
@@ -141,28 +144,23 @@ class geom_value(Geom[PointValues]):
         bars = (part for part in plot.layers if isinstance(part.geom, geom_bar))
         return next(bars, None)
 
-    def look(self, mark: PointValues, looks: Looks, **changes: Any) -> Look:
-        if isinstance(mark, BarValues):
+    def look(self, mark: Values, looks: Looks, **changes: Any) -> Look:
+        if mark.tips is not None:
             changes["color"] = looks.style.colors.text
         return super().look(mark, looks, **changes)
 
-    def draw_marks(self, marks: Sequence[PointValues], canvas: Canvas) -> None:
-        bars = [mark for mark in marks if isinstance(mark, BarValues)]
-        if not bars:
-            super().draw_marks(marks, canvas)
-            return
-        pitch = canvas.pitch_of([(mark.series, mark.x) for mark in bars])
-        letters = max(len(text) for mark in bars for text in mark.label)
-        for mark in bars:
+    def draw_marks(self, marks: Sequence[Values], canvas: Canvas) -> None:
+        pitch = canvas.pitch_of([(mark.series, mark.x) for mark in marks])
+        letters = max(len(text) for mark in marks for text in mark.label)
+        for mark in marks:
             own = canvas.following(mark.series)
-            color = self.look(mark, canvas.looks).color
-            for x, tip, text in zip(mark.x, mark.tips, mark.label, strict=True):
-                end = own.bar_end_at(x, tip, pitch, letters)
-                own.label(text, end, color, optional=True)
-
-    def draw_mark(self, mark: PointValues, canvas: Canvas) -> None:
-        look = self.look(mark, canvas.looks, marker="o")
-        # The dot shows which point a value belongs to, and hides under any marker.
-        canvas.points(mark.x, mark.y, look, 0.55, markeredgewidth=0)
-        for x, y, text in zip(mark.x, mark.y, mark.label, strict=True):
-            canvas.label(text, canvas.point_at(x, y), look.color, optional=True)
+            look = self.look(mark, canvas.looks, marker="o")
+            if mark.tips is None:
+                # The dot shows which point has the value, and hides under any marker.
+                own.points(mark.x, mark.y, look, 0.55, markeredgewidth=0)
+                anchors = list(map(own.point_at, mark.x, mark.y))
+            else:
+                ends = zip(mark.x, mark.tips, strict=True)
+                anchors = [own.bar_end_at(x, tip, pitch, letters) for x, tip in ends]
+            for text, anchor in zip(mark.label, anchors, strict=True):
+                own.label(text, anchor, look.color, optional=True)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,14 +17,13 @@ from ...analysis.health.answer import Outcome, setting_names, some_of, told_apar
 from ...analysis.health.finding import number
 from ...analysis.health.progress import PARTS
 from ...analysis.health.splits import validation_labels
-from ...analysis.scores.references import normalized
+from ...analysis.intervals import IntervalRule
+from ...analysis.scores.benchmark import Benchmark, Verdict
 from ...analysis.scores.score_frame import STOPPED_AT, ScoreFrame
-from ...frame.direction import Way
 from ...frame.experiment.groups import FINISHED, SUPERSEDED, Design
 from ...frame.select import select_metrics, select_rows
 from ...frame.vocabulary import Meaning, pick
 from ...frame.vocabulary.lookup import NAMED
-from ...summaries.aggregate_scores import compare_methods
 from ...summaries.final_scores import final_scores
 
 # A share of successes comes before a reward, which settings may shape in their own way.
@@ -30,16 +31,28 @@ SCORE_ROLES = ("eval_accuracy", "eval_reward", "accuracy", "reward")
 MOST_TOLD, MOST_SEEDS = 3, 1000
 
 
-class Contest(NamedTuple):
-    """The settings on one task, or on all if `task` is empty, with the best first.
+class Contest:
+    """The settings on one task, or on all if `task` is empty, with the best first."""
 
-    The rest is indexed by setting. `rivals` has the others' rows of `compare_methods`.
-    """
+    def __init__(self, task: str, benchmark: Benchmark) -> None:
+        # Runs that stopped early count here, and the answer says so.
+        rows = benchmark.rows.assign(**{STOPPED_AT: np.nan})
+        self.task, self._benchmark = task, replace(benchmark, rows=rows)
+        self.means = self._benchmark.ranking
+        cells = rows.groupby(["method", "task"], observed=True).size()
+        self.seeds = cells.groupby("method", observed=True).min()
 
-    task: str
-    means: pd.Series
-    seeds: pd.Series
-    rivals: pd.DataFrame
+    def __bool__(self) -> bool:
+        """Whether two settings have a mean, and over several tasks most do."""
+        least = len(self.seeds) // 2 + 1 if self._benchmark.tasks[1:] else 2
+        return len(self.means) >= max(least, 2)
+
+    @cached_property
+    def rivals(self) -> dict[str, Verdict]:
+        """The others against the best, as `compare_methods` has them."""
+        best, *others = self.means.index
+        found = self._benchmark.verdicts(None) if self.seeds[best] > 1 else {}
+        return {name: found.get(name, Verdict(best)) for name in others}
 
     @property
     def lead(self) -> float:
@@ -48,17 +61,19 @@ class Contest(NamedTuple):
     @property
     def interval(self) -> str:
         """That of the lead over the second, if they both have several seeds."""
-        low, high, difference = self.rivals.iloc[0][["low", "high", "difference"]]
-        ends = sorted(np.array([low, high]) * (-1 if difference < 0 else 1))
-        return "" if np.isnan(low) else " to ".join(told_apart(*ends))
+        second = self.rivals[self.means.index[1]]
+        ends = np.array([second.low, second.high]) * (
+            -1 if second.difference < 0 else 1
+        )
+        return "" if np.isnan(second.low) else " to ".join(told_apart(*sorted(ends)))
 
     @property
     def unclear(self) -> list[str]:
-        return list(self.rivals.index[self.rivals["verdict"] == "unclear"])
+        return [name for name, own in self.rivals.items() if own.verdict == "unclear"]
 
     @property
     def clear(self) -> list[str]:
-        return list(self.rivals.index[self.rivals["verdict"] != "unclear"])
+        return [name for name, own in self.rivals.items() if own.verdict != "unclear"]
 
     @property
     def needed(self) -> float:
@@ -66,7 +81,7 @@ class Contest(NamedTuple):
         if not self.unclear:
             return np.nan
         have = self.seeds[[self.means.index[0], self.unclear[0]]].min()
-        return np.maximum(self.rivals["runs_needed"][self.unclear[0]], have + 1)
+        return np.maximum(self.rivals[self.unclear[0]].runs_needed, have + 1)
 
 
 class Standings:
@@ -93,47 +108,20 @@ class Standings:
             methods = methods.rename_categories("“{}”".format)
         self._labelled = self.scores.assign(method=design.for_rows(methods))
         found = ScoreFrame.of(self._labelled, "method")
-        (self.way,) = found.ways.values()
-        self.rows = found.rows[["run", "method", "value"]].assign(
-            task=found.rows.get(found.task, ""),
-            is_short=pd.notna(found.rows.get(STOPPED_AT)),
-        )
+        raw = Benchmark.of(found, next(iter(found.ways)), IntervalRule())
+        self.way, self.rows, self.scale = raw.way, raw.rows, raw.references
         if outcome.is_live:  # No table or caption is to say that a run has stopped.
             self.scores = self.scores.drop(columns=STOPPED_AT, errors="ignore")
-        tasks = self.rows.groupby("task", observed=True)
         named = list(design.tasks)
         labels = design.labels(named) if named else pd.Categorical([""])
         self.tasks: dict[str, Any] = {  # Each task's `where=`.
             task: design.runs[named].iloc[list(labels).index(task)].dropna().to_dict()
             for task in labels.categories
         }
-        self.scale = _scale(self.rows, self.way)
-        self.overall = self._contest("", self.rows)
-        contests = (self._contest(str(task), own) for task, own in tasks if task)
+        self._benchmark = raw.on_like_scales()
+        self.overall = Contest("", self._benchmark) or None
+        contests = (Contest(task, raw.on([task])) for task in raw.tasks if task)
         self.by_task = [contest for contest in contests if contest]
-
-    def _contest(self, task: str, rows: pd.DataFrame) -> Contest | None:
-        way = self.way
-        if self.scale and not task:
-            values = normalized(rows["value"].to_numpy(), rows["task"], self.scale)
-            rows, way = rows.assign(value=values), "higher"
-        cells = rows.groupby(["method", "task"], observed=True)["value"]
-        is_sound = cells.count() == cells.size()
-        by_task = cells.mean().where(is_sound).unstack()
-        means = by_task.mean(axis=1, skipna=False)
-        ranked = means[np.isfinite(means)]
-        if len(ranked) < 2 or (by_task.shape[1] > 1 and 2 * len(ranked) <= len(means)):
-            return None
-        ranked = ranked.sort_values(ascending=way == "lower", kind="stable")
-        seeds = cells.size().groupby(level=0, observed=True).min()
-        unknown = dict.fromkeys(["difference", "low", "high", "runs_needed"], np.nan)
-        rivals = pd.DataFrame(unknown | {"verdict": "unclear"}, ranked.index[1:])
-        if seeds[ranked.index[0]] > 1:
-            whole = rows[rows["method"].isin(ranked.index)].drop(columns="is_short")
-            rivals = compare_methods(whole, by="method", better=way).set_index("method")
-            # Of two that are equal but for rounding, it may have picked the other.
-            ranked = ranked[list(dict.fromkeys([*rivals["baseline"], *ranked.index]))]
-        return Contest(task, ranked, seeds, rivals.loc[ranked.index[1:]])
 
     def best_runs(self, contest: Contest, count: int) -> dict[str, Any]:
         """`where=` for the best settings of a contest."""
@@ -183,13 +171,11 @@ class Standings:
         if len(unranked := contest.seeds.index.difference(contest.means.index)):
             lacking = "a run or a task" if self.design.tasks else "a run"
             yield f"Not ranked, since {lacking} has no score: {some_of(unranked)}."
-        shares = self.rows.groupby(["method", "task"], observed=True)["is_short"].mean()
-        if cut := some_of(shares.index[shares >= 0.5].unique("method")):
+        if cut := some_of(self._benchmark.unfinished):
             yield f"The steps are unequal: half or more runs of {cut} {self.short}."
-        other = (
-            self._contest("", self.rows[~self.rows["is_short"]])
-            if shares.any()
-            else None
+        rows = self._benchmark.rows
+        other = Contest(
+            "", replace(self._benchmark, rows=rows[rows[STOPPED_AT].isna()])
         )
         if other and other.means.index[0] != best:
             yield f"Without the runs that {self.short}, {other.means.index[0]} leads."
@@ -225,7 +211,7 @@ class Standings:
 
     def caveats(self) -> str:
         """What decides, which runs are left out, and how short ones count."""
-        outcome, sentences, rows = self.outcome, [], self.rows
+        outcome, sentences = self.outcome, []
         if self.by and self.metric == outcome.stand_in:
             sentences.append(
                 f"No reward was recognised, so {self.metric} is the score, and "
@@ -234,7 +220,7 @@ class Standings:
         if lacking := self.unscored:
             names = outcome.named(lacking)
             sentences.append(f"There is no final {self.metric} for {names}.")
-        if self.by and rows["is_short"].any():
+        if self.by and self._benchmark.short_runs.any():
             sentences.append(f"Runs that {self.short} count as far as they got.")
         return " ".join([*sentences, outcome.gap()]).strip()
 
@@ -284,17 +270,6 @@ def _tenth(points: pd.DataFrame, outcome: Outcome) -> int:
     sizes = points.groupby([*keys, "run"], observed=True, dropna=False).size()
     fewest = sizes.groupby(keys, observed=True, dropna=False).median().min()
     return max(int(fewest) // PARTS, 1)
-
-
-def _scale(rows: pd.DataFrame, way: Way) -> dict[str, tuple[float, float]]:
-    """Each task's worst and best score, unless there is one task or all are shares."""
-    values = rows["value"].where(np.isfinite)
-    if rows["task"].nunique() == 1 or values.dropna().between(0, 1).all():
-        return {}
-    ends = values.groupby(rows["task"], observed=True).agg(["min", "max"]).fillna(0)
-    ends["max"] += ends["max"] == ends["min"]
-    ends = ends if way == "higher" else ends[["max", "min"]]
-    return {task: (worst, best) for task, worst, best in ends.itertuples(name=None)}
 
 
 def _certainty(contest: Contest) -> str:
