@@ -13,17 +13,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...analysis.health.answer import Outcome, setting_names, some_of, told_apart
-from ...analysis.health.finding import number
-from ...analysis.health.progress import PARTS
-from ...analysis.health.splits import validation_labels
+from ...analysis.health.answer import Outcome, setting_names
+from ...analysis.health.checkup import validation_labels
+from ...analysis.health.shapes import PARTS
+from ...analysis.health.wording import number, some_of, told_apart
 from ...analysis.intervals import IntervalRule
 from ...analysis.scores.benchmark import Benchmark, Verdict
 from ...analysis.scores.score_frame import STOPPED_AT, ScoreFrame
 from ...frame.experiment.groups import FINISHED, SUPERSEDED, Design
 from ...frame.select import select_metrics, select_rows
-from ...frame.vocabulary import Meaning, pick
-from ...frame.vocabulary.lookup import NAMED
+from ...frame.vocabulary import NAMED, Meaning, pick
 from ...summaries.final_scores import final_scores
 
 # A share of successes comes before a reward, which settings may shape in their own way.
