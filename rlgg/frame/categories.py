@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .schema import sorted_labels
 
 Codes = NDArray[Any]  # A whole number for each row, which stands for its label.
+Mask = NDArray[np.bool_]
 
 
 def as_label(value: object) -> str:
@@ -94,14 +95,33 @@ def numbered(table: pd.DataFrame, columns: Iterable[str], *more: Codes) -> Codes
     return combine([*codes, *more], len(table))
 
 
-def combine(columns: Iterable[NDArray[Any]], size: int) -> NDArray[np.int64]:
-    """Number the distinct rows of some columns of codes, in sorted order."""
-    groups = np.zeros(size, dtype=np.int64)
+def combine(columns: Iterable[Codes], size: int = 0) -> Codes:
+    """Number the distinct rows of some columns of codes, in sorted order.
+
+    The `size` is needed where there may be no column.
+    """
+    columns = list(columns)
+    groups = np.zeros(len(columns[0]) if columns else size, dtype=np.int64)
     for codes in columns:
-        if size and codes.min() != codes.max():
+        if len(codes) and codes.min() != codes.max():
             pairs = groups * (int(codes.max()) + 2) + codes + 1
-            if pairs.max() < 4 * size:
+            if pairs.max() < 4 * len(codes):
                 groups = (np.cumsum(np.bincount(pairs) > 0) - 1)[pairs]
             else:
                 groups = pd.factorize(pairs, sort=True)[0]
     return groups
+
+
+def is_fixed(codes: Codes, groups: Codes) -> bool:
+    """Whether a column has one value in each group, of those that `combine` made."""
+    return combine([groups, codes]).max() == groups.max()
+
+
+def places(groups: Codes) -> Codes:
+    """Each row's place in its group, from 0."""
+    return pd.Series(groups).groupby(groups).cumcount().to_numpy()
+
+
+def stable_order(groups: Codes) -> Codes:
+    """The rows, group by group. numpy sorts small integers in linear time."""
+    return groups.astype(code_type(int(groups.max(initial=0)))).argsort(kind="stable")

@@ -215,6 +215,11 @@ def is_outcome(name: str) -> bool:
     return bool(_OUTCOMES.intersection(words(name)[-1:]))
 
 
+def may_split_runs(name: str) -> bool:
+    """Whether text is named like neither a remark, an outcome nor a sample."""
+    return not (is_outcome(name) or names_samples(name))
+
+
 def is_metric_name(name: str) -> bool:
     """Whether a column is named like a result, which never tells runs apart."""
     is_choice = {"context", "max", "seq", "use"}.intersection(words(name))

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..errors import listed, warn
-from .categories import as_categorical, code_type, from_codes, recode
+from .categories import code_type, from_codes, recode
+from .cells.numbers import parse_number
 from .direction import BETTER
-from .schema import GROUPS, OPTIONAL, STEP_NAME, sorted_labels
+from .schema import GROUPS, OPTIONAL, REQUIRED, STEP_NAME, sorted_labels
 
 ROW = "row"
 
@@ -28,15 +28,15 @@ class Points:
     `attempt` and any identifier that changes within the run.
     """
 
-    step: NDArray[Any]
-    value: NDArray[Any]
-    order: NDArray[Any]
-    extra: dict[str, NDArray[Any]] = field(default_factory=dict)
+    step: np.ndarray
+    value: np.ndarray
+    order: np.ndarray
+    extra: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.step)
 
-    def take(self, rows: NDArray[Any] | slice) -> Points:
+    def take(self, rows: np.ndarray | slice) -> Points:
         """The points at a mask, an index or a slice."""
         order = self.order[rows] if len(self.order) else self.order
         extra = {name: values[rows] for name, values in self.extra.items()}
@@ -61,11 +61,11 @@ class Points:
             {name: np.concatenate([p.column(name) for p in parts]) for name in names},
         )
 
-    def column(self, name: str) -> NDArray[Any]:
-        """An extra column, or its default where these points have none."""
+    def column(self, name: str, label: str | None = None) -> np.ndarray:
+        """An extra column, or its default or a `label` where these points have none."""
         if name in self.extra:
             return self.extra[name]
-        return np.full(len(self), {"wall_time": np.nan, "attempt": 0}.get(name))
+        return np.full(len(self), {"wall_time": np.nan, "attempt": 0}.get(name, label))
 
 
 @dataclass(slots=True)
@@ -97,7 +97,7 @@ class Run:
     groups: dict[str, str] = field(default_factory=dict)
 
 
-def whole_if_possible(steps: NDArray[Any]) -> NDArray[Any]:
+def whole_if_possible(steps: np.ndarray) -> np.ndarray:
     """Steps as int64, unless some are fractional."""
     is_whole = steps.dtype.kind != "f" or (
         (steps == np.rint(steps)).all() and (np.abs(steps) < 2.0**63).all()
@@ -117,6 +117,11 @@ def distinct_names(names: Sequence[str]) -> list[str]:
         taken.add(unique)
         result.append(unique)
     return result
+
+
+def name_part(column: str, label: str) -> str:
+    """How a label stands in a run's name: "ppo", but "seed=3"."""
+    return label if parse_number(label) is None else f"{column}={label}"
 
 
 def shared_step_name(names: Iterable[str]) -> str:
@@ -143,44 +148,27 @@ def assemble(runs: Sequence[Run], orders: Mapping[str, Sequence[str]]) -> pd.Dat
     """
     runs = [replace(r, metrics=one.metrics) for r in runs for one in (r, *r.reruns)]
     runs = [run for run in runs if any(map(len, run.metrics.values()))]
-    names = distinct_names([run.name for run in runs])
     _warn_of_counted_rows(runs)
     held = (key for run in runs for key, points in run.metrics.items() if len(points))
     keys = ordered(held, orders.get("metric", ()))
-    place = {key: i for i, key in enumerate(keys)}
     sizes = [sum(map(len, run.metrics.values())) for run in runs]
-    columns = _blank_columns(runs, sum(sizes), len(keys))
 
-    start = 0
-    for run in runs:
-        for key in sorted(run.metrics.keys() & place, key=place.__getitem__):
-            points = run.metrics.pop(key)
-            rows = slice(start, start + len(points))
-            own = {"metric": place[key], "step": points.step, "value": points.value}
-            for name, column in columns.items():
-                if name in own:
-                    column[rows] = own[name]
-                elif name in run.labels and name not in points.extra:
-                    column[rows] = run.labels[name]
-                else:
-                    column[rows] = points.column(name)
-            start = rows.stop
+    def per_run(name: str, labels: list[Any], given: Sequence[str]) -> pd.Categorical:
+        order = ordered({*labels} - {None}, orders.get(name, given))
+        return recode(np.arange(len(runs)), labels, order).repeat(sizes)
 
-    def per_run(name: str, values: list[Any], given: Sequence[str]) -> pd.Categorical:
-        order = ordered((v for v in values if v is not None), orders.get(name, given))
-        codes = recode(np.arange(len(runs)), values, order).codes
-        return from_codes(np.repeat(codes.astype(code_type(len(order))), sizes), order)
-
-    data: dict[str, Any] = {"run": per_run("run", names, names), **columns}
-    data["metric"] = from_codes(columns["metric"], keys)
+    names = distinct_names([run.name for run in runs])
+    data = {
+        "run": per_run("run", names, names),
+        **_point_columns(runs, keys, sum(sizes)),
+    }
+    data["metric"] = from_codes(data["metric"], keys)
+    for name in [name for name in data if data[name].dtype == object]:
+        codes, found = pd.factorize(data[name])
+        data[name] = recode(codes, found, ordered(found, orders.get(name, ())))
     for name in dict.fromkeys(name for run in runs for name in run.labels):
-        if name not in columns:
+        if name not in data:
             data[name] = per_run(name, [run.labels.get(name) for run in runs], ())
-    for name, column in columns.items():
-        if column.dtype == object:
-            found = as_categorical(column)
-            order = ordered(found.categories, orders.get(name, ()))
-            data[name] = recode(found.codes, list(found.categories), order)
     frame = pd.DataFrame(data, copy=False)
     frame.attrs[STEP_NAME] = shared_step_name(run.step_name for run in runs)
     if better := {key: way for run in runs for key, way in run.better.items()}:
@@ -206,11 +194,22 @@ def _warn_of_counted_rows(runs: Sequence[Run]) -> None:
         )
 
 
-def _blank_columns(runs: list[Run], size: int, keys: int) -> dict[str, NDArray[Any]]:
-    every = [points for run in runs for points in run.metrics.values()]
-    step = float if any(points.step.dtype.kind == "f" for points in every) else np.int64
-    types: dict[str, Any] = {"metric": code_type(keys), "step": step, "value": float}
-    extras = dict.fromkeys((name for points in every for name in points.extra), object)
+def _point_columns(runs: list[Run], keys: list[str], size: int) -> dict[str, Any]:
+    """All that changes within a run, with each metric as its place among the keys."""
+    extras = {n: object for run in runs for p in run.metrics.values() for n in p.extra}
+    is_whole = all(p.step.dtype.kind != "f" for r in runs for p in r.metrics.values())
+    types: dict[str, Any] = {"metric": code_type(len(keys))}
+    types |= {"step": np.int64 if is_whole else float, "value": float}
     optional = zip(OPTIONAL, (float, np.int32), strict=True)
-    types |= {name: kind for name, kind in optional if extras.pop(name, None)}
-    return {name: np.empty(size, kind) for name, kind in (types | extras).items()}
+    types |= {name: kind for name, kind in optional if extras.pop(name, None)} | extras
+    columns = {name: np.empty(size, kind) for name, kind in types.items()}
+    place, rows = {key: i for i, key in enumerate(keys)}, slice(0)
+    for run in runs:
+        for key in sorted(run.metrics.keys() & place, key=place.__getitem__):
+            points = run.metrics.pop(key)
+            rows = slice(rows.stop, rows.stop + len(points))
+            columns["metric"][rows] = place[key]
+            columns["step"][rows], columns["value"][rows] = points.step, points.value
+            for name in columns.keys() - REQUIRED:
+                columns[name][rows] = points.column(name, run.labels.get(name))
+    return columns

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, ValuesView
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..arguments import column_list
 from ..errors import InputError, one_of, warn
@@ -17,14 +18,13 @@ from . import stacking
 from .categories import as_label
 from .cells import dataframes
 from .cells.records import check_depth, is_sequence
-from .cells.table import Table
 from .decisions import Account, record
 from .experiment.discovery import Evidence, add_name_fields, describe_runs
 from .infer.reshape import table_runs
 from .infer.restarts import RESTARTS, settle_restarts, warn_of_restarts
 from .names import METRIC_KEYS, first_named
 from .nested.leaves import Leaf, Walk
-from .nested.runs import nested_runs
+from .nested.runs import runs_of_leaves
 from .runs import Run, assemble
 from .schema import STEP_NAME
 
@@ -87,7 +87,7 @@ def tidy(
     if metric is not None and not isinstance(metric, str):
         raise InputError(f"metric={metric!r} must be a name for the numbers.")
     one_of("restarts", restarts, RESTARTS)
-    shaper = _Shaper(metric, step, column_list("run", run), restarts, names, seen=[])
+    shaper = _Shaper(metric, step, column_list("run", run), restarts, names)
     frame = shaper.frame(data, "")
     warn_of_restarts(shaper.seen)
     return frame
@@ -95,62 +95,74 @@ def tidy(
 
 @dataclass
 class _Shaper:
-    """The options of one call, applied to each part of its data.
-
-    Parts become `runs`, which are assembled together, or `frames` if they are tidy.
-    """
+    """The options of one call, and the runs and the orders of labels found so far."""
 
     metric: str | None
     step: Any
     run: list[str]
     restarts: str
     names: str | None
-    seen: list[Run]
-    runs: list[Run] = field(default_factory=list)
-    frames: list[pd.DataFrame] = field(default_factory=list)
-    orders: dict[str, list[str]] = field(default_factory=dict)
+    seen: list[Run] = field(default_factory=list)
+    orders: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def frame(self, data: Any, name: str) -> pd.DataFrame:
         """The tidy frame of data, whose runs are named under `name`."""
-        shaper = replace(self, runs=[], frames=[], orders={})
-        shaper._add(data, name)
-        shaper._flush()
-        return stacking.stack(shaper.frames)
+        frames: list[pd.DataFrame] = []
+        for kind, group in groupby(self._parts(data, name), type):
+            parts = list(group)
+            frames += [self._assembled(parts)] if kind is Run else parts
+        return stacking.stack(frames)
 
-    def _flush(self) -> None:
-        if self.runs:
-            add_name_fields(self.runs, self.names)
-            describe_runs([Evidence(run, run.name) for run in self.runs])
-            variants = [run.labels.get("variant", "") for run in self.runs]
-            self.orders.setdefault("variant", variants)
-            self.frames.append(assemble(self.runs, self.orders))
-            self.runs = []
+    def _assembled(self, runs: list[Run]) -> pd.DataFrame:
+        add_name_fields(runs, self.names)
+        describe_runs([Evidence(run, run.name) for run in runs])
+        variants = [run.labels.get("variant", "") for run in runs]
+        return assemble(runs, {"variant": variants} | self.orders)
 
-    def _add(self, data: Any, name: str) -> None:
-        if isinstance(data, str | bytes | os.PathLike):
-            raise InputError(
-                f"{data!r} is not data in memory. Open files with rl.read."
-            )
-        if dataframes.is_frame(data):
-            self._add_frame(data, name)
-        elif isinstance(data, Mapping) and _holds_frames(data):
+    def _parts(self, data: Any, name: str) -> Iterator[Any]:
+        """The runs in data, and the frames that are tidy already."""
+        data = list(data) if isinstance(data, Iterator) else data
+        is_tidy = dataframes.is_tidy(data) and self.step in (None, "step")
+        if is_tidy and not (self.run or self.names):
+            yield stacking.renamed(dataframes.conform(data), name)
+        elif dataframes.is_frame(data) or not _holds_frames(data):
+            yield from self._runs(data, name)
+        elif isinstance(data, Mapping):
             for key, value in data.items():
-                self._add([] if value is None else value, _under(name, as_label(key)))
-        elif isinstance(data, Iterator):
-            self._add(list(data), name)
-        elif _holds_frames(data):
-            self._flush()
-            frames = [self.frame(frame, name) for frame in data]
-            self.frames += stacking.kept_apart(frames) if _overlap(frames) else frames
-        elif isinstance(data, Mapping) or is_sequence(data):
-            self._add_nested(data, name)
+                own = _under(name, as_label(key))
+                yield from self._parts([] if value is None else value, own)
         else:
+            frames = [self.frame(frame, name) for frame in data]
+            yield from stacking.kept_apart(frames) if _overlap(frames) else frames
+
+    def _runs(self, data: Any, name: str) -> list[Run]:
+        if isinstance(data, str | bytes | os.PathLike):
+            raise InputError(f"{data!r} is no data in memory. Open files with rl.read.")
+        if not (
+            dataframes.is_frame(data) or isinstance(data, Mapping) or is_sequence(data)
+        ):
             raise InputError(
                 f"Cannot make a tidy frame of {name or data!r}. Give a DataFrame, "
                 "{metric: numbers}, a list of dicts, or {run: any of those}."
             )
+        shape = self._of_frame if dataframes.is_frame(data) else self._of_nested
+        runs, account, is_filled = shape(data)
+        if is_filled and not runs and not name:
+            raise InputError(_NO_NUMBERS)
+        record((name, decision) for decision in account.decisions)
+        for note in account.notes:
+            warn(f"In {name!r}: {note}" if name else note)
+        is_unnamed = {key for run in runs for key in run.metrics} == {"value"}
+        for run in runs:
+            if self.metric and is_unnamed:
+                run.metrics = {self.metric: run.metrics["value"]}
+            settle_restarts(run, self.restarts)
+            run.name = name if name and len(runs) == 1 else _under(name, run.name)
+            run.name = run.name or "run"
+        self.seen += runs
+        return runs
 
-    def _add_nested(self, data: Any, name: str) -> None:
+    def _of_nested(self, data: Any) -> tuple[list[Run], Account, bool]:
         metric = self.metric or (data.name if isinstance(data, pd.Series) else None)
         step = self.step if isinstance(self.step, str) else None
         walk = Walk(True, str(metric) if metric else None, step, self.run)
@@ -160,63 +172,26 @@ class _Shaper:
             raise InputError("Bare numbers need a name, as in metric='reward'.")
         if step is None and self.step is not None:
             _give_steps(leaves, np.asarray(self.step))
+        runs = runs_of_leaves(leaves, walk, self.restarts)
+        self.orders["metric"] += [key for run in runs for key in run.metrics]
+        return runs, walk.account, bool(leaves)
 
-        def runs_of(table: Table, own: str | None, run: Sequence[str]) -> list[Run]:
-            return self._table_runs(table, name, own or step, run)
-
-        runs = nested_runs(leaves, walk, runs_of, self.restarts)
-        if leaves and not runs and not name:
-            raise InputError(_NO_NUMBERS)
-        self._report(walk.account, name)
-        self._add_runs(runs, name)
-
-    def _add_frame(self, frame: Any, name: str) -> None:
-        is_asked = self.run or self.names
-        if dataframes.is_tidy(frame) and self.step in (None, "step") and not is_asked:
-            self._flush()
-            self.frames.append(stacking.renamed(dataframes.conform(frame), name))
-            return
+    def _of_frame(self, frame: Any) -> tuple[list[Run], Account, bool]:
         if self.step is not None and not isinstance(self.step, str):
             raise InputError(_STEP_OF_A_TABLE)
         table, orders = dataframes.frame_table(frame), dataframes.category_orders(frame)
         if key := first_named(orders, METRIC_KEYS):
             orders["metric"] = orders[key]
-        for column, order in orders.items():
-            self.orders.setdefault(column, []).extend(order)
-        filled = bool(table.names)
-        runs = self._table_runs(table, name, self.step, self.run)
-        if filled and not runs and not name:
-            raise InputError(_NO_NUMBERS)
+        for column, order in (*orders.items(), ("metric", table.numbers)):
+            self.orders[column] += order
+        is_filled = bool(table.names)
+        runs = table_runs(table, step=self.step, run=self.run)
         for run in runs:
             if run.step_name == "step":
                 run.step_name = getattr(frame, "attrs", {}).get(STEP_NAME, "step")
         ranks = {c: {v: i for i, v in enumerate(order)} for c, order in orders.items()}
         runs.sort(key=lambda r: [ranks[c].get(r.labels.get(c, ""), 0) for c in ranks])
-        self._add_runs(runs, name)
-
-    def _table_runs(
-        self, table: Table, name: str, step: str | None, run: Sequence[str]
-    ) -> list[Run]:
-        self.orders.setdefault("metric", []).extend(table.numbers)
-        runs = table_runs(table, step=step, run=run)
-        if self.metric and {key for one in runs for key in one.metrics} == {"value"}:
-            for one in runs:
-                one.metrics = {self.metric: one.metrics["value"]}
-        self._report(table, name)
-        return runs
-
-    def _report(self, account: Account, name: str) -> None:
-        record((name, decision) for decision in account.decisions)
-        for note in account.notes:
-            warn(f"In {name!r}: {note}" if name else note)
-
-    def _add_runs(self, runs: list[Run], name: str) -> None:
-        for run in runs:
-            settle_restarts(run, self.restarts)
-            run.name = name if name and len(runs) == 1 else _under(name, run.name)
-            run.name = run.name or "run"
-        self.runs += runs
-        self.seen += runs
+        return runs, table, is_filled
 
 
 def _holds_frames(data: Any, depth: int = 0) -> bool:
@@ -229,7 +204,7 @@ def _holds_frames(data: Any, depth: int = 0) -> bool:
     return dataframes.is_frame(data)
 
 
-def _give_steps(leaves: list[Leaf], steps: NDArray[Any]) -> None:
+def _give_steps(leaves: list[Leaf], steps: np.ndarray) -> None:
     for leaf in leaves:
         if leaf.is_table:
             raise InputError(_STEP_OF_A_TABLE)

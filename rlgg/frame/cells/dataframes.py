@@ -40,16 +40,17 @@ def conform(frame: pd.DataFrame) -> pd.DataFrame:
     changed: dict[str, Any] = {}
     for name in ("run", "metric", *identifiers(frame)):
         column = frame[name]
-        if column.dtype.kind in "fmM" and column.iloc[:10_000].nunique() > 1000:
-            continue  # A measurement that the user added, not an identifier.
-        if (labels := as_categorical(column)) is not column.array:
+        # The user may have added a measurement, which is no identifier.
+        is_measured = (
+            column.dtype.kind in "fmM" and column.head(10_000).nunique() > 1000
+        )
+        if not is_measured and (labels := as_categorical(column)) is not column.array:
             changed[name] = labels
     if frame["value"].dtype != np.float64:
         changed["value"] = frame["value"].to_numpy(dtype=float, na_value=np.nan)
-    if frame["step"].dtype != np.int64:
-        steps = whole_if_possible(frame["step"].to_numpy(dtype=float))
-        if steps.dtype != frame["step"].dtype:
-            changed["step"] = steps
+    steps = whole_if_possible(frame["step"].to_numpy())
+    if steps.dtype != frame["step"].dtype:
+        changed["step"] = steps
     result = frame.copy(deep=False) if changed else frame
     for name, values in changed.items():
         result[name] = values
@@ -69,20 +70,15 @@ def category_orders(frame: Any) -> dict[str, list[str]]:
 
 
 def frame_table(frame: Any) -> Table:
-    """The table of a pandas or polars frame."""
-    is_pandas = isinstance(frame, pd.DataFrame)
-    return _pandas_table(frame) if is_pandas else _polars_table(frame)
-
-
-def _polars_table(frame: Any) -> Table:
-    """The table of a polars frame, where null is an empty cell and NaN was logged."""
+    """The table of a pandas frame, or of polars', which tells null from a NaN."""
+    if isinstance(frame, pd.DataFrame):
+        return _pandas_table(frame)
     frame, builder = frame.lazy().collect(), TableBuilder()
     for column in frame.get_columns():
-        rows = np.flatnonzero(column.is_not_null().to_numpy())
-        filled = column.drop_nulls()
+        rows, filled = column.is_not_null().arg_true().to_numpy(), column.drop_nulls()
         is_number = column.dtype.is_float() or column.dtype.is_integer()
         values = filled.to_numpy() if is_number else filled.to_list()
-        _add_objects(builder, column.name, rows, values)
+        _add_objects(builder, column.name, rows.astype(int), values)
     return builder.finish(frame.height)
 
 
@@ -95,8 +91,7 @@ def _pandas_table(frame: pd.DataFrame) -> Table:
     headers = ["/".join(str(part) for part in own if part != "") for own in levels]
     if repeated := pd.Index(headers)[pd.Index(headers).duplicated()].tolist():
         raise InputError(f"Two columns are called {listed(repeated)}. Rename one.")
-    builder = TableBuilder()
-    floats = []
+    builder, floats = TableBuilder(), []
     for name, (_, column) in zip(headers, frame.items(), strict=True):
         add_column(builder, name, column, np.arange(len(frame)))
         if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f":

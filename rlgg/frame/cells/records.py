@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...errors import InputError
-from .table import Table, TableBuilder
+from ..categories import Codes, Mask
+from .table import LISTS, Floats, Table, TableBuilder
 
 OfList = Callable[[str, Any], Any]
 
@@ -23,7 +23,6 @@ TOO_MANY_KEYS = (
 )
 _BLOCK_CELLS = 20_000
 _NUMBERS_OR_NONE = {int, float, bool, type(None)}
-_LISTS = {list, tuple, np.ndarray}
 _MANY = 50  # Records of one shape that are worth converting as a matrix.
 
 
@@ -73,7 +72,7 @@ def check_depth(depth: int) -> None:
 
 def add_records(
     builder: TableBuilder,
-    rows: NDArray[Any],
+    rows: Codes,
     block: Sequence[Mapping[Any, Any]],
     of_list: OfList | None = None,
     prefix: str = "",
@@ -87,7 +86,7 @@ def add_records(
         if keys != last:  # Comparing keys is quicker than hashing them.
             last, members = keys, shapes.setdefault(keys, [])
         members.append(i)
-    columns: dict[Any, tuple[list[int], list[Any]]] = {}
+    columns: dict[str, tuple[list[int], list[Any]]] = {}
     count = 0
     for keys, members in shapes.items():
         if prefix and "_type" in keys:
@@ -100,38 +99,27 @@ def add_records(
                 filled = ~gaps[:, k] if gaps[:, k].any() else slice(None)
                 builder.add(f"{prefix}{key}", at[filled], numbers[filled, k])
             continue
-        cells: list[Any] = []
-        for i in members:
-            cells += block[i].values()
+        cells = list(chain.from_iterable(block[i].values() for i in members))
         for k, key in enumerate(keys):
-            places, values = columns.setdefault(key, ([], []))
+            places, values = columns.setdefault(f"{prefix}{key}", ([], []))
             places += members
             values += cells[k :: len(keys)]
-    for key, (places, values) in columns.items():
-        at = rows[places]
-        if len(shapes) > 1:
-            order = np.argsort(at)
-            at, values = at[order], [values[i] for i in order.tolist()]
-        kinds = set(map(type, values))
-        if of_list and kinds & _LISTS:
-            name = f"{prefix}{key}"
-            values = [of_list(name, v) if type(v) in _LISTS else v for v in values]
+    for name, (places, values) in columns.items():
+        at, kinds = rows[places], set(map(type, values))
+        if of_list and kinds & LISTS:
+            values = [of_list(name, v) if type(v) in LISTS else v for v in values]
             kinds = set(map(type, values))
+        nested = []
         if any(issubclass(kind, Mapping) for kind in kinds):
             nested = [i for i, value in enumerate(values) if isinstance(value, Mapping)]
-            inner = [values[i] for i in nested]
-            count += add_records(
-                builder, at[nested], inner, of_list, f"{prefix}{key}/", depth + 1
-            )
-            if len(nested) == len(values):
-                continue
-        builder.add(f"{prefix}{key}", at, values)
+            inner, path = [values[i] for i in nested], f"{name}/"
+            count += add_records(builder, at[nested], inner, of_list, path, depth + 1)
+        if len(nested) < len(values):
+            builder.add(name, at, values)
     return count
 
 
-def _packed(
-    records: list[Mapping[Any, Any]],
-) -> tuple[NDArray[Any], NDArray[Any]] | None:
+def _packed(records: list[Mapping[Any, Any]]) -> tuple[Floats, Mask] | None:
     """Records of one shape as a matrix, and its cells of None, if they have no text."""
     if not _NUMBERS_OR_NONE.issuperset(map(type, records[0].values())):
         return None

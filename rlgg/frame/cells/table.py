@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,13 +15,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..categories import among, as_categorical, drop_unused, from_codes, recode
+from ..categories import Codes, Mask, among, as_categorical, drop_unused, recode
 from ..decisions import Account
 from ..names import SETTING_LIST, is_identifier_name
 from ..schema import sorted_labels
 from .numbers import is_blank, parse_number
 
-_LISTS = (list, tuple, np.ndarray)
+Floats = NDArray[np.float64]
+
+LISTS = {list, tuple, np.ndarray}
 _LIST = re.compile(r"\[+ ?-?[0-9]")
 _LONG_LIST = re.compile(r"[\[(] *[-0-9.e]+[, ] *[-0-9].*[\])]")
 _NUMBER_TYPES = (int, float, np.number, np.bool_)
@@ -35,10 +38,10 @@ class Cells(NamedTuple):
     The values are an array of floats, or a categorical of texts.
     """
 
-    rows: NDArray[Any]
+    rows: Codes
     values: Any
 
-    def dense(self, size: int) -> NDArray[Any]:
+    def dense(self, size: int) -> Floats:
         """One number a row, with NaN where the cell is empty."""
         if len(self.rows) == size:
             return self.values
@@ -46,27 +49,23 @@ class Cells(NamedTuple):
         full[self.rows] = self.values
         return full
 
-    def where(self, keep: NDArray[np.bool_]) -> Cells:
+    def where(self, keep: Mask) -> Cells:
         """The cells at a mask."""
         return self if keep.all() else Cells(self.rows[keep], self.values[keep])
 
     @staticmethod
     def join(parts: Sequence[Cells]) -> Cells:
-        """The cells of several parts of one column."""
-        if len(parts) == 1:
-            return parts[0]
-        rows = np.concatenate([part.rows for part in parts])
-        is_text = isinstance(parts[0].values, pd.Categorical)
-        join = pd.api.types.union_categoricals if is_text else np.concatenate
-        values = join([part.values for part in parts])
-        return Cells(rows, values).in_order()
-
-    def in_order(self) -> Cells:
-        """The cells sorted by row."""
-        if (self.rows[1:] > self.rows[:-1]).all():
-            return self
-        order = np.argsort(self.rows, kind="stable")
-        return Cells(self.rows[order], self.values[order])
+        """The cells of the parts of one column, sorted by row."""
+        rows, values = parts[0]
+        if len(parts) > 1:
+            is_text = isinstance(values, pd.Categorical)
+            join = pd.api.types.union_categoricals if is_text else np.concatenate
+            rows = np.concatenate([part.rows for part in parts])
+            values = join([part.values for part in parts])
+        if (rows[1:] > rows[:-1]).all():
+            return Cells(rows, values)
+        order = np.argsort(rows, kind="stable")
+        return Cells(rows[order], values[order])
 
 
 @dataclass
@@ -108,7 +107,7 @@ class Table(Account):
         texts = self.texts[name].values.categories if name in self.texts else ()
         return count + sum(text.count(",") + 1 for text in texts if _LIST.match(text))
 
-    def drop_rows(self, rows: NDArray[Any]) -> None:
+    def drop_rows(self, rows: Codes) -> None:
         """Remove some rows, given in rising order, and close the gaps."""
         for columns in (self.numbers, self.texts, self.spellings):
             for name, cells in list(columns.items()):
@@ -139,14 +138,10 @@ class Table(Account):
         rows, labels = Cells.join(
             [Cells(rows, drop_unused(as_categorical(values))) for rows, values in parts]
         )
-        if spelled or name in self.texts:
-            found = list(labels.categories)
-            labels = recode(labels.codes, found, sorted_labels(found))
-        if len(rows) == self.size:
-            return labels
         codes = np.full(self.size, -1, dtype=labels.codes.dtype)
-        codes[rows] = labels.codes
-        return from_codes(codes, labels.categories)
+        codes[rows], found = labels.codes, list(labels.categories)
+        are_sorted = not (spelled or name in self.texts)
+        return recode(codes, found, found if are_sorted else sorted_labels(found))
 
 
 class TableBuilder:
@@ -163,31 +158,24 @@ class TableBuilder:
         self.in_lists = Counter[str]()  # Numbers in lists, which are no cells.
         self.first = ""
 
-    def add(self, name: str, rows: NDArray[Any], values: Any) -> None:
+    def add(self, name: str, rows: Codes, values: Any) -> None:
         """Add cells of any type. None is an empty cell, and NaN is a logged number."""
         self.first = self.first or name
-        if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
-            self._add_numbers(name, rows, values)
-            return
-        kinds = set(map(type, values))
+        is_array = isinstance(values, np.ndarray) and values.dtype.kind in "fiub"
+        kinds = set() if is_array else set(map(type, values))
         if all(issubclass(kind, _NUMBER_TYPES) for kind in kinds):
             self._add_numbers(name, rows, _floats(values))
-            return
-        if kinds.intersection(_LISTS):
-            values = self._unboxed(name, values)
-        if kinds != {str}:
-            values = [_scalar(value) for value in values]
-        cells = np.fromiter(values, dtype=object, count=len(rows))
-        if kinds != {str}:
-            number = np.array([type(cell) is float for cell in values], dtype=bool)
-            text = np.array([type(cell) is str for cell in values], dtype=bool)
+        elif kinds == {str}:
+            self.add_text(name, rows, *pd.factorize(np.array(values, dtype=object)))
+        else:
+            values = self._unboxed(name, values) if kinds & LISTS else values
+            cells = np.array([_scalar(value) for value in values], dtype=object)
+            number = np.array([type(cell) is float for cell in cells], dtype=bool)
+            text = np.array([type(cell) is str for cell in cells], dtype=bool)
             self._add_numbers(name, rows[number], cells[number].astype(float))
-            rows, cells = rows[text], cells[text]
-        self.add_text(name, rows, *pd.factorize(cells))
+            self.add_text(name, rows[text], *pd.factorize(cells[text]))
 
-    def add_text(
-        self, name: str, rows: NDArray[Any], codes: NDArray[Any], found: Any
-    ) -> None:
+    def add_text(self, name: str, rows: Codes, codes: Codes, found: Any) -> None:
         """Add the cells `found[codes]`, looking at each distinct text once."""
         self.first = self.first or name
         if self.is_verbatim(name):
@@ -219,7 +207,7 @@ class TableBuilder:
         """The table of all that was added."""
         table = Table(size, appended=appended, first=self.first)
         for name in list(self.numbers):
-            table.numbers[name] = Cells(*self.numbers.pop(name).arrays()).in_order()
+            table.numbers[name] = Cells.join([Cells(*self.numbers.pop(name).arrays())])
         for name in list(self.texts):
             table.texts[name] = Cells.join(self.texts.pop(name))
         for name, count in self.in_lists.items():
@@ -232,7 +220,7 @@ class TableBuilder:
 
     def _unboxed(self, name: str, values: Any) -> Any:
         """The cells with [1.5] as 1.5, if all their lists are so. Else count those."""
-        lists = [v for v in values if type(v) in _LISTS and getattr(v, "ndim", True)]
+        lists = [v for v in values if type(v) in LISTS and getattr(v, "ndim", True)]
         numeric = [v for v in lists if len(v) and isinstance(v[0], _NUMBER_TYPES)]
         is_curve = len(lists) > 1 or name in self.numbers
         if is_curve and sum(map(len, numeric)) == len(numeric) == len(lists):
@@ -241,7 +229,7 @@ class TableBuilder:
         self.in_lists[name] += 0 if is_setting else sum(map(len, numeric))
         return values
 
-    def _add_numbers(self, name: str, rows: NDArray[Any], values: NDArray[Any]) -> None:
+    def _add_numbers(self, name: str, rows: Codes, values: Floats) -> None:
         if len(rows):
             self.numbers[name].extend(rows, values)
 
@@ -258,15 +246,15 @@ def words_in(cells: Cells) -> Cells:
 
 
 def _add_labels(
-    column: list[Cells], rows: NDArray[Any], codes: NDArray[Any], texts: list[str]
+    parts: list[Cells], rows: Codes, codes: Codes, texts: list[str]
 ) -> None:
     """Add the cells `texts[codes]` that are not empty."""
     labels = recode(codes, texts, list(dict.fromkeys(filter(None, texts))))
     if len((cells := Cells(rows, labels).where(labels.codes >= 0)).rows):
-        column.append(cells)
+        parts.append(cells)
 
 
-def _plain_numbers(texts: Any) -> NDArray[np.float64] | None:
+def _plain_numbers(texts: Any) -> Floats | None:
     """The numbers, if every text is one as Python spells it."""
     try:
         numbers = np.fromiter(map(float, texts), dtype=np.float64, count=len(texts))
@@ -275,9 +263,9 @@ def _plain_numbers(texts: Any) -> NDArray[np.float64] | None:
     return None if "_" in "".join(texts) else numbers
 
 
-def _floats(values: Any) -> NDArray[np.float64]:
+def _floats(values: Any) -> Floats:
     try:
-        return np.array(values, dtype=np.float64)
+        return np.asarray(values, dtype=np.float64)
     except OverflowError:
         return np.array([str(value * 1) for value in values], dtype=np.float64)
 
@@ -296,22 +284,19 @@ def _scalar(value: Any) -> float | str | None:
 
 
 class Growing:
-    """Parallel columns, of the types that some numpy type codes give."""
-
-    __slots__ = ("_buffers", "_types")
+    """Parallel columns, of the types that some type codes give."""
 
     def __init__(self, types: str) -> None:
-        self._types, self._buffers = types, [bytearray() for _ in types]
+        self._columns: list[array[Any]] = [array(code) for code in types]
 
     def __len__(self) -> int:
-        return len(self._buffers[0]) // np.dtype(self._types[0]).itemsize
+        return len(self._columns[0])
 
-    def extend(self, *columns: NDArray[Any]) -> None:
+    def extend(self, *columns: np.ndarray) -> None:
         """Add rows at the end. No array from `arrays` may still be in use."""
-        parts = zip(self._buffers, self._types, columns, strict=True)
-        for buffer, kind, values in parts:
-            buffer.extend(np.ascontiguousarray(values, kind).data)
+        for held, values in zip(self._columns, columns, strict=True):
+            held.frombytes(np.ascontiguousarray(values, held.typecode).view("B").data)
 
-    def arrays(self) -> list[NDArray[Any]]:
+    def arrays(self) -> list[np.ndarray]:
         """The columns, without a copy."""
-        return list(map(np.frombuffer, self._buffers, self._types))
+        return list(map(np.asarray, self._columns))

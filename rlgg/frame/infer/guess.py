@@ -8,29 +8,25 @@ import numpy as np
 import pandas as pd
 
 from .. import names
+from ..categories import is_fixed
 from ..cells.table import Table, recurs
-from .draft import FEW_VALUES, Draft, are_short
 from .layouts import long_columns
 from .shared_steps import settle_clashes
 from .step import find_clock, find_step
-from .table_schema import Schema
+from .table_schema import FEW_VALUES, Draft, Schema, are_short
 
 _MOST_ATTEMPTS = 10_000  # A column "attempt" that counts higher is a metric.
 
 
 def infer_schema(
-    table: Table,
-    *,
-    step: str | None = None,
-    run: Sequence[str] = (),
-    settings: Sequence[str] = (),
-) -> Schema:
+    table: Table, step: str | None, run: Sequence[str], settings: Sequence[str]
+) -> Draft:
     """The schema of a table that `straighten` has prepared. The table is not changed.
 
     The user may have named the `step`, the columns that tell each `run` apart, and
     more `settings` that are wanted as identifiers.
     """
-    draft = Draft(table)
+    draft = Draft(table, Schema())
     run = [names.find_column(table.names, name, "run") for name in run]
     if found := find_step(table, step):
         draft.assign("step", *found)
@@ -39,43 +35,39 @@ def infer_schema(
     if found := find_clock(table):
         draft.assign("clock", *found)
 
-    draft.split(run, "run= names it")
+    for name in run:
+        draft.assign("runs", name, "run= names it")
     _take_named(draft, settings, splits=not run)
-    if draft.steps is not None:
+    if draft.schema.step is not None:
         _find_epochs(draft, may_change_step=step is None, splits=not run)
         settle_clashes(draft, splits=not run)
     elif step is None:
         _find_problem(draft)
-    if draft.steps is None and not run:
+    if draft.schema.step is None and not run:
         _split_by_text(draft)
         _split_by_settings(draft)
-        if draft.runs.any():
-            _split_by_outer_loops(draft)
+        _split_by_outer_loops(draft)
         _split_by_text(draft)  # It may lie in blocks within a setting's.
     _take_attempt(draft)
     _take_fixed_settings(draft)
     _take_other_text(draft)
-    return draft.schema
+    return draft
 
 
 def _take_named(draft: Draft, settings: Sequence[str], splits: bool) -> None:
     """Seeds, and text that is named like a run, an algorithm or a task, split runs."""
     for name in dict.fromkeys(draft.numbers + draft.texts):
-        asked = name in settings and not _is_schedule(draft, name)
-        if not (asked or _is_named(draft, name)) or _is_logged(draft, name):
-            continue
-        if splits and len(draft.labels(name).categories) > 1:
-            draft.split([name], "config=" if asked else "its name")
-        else:
-            draft.assign("labels", name, "its name")
+        asked = name in settings and not _is_schedule(draft.table, name)
+        if (asked or _is_named(draft, name)) and not _is_logged(draft, name):
+            job = "runs" if splits and draft.codes(name).max() > 0 else "labels"
+            draft.assign(job, name, "config=" if asked else "its name")
 
 
 def _is_named(draft: Draft, name: str) -> bool:
     if name in draft.table.texts:
         return names.names_runs(name) and not names.names_samples(name)
-    if not names.numbers_runs(name) or len(draft.numbers) == 1:
-        return False
-    return not (draft.table.numbers[name].values % 1 > 0).any()
+    is_seed = names.numbers_runs(name) and len(draft.numbers) > 1
+    return is_seed and not (draft.table.numbers[name].values % 1 > 0).any()
 
 
 def _is_logged(draft: Draft, name: str) -> bool:
@@ -86,23 +78,23 @@ def _is_logged(draft: Draft, name: str) -> bool:
           2  1014         1    410      happened to last longer than the one before.
           3  1021         2    980
     """
-    table = draft.table
+    table, step = draft.table, draft.schema.step
     rows, values = table.texts.get(name) or table.numbers[name]
     is_run = name in table.texts and names.folded(name) in names.RUN_KEYS
-    if draft.steps is None or len(rows) < 2 or is_run or recurs(values):
+    if step is None or len(rows) < 2 or is_run or recurs(values):
         return False
     strides = np.diff(draft.steps[rows])
     is_even = len(strides) > 1 and not np.ptp(strides)
-    return bool((strides > 0).all() and (is_even or table.first == draft.schema.step))
+    return bool((strides > 0).all() and (is_even or table.first == step))
 
 
-def _is_schedule(draft: Draft, name: str) -> bool:
+def _is_schedule(table: Table, name: str) -> bool:
     """Whether a setting decays, perhaps after a warm-up, through odd values.
 
     A sweep's values are round, or rise, or are in no order.
     """
-    values = draft.table.numbers[name].values if name in draft.table.numbers else ()
-    distinct = pd.unique(np.asarray(values))
+    values = table.numbers[name].values if name in table.numbers else np.zeros(0)
+    distinct = pd.unique(values)
     moves = np.sign(np.diff(distinct))
     decays = len(moves) > 1 and moves[-1] < 0 and (np.diff(moves) <= 0).all()
     is_odd = any(v % 1 and v != float(f"{v:.1e}") for v in distinct)
@@ -111,66 +103,59 @@ def _is_schedule(draft: Draft, name: str) -> bool:
 
 def _find_epochs(draft: Draft, may_change_step: bool, splits: bool) -> None:
     """Find a counter, such as the epoch, that goes up where the step starts again."""
-    step, steps = draft.schema.step, draft.steps
-    assert steps is not None
     for name in draft.numbers:
         is_outer = names.folded(name) in names.OUTER_COUNTERS
         if not (is_outer or names.folded(name) in ("iter", "iteration")):
             continue
         counts = draft.table.numbers[name].dense(draft.table.size)
-        moves, rises = draft.moves(steps), draft.moves(counts) > 0
+        moves, rises = draft.moves(draft.steps), draft.moves(counts) > 0
         if 2 * (moves[rises] < 0).sum() < max((moves < 0).sum(), 1):
             continue
-        why = f"{step!r} starts again with each {name!r}"
+        why = f"{draft.schema.step!r} starts again with each {name!r}"
+        advice = "To choose another step, name it with step=."
+        # Every epoch has the first step, whereas a resume goes back only part way.
+        are_alike = pd.Series(draft.steps).groupby(counts).min().nunique() == 1
         if rises.all() and may_change_step:  # A row is an episode, with its length.
             draft.assign("step", name, why)
-        elif rises.all() or (moves[rises] > 0).any() or not _start_again(steps, counts):
+            draft.schema.doubts.append(f"{why}, so that is the step. {advice}")
+        elif rises.all() or (moves[rises] > 0).any() or not are_alike:
             continue
         elif is_outer:
             draft.assign("epoch", name, why)
-        else:  # People number the repeats of an experiment so too.
-            draft.split([name] * splits, why)
-            return
-        fate = "so that is the step" if rises.all() else "so it is counted on"
-        draft.doubt(f"{why}, {fate}. To choose another step, name it with step=.")
+            draft.schema.doubts.append(f"{why}, so it is counted on. {advice}")
+        elif splits:  # People number the repeats of an experiment so too.
+            draft.assign("runs", name, why)
         return
-
-
-def _start_again(steps: np.ndarray, epochs: np.ndarray) -> bool:
-    """Whether every epoch has the first step. A resume goes back only part way."""
-    return bool(pd.Series(steps).groupby(epochs).min().nunique() == 1)
 
 
 def _find_problem(draft: Draft) -> None:
     """With no step, rows that name a problem or have a verdict are samples."""
     free = draft.texts + draft.numbers
-    last_words = {name: names.last_word(name) for name in free}
-    ids = [n for n in free if last_words[n] in ("i", "id", "idx", "index")]
-    answers = [name for name in free if last_words[name] in names.ANSWERS]
-    name = names.first_named(filter(names.names_samples, free), names.PROBLEMS)
-    if name is None and not {*last_words.values()}.isdisjoint(names.VERDICTS):
-        name = next(iter(ids + answers), None)
+    ids = [n for n in free if names.last_word(n) in ("i", "id", "idx", "index")]
+    ids += [n for n in free if names.last_word(n) in names.ANSWERS]
+    name = names.problem_column(filter(names.names_samples, free))
+    if name is None and any(names.last_word(n) in names.VERDICTS for n in free):
+        name = next(iter(ids), None)
     if name is not None and draft.numbers != [name]:
-        draft.assign("problem", name, "its name")
-        for other in ids + answers:
+        draft.assign("samples", name, "its name")
+        for other in ids:
             if other in draft.numbers and len(draft.numbers) > 1:
                 draft.assign("samples", other, "it is a part of the problem")
 
 
 def _split_by_text(draft: Draft) -> None:
     """With no step to clash at, text splits runs if it lies in blocks or in a grid."""
-    texts = {
-        name: column.codes
-        for name, column in draft.splitting_texts().items()
-        if recurs(column.codes) and not names.are_stamps(column.categories)
-        if names.folded(name) not in names.PHASES and column.codes.min() >= 0
-    }
-    for name in sorted(texts, key=lambda n: np.count_nonzero(np.diff(texts[n]))):
-        sizes = np.bincount(draft.runs_by(texts[name]))
+    texts = filter(names.may_split_runs, draft.texts)
+    for name in sorted(texts, key=lambda n: np.count_nonzero(np.diff(draft.codes(n)))):
+        text, is_phase = draft.labels(name), names.folded(name) in names.PHASES
+        if is_phase or text.isna().any() or names.are_stamps(text.categories):
+            continue
+        sizes = np.bincount(draft.runs_by(name))
         more = len(sizes) - 1 - draft.runs.max()
-        in_blocks = np.count_nonzero(draft.moves(texts[name])) == more
-        if more and (in_blocks or not np.ptp(sizes)):
-            draft.split([name], "its values are blocks, or have equally many rows")
+        in_blocks = np.count_nonzero(draft.moves(text.codes)) == more
+        if more and recurs(text.codes) and (in_blocks or not np.ptp(sizes)):
+            why = "its values are blocks, or have equally many rows"
+            draft.assign("runs", name, why)
 
 
 def _split_by_settings(draft: Draft) -> None:
@@ -179,19 +164,18 @@ def _split_by_settings(draft: Draft) -> None:
     settings = list(filter(names.is_setting_name, numbers))
     if settings == numbers:
         return
-    # A table of scores starts with its settings; a log's decaying rate comes later.
-    leads = numbers[: len(settings)] == settings
     for name in settings:
-        codes = draft.labels(name).codes
-        moves = draft.moves(codes)
-        if leads:
-            swept = not _is_schedule(draft, name)
+        codes = draft.codes(name)
+        # A table of scores starts with its settings; a log's decaying rate comes later.
+        if numbers[: len(settings)] == settings:
+            swept = not _is_schedule(draft.table, name)
         else:
             is_log = np.count_nonzero(np.diff(draft.runs)) == draft.runs.max()
-            decays = is_log and (moves <= 0).all()
+            decays = is_log and (draft.moves(codes) <= 0).all()
             swept = recurs(codes) and codes.max() < FEW_VALUES and not decays
-        if np.ptp(codes) and (swept or not moves.any()):
-            draft.split([name], "it is named like a setting, and there is no step")
+        if np.ptp(codes) and (swept or is_fixed(codes, draft.runs)):
+            why = "it is named like a setting, and there is no step"
+            draft.assign("runs", name, why)
 
 
 def _split_by_outer_loops(draft: Draft) -> None:
@@ -203,13 +187,14 @@ def _split_by_outer_loops(draft: Draft) -> None:
        8     0    0.7
     """
     for name in draft.numbers[:-1]:
-        if names.is_metric_name(name) or names.folded(name) in ("t", "x", "time"):
+        is_axis = names.folded(name) in ("t", "x", "time")
+        if is_axis or names.is_metric_name(name) or not draft.runs.any():
             continue
-        codes = draft.labels(name).codes
+        codes = draft.codes(name)
         in_blocks = np.count_nonzero(np.diff(codes)) == codes.max() > 0
         is_grid = len(codes) == (codes.max() + 1) * (draft.runs.max() + 1)
-        if in_blocks and is_grid and draft.runs_by(codes).max() + 1 == len(codes):
-            draft.split([name], "each seed has each of its values once")
+        if in_blocks and is_grid and draft.runs_by(name).max() + 1 == len(codes):
+            draft.assign("runs", name, "each seed has each of its values once")
 
 
 def _take_attempt(draft: Draft) -> None:
@@ -228,31 +213,28 @@ def _take_fixed_settings(draft: Draft) -> None:
 
     In a long table any such number does, as its metrics are all in one column.
     """
-    is_long, numbers = draft.schema.keys is not None, draft.numbers
-    value = names.first_named(numbers, names.VALUE_KEYS)
-    for name in numbers:
+    is_long = draft.schema.keys is not None
+    value = names.first_named(draft.numbers, names.VALUE_KEYS)
+    for name in draft.numbers:
         is_setting = names.is_setting_name(name)
-        if name == value or len(draft.numbers) == 1 or not (is_setting or is_long):
+        if name == value or not (is_setting or is_long) or len(draft.numbers) == 1:
             continue
-        codes = draft.labels(name).codes
-        is_fixed = draft.runs_by(codes).max() == draft.runs.max()
-        tells = np.ptp(codes) or (is_long and is_setting)
-        if is_fixed and tells and (is_setting or recurs(draft.runs)):
+        tells = np.ptp(codes := draft.codes(name)) or (is_long and is_setting)
+        if tells and is_fixed(codes, draft.runs) and (is_setting or recurs(draft.runs)):
             draft.assign("labels", name, "it is fixed in each run")
 
 
 def _take_other_text(draft: Draft) -> None:
     """Text that splits nothing stays a column, if it says the same of many rows."""
-    table = draft.table
     for name in draft.texts:
-        rows, values = table.texts[name]
+        rows, values = draft.table.texts[name]
         varied = len(values.unique()) > 1 and not recurs(values)
-        names_scores = draft.steps is None and are_short(values)
+        names_scores = draft.schema.step is None and are_short(values)
         if names.are_stamps(values.categories):
-            draft.leave_out(name, "it holds times or lists")
+            draft.assign("left_out", name, "it holds times or lists")
         elif varied and not names_scores:
-            draft.leave_out(name, "its text changes from row to row")
-        elif names.folded(name) in names.REMARKS or 2 * len(rows) < table.size:
-            draft.leave_out(name, "it holds remarks")
+            draft.assign("left_out", name, "its text changes from row to row")
+        elif names.folded(name) in names.REMARKS or 2 * len(rows) < draft.table.size:
+            draft.assign("left_out", name, "it holds remarks")
         else:
             draft.assign("labels", name, "its values do not cover the same steps")

@@ -16,10 +16,10 @@ from ...errors import listed
 from .. import names
 from ..categories import among, drop_unused
 from ..cells.numbers import parse_number
-from ..cells.table import Cells, Table, TableBuilder, recurs, words_in
+from ..cells.table import Cells, Floats, Table, TableBuilder, recurs, words_in
 from ..decisions import LAYOUT
 from ..secrets import is_secret
-from .step import INDEX, Floats, choose_step
+from .step import choose_step
 
 _NO_NAME = re.compile(r"|Unnamed: 0(\.[0-9]+)*")  # As pandas writes and reads an index.
 _SPARSE_INDEX = 5  # An index with gaps this wide holds steps, not rows that were kept.
@@ -51,13 +51,16 @@ def straighten(table: Table, step: str | None, named: Sequence[str] = ()) -> Tab
     labels = {step, *named, *(long_columns(table, named) or ())[:1]}
     # Of models that are compared at one step, "7B" is a name.
     is_curve = steps is None or 2 * pd.Series(steps).value_counts().max() <= table.size
-    for name in [n for n in table.texts if n not in labels]:
-        if names.is_identifier_name(name):
-            continue
-        _split_errors(table, name)
-        words = table.texts[name].values if name in table.texts else ()
-        if is_curve and len(words) > 1 and not recurs(words):
-            _read_units(table, name)
+    for name, (_, words) in list(table.texts.items()):
+        if not (name in labels or names.is_identifier_name(name)):
+            _split_errors(table, name)
+            if (
+                name in table.texts
+                and is_curve
+                and len(words) > 1
+                and not recurs(words)
+            ):
+                _read_units(table, name)
     settle_mixed_columns(table, labels)
     for name in table.spellings.keys() & table.numbers.keys():
         if len(table.labels(name).categories) > len({*table.numbers[name].values}):
@@ -92,29 +95,24 @@ def long_columns(table: Table, run: Sequence[str]) -> tuple[str, str] | None:
 def settle_mixed_columns(table: Table, labels: Collection[str | None] = ()) -> None:
     """Make each column that holds numbers and words a metric or text, but `labels`."""
     for name, cells in list(table.texts.items()):
-        words = words_in(cells)
-        if not len(words.rows):
+        rows, words = words_in(cells)
+        if not len(rows):
             del table.texts[name]
-        elif name in table.numbers and name not in labels:
-            _settle_mixed(table, name, words)
-
-
-def _settle_mixed(table: Table, name: str, words: Cells) -> None:
-    numbers = table.numbers[name].values
-    more_words = len(words.values.unique()) - len(pd.unique(numbers))
-    is_wordy = more_words > 0 and 2 * len(words.rows) > len(numbers)
-    if names.is_identifier_name(name):
-        if more_words >= 0 or name in table.spellings:
-            table.make_text(name)
-    elif is_wordy and not (numbers % 1).any():
-        return
-    elif not _read_units(table, name):
-        del table.texts[name]
-        table.notes.append(
-            f"The metric {name!r} has text in place of a number in "
-            f"{len(words.rows):,} of its cells, first {words.values[0][:40]!r} "
-            f"in row {words.rows[0] + 1:,}. Those cells were skipped."
-        )
+        if not len(rows) or name not in table.numbers or name in labels:
+            continue
+        numbers = table.numbers[name].values
+        more_words = len(words.unique()) - len(pd.unique(numbers))
+        is_text = more_words > 0 and 2 * len(rows) > len(numbers)
+        if names.is_identifier_name(name):
+            if more_words >= 0 or name in table.spellings:
+                table.make_text(name)
+        elif (not is_text or (numbers % 1).any()) and not _read_units(table, name):
+            del table.texts[name]
+            table.notes.append(
+                f"The metric {name!r} has text in place of a number in {len(rows):,} "
+                f"of its cells, first {words[0][:40]!r} in row {rows[0] + 1:,}. Those "
+                "cells were skipped."
+            )
 
 
 def _with_steps_in_a_column(table: Table, step: str | None) -> Table:
@@ -157,8 +155,7 @@ def _read_spelled_steps(table: Table, asked: str | None) -> None:
     if chosen is not None and chosen not in table.texts:
         return
     alike = [name for name in table.texts if names.step_rank(name) is not None]
-    alike = [asked] if asked else alike
-    for name in alike:
+    for name in [asked] if asked else alike:
         rows, labels = table.texts[name]
         texts = (_OF_TOTAL.sub("", text) for text in labels.categories)
         found = list(map(names.spelled_step, texts))
@@ -176,7 +173,8 @@ def _settle_index(table: Table, has_step: bool) -> None:
         gaps = np.diff(index.values)
         rises = len(index.rows) == table.size > 1 and gaps.min() > 0
         if rises and not has_step and np.median(gaps) >= _SPARSE_INDEX:
-            table.numbers[INDEX] = index
+            table.numbers.setdefault("step", index)
+            table.decide(LAYOUT, "the index is 'step'", "it is too sparse for rows")
         elif not np.array_equal(index.values, index.rows):
             table.leave_out("the column with no name", "it is an index")
 

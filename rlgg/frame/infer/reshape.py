@@ -10,21 +10,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ...errors import InputError
 from .. import names
-from ..categories import Codes, as_categorical, code_type, combine
-from ..cells.numbers import parse_number
+from ..categories import Codes, combine, is_fixed, places, stable_order
 from ..cells.records import MAX_COLUMNS, TOO_MANY_KEYS
 from ..cells.table import Cells, Table
-from ..runs import ROW, Points, Run, whole_if_possible
+from ..runs import ROW, Points, Run, name_part, whole_if_possible
 from ..schema import OPTIONAL, REQUIRED
-from .draft import identifier
 from .guess import infer_schema
 from .layouts import drop_secrets, settle_mixed_columns, straighten
-from .step import INDEX, note_stepless_rows, steps_of, wall_times
-from .table_schema import Schema
+from .step import note_stepless_rows, wall_times
+from .table_schema import Draft, Schema
 
 
 @np.errstate(invalid="ignore")  # A column may hold infinities.
@@ -46,26 +43,31 @@ def table_runs(
     step = step or (schema.step if schema else None)
     if schema and step == schema.step and not (run or settings):
         drop_secrets(table, ())
-        settle_mixed_columns(table, schema.taken)
+        settle_mixed_columns(table, (schema.step, schema.clock))
+        draft = Draft(table, schema)
+    elif (table := straighten(table, step, [*run, *settings])).numbers:
+        draft = infer_schema(table, step, run, settings)
     else:
-        table = straighten(table, step, [*run, *settings])
-        if not table.numbers:
-            return []
-        schema = infer_schema(table, step=step, run=run, settings=settings)
-    table.decisions += schema.decisions(table)
-    table.notes += schema.doubts
-    return _runs_of(table, schema) if table.numbers else []
+        return []
+    table.decisions += draft.schema.decisions(table)
+    table.notes += draft.schema.doubts
+    return _runs_of(draft) if table.numbers else []
 
 
-def _runs_of(table: Table, schema: Schema) -> list[Run]:
-    runs, codes, per_row = _named_runs(table, schema)
+def _runs_of(draft: Draft) -> list[Run]:
+    table, schema = draft.table, draft.schema
+    runs, per_row = _named_runs(draft)
     if (times := wall_times(table, schema.clock)) is not None:
-        per_row = {"wall_time": times, **per_row}
+        per_row["wall_time"] = times
     if schema.attempt is not None:
         attempts = table.numbers[schema.attempt].dense(table.size)
         per_row["attempt"] = whole_if_possible(np.nan_to_num(attempts))
-    steps, curves = _curves(table, schema, codes)
-    for run, own in zip(runs, curves, strict=True):
+    if schema.step is not None:
+        note_stepless_rows(table, schema.step, draft.numbers)
+    elif not schema.samples:
+        draft.steps = places(draft.series)
+    steps = whole_if_possible(np.where(np.isnan(draft.steps), 0, draft.steps))
+    for run, own in zip(runs, _curves(draft), strict=True):
         for key, (rows, values) in own.items():
             extra = {column: data[rows] for column, data in per_row.items()}
             points = Points(steps[rows], values, rows, extra)
@@ -75,86 +77,71 @@ def _runs_of(table: Table, schema: Schema) -> list[Run]:
     return [run for run in runs if run.metrics]
 
 
-def _named_runs(
-    table: Table, schema: Schema
-) -> tuple[list[Run], Codes, dict[str, NDArray[Any]]]:
-    """The runs, each row's run, and the identifiers that change within a run."""
-    columns = {name: identifier(table, name) for name in schema.identifiers}
-    splitting = list(schema.runs)
-    if schema.block:
-        apart = [*splitting, *filter(None, [schema.keys])]
-        series = combine((identifier(table, n).codes for n in apart), table.size)
-        columns["repeat"] = as_categorical(_places(series) // schema.block)
-        splitting.append("repeat")
-    columns = {n: columns[n] for n in sorted(columns, key=names.numbers_runs)}
-    codes = combine((columns[name].codes for name in splitting), table.size)
-    changes = np.flatnonzero(np.diff(codes, prepend=-1))
-    first_rows = changes[np.unique(codes[changes], return_index=True)[1]]
-    firsts = {name: column[first_rows] for name, column in columns.items()}
-
-    step_name = {None: ROW, INDEX: "index"}.get(schema.step, schema.step) or ROW
-    run_names = _run_names(firsts, splitting, len(first_rows))
-    runs, per_row = [Run({}, step_name, name) for name in run_names], {}
-    for name, column in columns.items():
-        _note_lookalikes(table, name, column)
-        if name == "run" or (names.folded(name) == "run" and name in splitting):
+def _named_runs(draft: Draft) -> tuple[list[Run], dict[str, np.ndarray]]:
+    """The runs with their labels, and the identifiers that change within a run."""
+    schema, per_row = draft.schema, {}
+    columns = sorted(
+        schema.runs + schema.labels + schema.samples, key=names.numbers_runs
+    )
+    changes = np.flatnonzero(np.diff(draft.runs, prepend=-1))
+    first_rows = changes[np.unique(draft.runs[changes], return_index=True)[1]]
+    firsts = {name: draft.labels(name)[first_rows] for name in columns}
+    run_names = _run_names(firsts, schema.runs, len(first_rows))
+    runs = [Run({}, schema.step or ROW, name) for name in run_names]
+    for name in firsts:
+        _note_lookalikes(draft.table, name, column := draft.labels(name))
+        if name == "run" or (names.folded(name) == "run" and name in schema.runs):
             continue
         title = f"{name}_" if name in REQUIRED + OPTIONAL else name or "label"
-        if (firsts[name].codes[codes] != column.codes).any():
+        if not is_fixed(column.codes, draft.runs):
             per_row[title] = np.array([*column.categories, None])[column.codes]
             continue
         for run, label in zip(runs, firsts[name], strict=True):
             if isinstance(label, str):
                 run.labels[title] = label
-    return runs, codes, per_row
+    return runs, per_row
 
 
 def _run_names(
-    labels: dict[str, pd.Categorical], splitting: list[str], count: int
+    labels: dict[str, Any], splitting: Sequence[str], count: int
 ) -> list[str]:
     """A run is named by a column of run names, or else by all that tells it apart."""
     own = names.first_named(labels, names.RUN_KEYS)
-    used = [n for n in labels if n in splitting and len(labels[n].unique()) > 1]
     if own and len(labels[own].dropna().unique()) == count:
-        used = [own]
-    parts: list[list[str]] = [[] for _ in range(count)]
-    for name in used:
-        for part, label in zip(parts, labels[name], strict=True):
-            if isinstance(label, str):
-                is_bare = used == [own] or parse_number(label) is None
-                part.append(label if is_bare else f"{name}={label}")
-    return ["/".join(part) for part in parts]
+        return list(labels[own])
+    used = [n for n in labels if n in splitting and np.ptp(labels[n].codes)]
+    return [
+        "/".join(name_part(n, labels[n][i]) for n in used if labels[n].codes[i] >= 0)
+        for i in range(count)
+    ]
 
 
-def _curves(
-    table: Table, schema: Schema, runs: Codes
-) -> tuple[NDArray[Any], list[dict[str, Cells]]]:
-    """Each row's step, and each run's metrics. These are taken out of the table."""
+def _curves(draft: Draft) -> list[dict[str, Cells]]:
+    """Each run's metrics, which are taken out of the table."""
+    table, schema, runs = draft.table, draft.schema, draft.runs
+    series, placed = runs, ~np.isnan(draft.steps)
     value = names.first_named(table.numbers, names.VALUE_KEYS) or ""
-    keys = _keys(table, schema.keys, value) if schema.keys is not None else None
-    series = runs if keys is None else combine([runs, keys.codes], table.size)
-    if (steps := steps_of(table, schema, runs)) is not None:
-        note_stepless_rows(table, schema, steps)
-    else:
-        steps = np.zeros(table.size) if schema.problem else _places(series) * 1.0
-    placed = ~np.isnan(steps) if keys is None else ~np.isnan(steps) & (keys.codes >= 0)
-    everywhere, several, metrics = placed.all(), series.any(), schema.metrics(table)
-    short = {name for name in metrics if len(table.numbers[name].rows) < table.size}
-    unclear = short.intersection(table.nan_or_empty)
+    if schema.keys:
+        keys = _keys(table, schema.keys, value)
+        series, placed = combine([runs, keys.codes]), placed & keys.notna()
+    short = {n for n in draft.numbers if len(table.numbers[n].rows) < table.size}
 
-    curves: list[dict[str, Cells]] = [{} for _ in range(runs.max(initial=0) + 1)]
-    for name in metrics:
+    curves: list[dict[str, Cells]] = [{} for _ in range(runs.max() + 1)]
+    for name in draft.numbers:
         cells = table.numbers.pop(name)
-        cells = cells if everywhere else cells.where(placed[cells.rows])
-        for part in _split(cells, series if several else None):
+        for part in _split(cells.where(placed[cells.rows]), series):
             key, row = name, part.rows[0]
-            if keys is not None:
+            if schema.keys:
                 key = keys[row] if name == value else f"{keys[row]}/{name}"
             curves[runs[row]][key] = part
-    if unclear and not (schema.keys or schema.problem):
-        for rows, _ in _split(Cells(np.arange(table.size), steps).where(placed), runs):
+    are_problems = (
+        names.problem_column(schema.samples) if schema.step else schema.samples
+    )
+    is_log = not (schema.keys or are_problems)
+    if is_log and (unclear := short.intersection(table.nan_or_empty)):
+        for rows, _ in _split(Cells(np.arange(table.size), runs).where(placed), runs):
             _restore_turns_to_nan(curves[runs[rows[0]]], rows, unclear)
-    return whole_if_possible(np.where(placed, steps, 0)), curves
+    return curves
 
 
 def _keys(table: Table, name: str, value: str) -> pd.Categorical:
@@ -166,11 +153,6 @@ def _keys(table: Table, name: str, value: str) -> pd.Categorical:
     if nameless := int((keys.codes[table.numbers[value].rows] < 0).sum()):
         table.notes.append(f"Rows with no {name!r} were set aside: {nameless:,}.")
     return keys
-
-
-def _places(groups: Codes) -> Codes:
-    """Each row's place in its group, from 0."""
-    return pd.Series(groups).groupby(groups).cumcount().to_numpy()
 
 
 def _restore_turns_to_nan(
@@ -209,11 +191,11 @@ def _note_lookalikes(table: Table, name: str, labels: pd.Categorical) -> None:
             return
 
 
-def _split(cells: Cells, series: Codes | None) -> Iterator[Cells]:
+def _split(cells: Cells, series: Codes) -> Iterator[Cells]:
     """A column's cells, one series at a time."""
-    codes = np.zeros(len(cells.rows), np.int8) if series is None else series[cells.rows]
+    codes = series[cells.rows]
     if (codes[1:] < codes[:-1]).any():
-        order = np.argsort(codes.astype(code_type(int(codes.max()))), kind="stable")
+        order = stable_order(codes)
         codes, cells = codes[order], Cells(cells.rows[order], cells.values[order])
     changes = np.flatnonzero(codes[1:] != codes[:-1]) + 1
     for start, end in pairwise(sorted({0, *changes.tolist(), len(codes)})):

@@ -14,14 +14,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import compress, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...errors import listed, warn
-from ..runs import Points, Run
+from ..runs import Run
 
 RESTARTS = ("auto", "latest", "keep", "longest")
 
@@ -33,7 +31,7 @@ _MOST_FRESH_STARTS = 200
 # How many points must overlap to show a restart when no step is logged twice.
 _CLEAR_OVERLAP = 5
 
-Array = NDArray[Any]
+Array = np.ndarray
 
 
 def settle_restarts(run: Run, restarts: str) -> None:
@@ -72,86 +70,59 @@ def warn_of_restarts(runs: Iterable[Run]) -> None:
 
 
 def _cut_attempts(run: Run, restarts: str) -> None:
-    log = Attempts(run)
+    log = _Log(run)
     if not (found := dict(log.restarts())):
         return
-    starts, densest = np.array(list(found)), run.metrics[log.keys[0]]
-    # One row an attempt and one column a metric: the step from which the next replaces.
+    densest, starts = run.metrics[log.keys[0]], np.array(list(found))
+    # A row for each attempt and a column for each metric: the first step replaced.
     cuts = np.array([*found.values(), np.full(len(log.keys), np.inf)])
     reach = np.full(len(cuts), -np.inf)
     np.maximum.at(reach, starts.searchsorted(densest.order, "right"), densest.step)
-    # The attempts that end before an earlier one did, if those are to go.
     short = (reach < np.maximum.accumulate(reach)) & (restarts == "longest")
-    cuts[:-1][short[1:]] = np.inf
+    cuts[:-1][short[1:] | (restarts == "keep")] = np.inf
+    reruns = _reruns(log, found, reach, densest.step) if restarts == "auto" else []
+    run.reruns = [Run({}, run.step_name) for _ in reruns]
+    metrics, run.metrics = run.metrics, {}
 
-    firsts = [0]  # The first attempt of each run.
-    if restarts == "auto":
-        latest = latest_start(densest.step)
-        fresh = [
-            attempt
-            for attempt, (place, cut) in enumerate(found.items(), 1)
-            if cut[0] <= latest and not log.counts_on(place, cut)
-        ]
-        firsts += _reruns(fresh, reach - densest.step.min())
-        cuts[[first - 1 for first in firsts[1:]]] = np.inf
-    parts = np.split(cuts, firsts[1:])
-    limits = np.concatenate([np.minimum.accumulate(p[::-1])[::-1] for p in parts])
-    limits[short] = -np.inf
-    if restarts == "keep":
-        limits[:] = np.inf
-
-    run.reruns = [Run({}, run.step_name) for _ in firsts[1:]]
-    for key, limit in zip(log.keys, limits.T, strict=True):
-        points = run.metrics.pop(key)
-        attempts = starts.searchsorted(points.order, "right").astype(np.int32)
-        kept = points.step < limit[attempts]
-        spans = pairwise([*firsts, len(cuts)])
-        for one, (first, stop) in zip((run, *run.reruns), spans, strict=True):
+    spans = pairwise([0, *reruns, len(cuts)])
+    for one, (first, stop) in zip((run, *run.reruns), spans, strict=True):
+        cuts[stop - 1] = np.inf
+        limits = np.minimum.accumulate(cuts[stop - 1 :: -1])[::-1]
+        limits[short[:stop]] = -np.inf
+        for key, limit in zip(log.keys, limits.T, strict=True):
+            attempts = starts.searchsorted(metrics[key].order, "right").astype(np.int32)
             own = (attempts >= first) & (attempts < stop)
-            if restarts == "auto" and 2 * len(points) <= len(densest):
-                _keep_untrained(points, own, kept, densest.step.min())
+            points, attempts = metrics[key].take(own), attempts[own]
+            kept = points.step < limit[attempts]
+            # A false start's evaluation of the untrained model is kept, if no other is.
+            untrained = np.flatnonzero(points.step <= densest.step.min())
+            is_sparse = 2 * len(metrics[key]) <= len(densest)
+            if restarts == "auto" and is_sparse and not kept[untrained].any():
+                kept[untrained[-1:]] = True
             if stop - first > 1:
                 points.extra["attempt"] = attempts - first
-            if (own & kept).any():
-                one.metrics[key] = points.take(own & kept)
-            points.extra.pop("attempt", None)
-        if not kept.all():
-            run.set_aside[key] = int((~kept).sum())
+            if kept.any():
+                one.metrics[key] = points.take(kept)
+            if lost := int((~kept).sum()):
+                run.set_aside[key] = run.set_aside.get(key, 0) + lost
 
 
-def _reruns(fresh: list[int], lengths: Array) -> list[int]:
-    """Of the attempts that start over, those that do not replace what came before."""
-    lengths = np.maximum.reduceat(lengths, [0, *fresh])
+def _reruns(
+    log: _Log, found: dict[int, Array], reach: Array, steps: Array
+) -> list[int]:
+    """The attempts that start over, and get no clearly further than the one before."""
+    latest = latest_start(steps)
+    fresh = [
+        attempt
+        for attempt, (place, cuts) in enumerate(found.items(), 1)
+        if cuts[0] <= latest and not log.counts_on(place, cuts)
+    ]
+    lengths = np.maximum.reduceat(reach - steps.min(), [0, *fresh])
     later = np.maximum.accumulate(lengths[::-1])[::-1][1:]
-    stands = lengths[:-1] >= _FALSE_START * later
-    return [attempt for attempt, keep in zip(fresh, stands, strict=True) if keep]
+    return list(compress(fresh, lengths[:-1] >= _FALSE_START * later))
 
 
-def _keep_untrained(points: Points, own: Array, kept: Array, start: float) -> None:
-    """Keep a false start's evaluation of the untrained model, if no other is kept."""
-    untrained = np.flatnonzero(own & (points.step <= start))
-    if len(untrained) and not kept[untrained].any():
-        kept[untrained[-1]] = True
-
-
-class _Fall(NamedTuple):
-    """A place in the log where some metric's step went back.
-
-    `lead` is the densest such metric, and `point` its first after the fall. The arrays
-    have an item for each metric: its next point, the end of this writer's points, and
-    whether it has points that a restart here could replace.
-    """
-
-    place: int
-    new_writer: bool
-    lead: int
-    point: int
-    at: Array
-    end: Array
-    live: Array
-
-
-class Attempts:
+class _Log:
     """All of a run's points, metric after metric from the densest, as flat arrays.
 
     One search then finds where every metric stood at a place in the log.
@@ -229,11 +200,18 @@ class Attempts:
         }.intersection(falls.tolist())
         return replays if 2 * len(replays) > len(falls) else set()
 
+    def _around(self, place: int) -> tuple[Array, Array, Array]:
+        """Each metric's next point, the end of this writer's, and whether it is live.
+
+        A live metric has points that a restart here could replace.
+        """
+        at = self.at(place)
+        end = self.at(next((p for p in self.writers if p > place), self.span))
+        return at, end, (at > self.starts) & (at - 1 != self.replaced)
+
     def _restart_at(self, place: int) -> tuple[int, Array] | None:
         """The restart at a place, unless the run went on there."""
-        step, at = self.step, self.at(place)
-        end = self.at(next((p for p in self.writers if p > place), self.span))
-        live = (at > self.starts) & (at - 1 != self.replaced)
+        step, (at, end, live) = self.step, self._around(place)
         declared = self.sessions.get(place)
         if declared and (live & (step[at - 1] >= declared)).any():
             return place, np.full(len(at), float(declared))
@@ -241,43 +219,38 @@ class Attempts:
         is_back = np.less_equal if new_writer else np.less
         if not (fallen := live & (at < end) & is_back(step[at], step[at - 1])).any():
             return None
-        lead = int(fallen.argmax())
-        fall = _Fall(place, new_writer, lead, at[lead], at, end, live)
-        densest = int(live.argmax())
+        lead, densest = int(fallen.argmax()), int(live.argmax())
+        resumed, first_steps = step[at[lead]], step[self.starts]
         if not new_writer:
-            fall = self._with_first_evaluation(fall)
-        if self._only_evaluates(fall, densest) or (cuts := self._cuts(fall)) is None:
+            # A resumed run may log an evaluation before the metric that shows the fall.
+            early = at > self.starts + (resumed <= first_steps[lead])
+            early &= step[at - 1] == resumed
+            early &= self.place[at - 1] > self.place[at[lead] - 1]
+            place = int(self.place[at - 1][early].min(initial=place))
+        starts_over = new_writer and resumed <= first_steps[densest]
+        if not starts_over and self._only_evaluates(place, lead, densest):
             return None
-        return fall.place, cuts
+        cuts = self._cuts(place, lead)
+        return None if cuts is None else (place, cuts)
 
-    def _is_from_scratch(self, fall: _Fall, metric: int) -> bool:
-        return bool(self.step[fall.point] <= self.step[self.starts[metric]])
-
-    def _with_first_evaluation(self, fall: _Fall) -> _Fall:
-        """A resumed run may log an evaluation before the metric that shows the fall."""
-        last = fall.at - 1
-        early = last >= self.starts + self._is_from_scratch(fall, fall.lead)
-        early &= self.step[last] == self.step[fall.point]
-        early &= self.place[last] > self.place[fall.point - 1]
-        place = int(self.place[last][early].min(initial=fall.place))
-        at = self.at(place)
-        return fall._replace(place=place, at=at, live=fall.live & (at > self.starts))
-
-    def _only_evaluates(self, fall: _Fall, densest: int) -> bool:
+    def _only_evaluates(self, place: int, lead: int, densest: int) -> bool:
         """Whether the run's checkpoints are scored here, with no step trained again."""
-        if fall.new_writer and self._is_from_scratch(fall, densest):
-            return False
-        steps, at = self.step[fall.point : fall.end[fall.lead]], fall.at[densest]
-        if fall.lead == densest:
-            return fall.new_writer and bool((steps == self.step[fall.point - 1]).all())
-        return bool(at < fall.end[densest] or steps.max() <= self.step[at - 1])
+        at, end, _ = self._around(place)
+        steps, trained = self.step[at[lead] : end[lead]], self.step[at[densest] - 1]
+        if lead == densest:
+            return place in self.sessions and bool((steps == trained).all())
+        return bool(at[densest] < end[densest] or steps.max() <= trained)
 
-    def _cuts(self, fall: _Fall) -> Array | None:
-        """Each metric's first step that is replaced; None if the lead fell alone."""
-        step, at, i = self.step, fall.at, fall.point
-        resumed, from_scratch = step[i], self._is_from_scratch(fall, fall.lead)
-        goes_back = fall.live & (at < fall.end) & (step[at] <= step[at - 1])
-        goes_on = fall.live & (at < fall.end) & ~goes_back
+    def _cuts(self, place: int, lead: int) -> Array | None:
+        """Each metric's first step that is replaced; None if the lead fell alone.
+
+        The `lead` is the densest metric that fell.
+        """
+        step, (at, end, live) = self.step, self._around(place)
+        i = at[lead]
+        resumed, from_scratch = step[i], step[i] <= step[self.starts[lead]]
+        goes_back = live & (at < end) & (step[at] <= step[at - 1])
+        goes_on = live & (at < end) & ~goes_back
 
         # A metric that was past the lead when that logged `resumed` has its own axis.
         top = self.stretches[self.stretches.searchsorted(i - 1, "right") - 1]
@@ -285,12 +258,12 @@ class Attempts:
         then = self.at(self.place[first])
         ahead = (then > self.starts) & (step[then - 1] > step[first])
         ahead = np.where(then - 1 > self.replaced, ahead, self.own_axis)
-        ahead[fall.lead] = False
+        ahead[lead] = False
         # The lead counts the episodes of one evaluation after another.
         bursts = goes_on | (self.at(self.place[top]) == self.at(self.place[i - 1]))
-        denser = at - self.starts > i - self.starts[fall.lead]
-        vetoes = fall.live & ahead & ~goes_back & (denser | (from_scratch & bursts))
-        if from_scratch and not fall.new_writer:
+        denser = at - self.starts > i - self.starts[lead]
+        vetoes = live & ahead & ~goes_back & (denser | (from_scratch & bursts))
+        if from_scratch and place not in self.sessions:
             # The lead counts batches, and another metric counts epochs.
             beside = top + self.place[top:i].searchsorted(self.place[at - 1]) - 1
             vetoes |= goes_on & (beside >= top) & (step[at - 1] < step[beside])
@@ -303,7 +276,7 @@ class Attempts:
         spared = goes_on & (at - 1 > self.starts) & skips
         cuts = np.where(ahead | spared, np.inf, resumed)
         # The fall of a metric that falls all the time says nothing.
-        own = goes_back & (self.fall_counts <= self.fall_counts[fall.lead] + 1)
+        own = goes_back & (self.fall_counts <= self.fall_counts[lead] + 1)
         return np.where(own, np.minimum(cuts, step[at]), cuts)
 
 

@@ -8,19 +8,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ...errors import listed
 from .. import names
-from ..categories import Codes, code_type, combine
+from ..categories import Codes, as_categorical, combine, is_fixed, places, stable_order
 from ..cells.table import Table, recurs
-from .draft import FEW_VALUES, Draft, are_short
+from .table_schema import FEW_VALUES, Draft, are_short
 
 _DENSE = 0.75  # A run has over this share of the steps in its span, or an even stride.
 _RARE_FALLS = 0.25  # Steps that fall more often than this are unsorted, not resumed.
@@ -39,19 +39,17 @@ class Shape(NamedTuple):
 
 
 class Clashes:
-    """The rows of one metric, which clash where a run has two at one step.
+    """Some rows of a draft, series by series, and what splitting them would do.
 
-    Arguments are codes for every row of the table. Rows that differ in `keys` or in a
-    column of `within` do not clash.
+    Rows that differ in a column of samples, or in one of the `counters`, do not clash.
     """
 
-    def __init__(
-        self, rows: Codes, steps: Codes, runs: Codes, keys: Codes, within: list[Codes]
-    ) -> None:
-        series = combine([runs[rows], keys[rows]], len(rows))
-        order = np.argsort(series.astype(code_type(int(series.max()))), kind="stable")
+    def __init__(self, draft: Draft, rows: Codes, counters: Sequence[str] = ()) -> None:
+        self._draft, self._within = draft, (*draft.schema.samples, *counters)
+        series = combine([draft.series[rows]])
+        order = stable_order(series)
         self.rows, self._series = rows[order], series[order]
-        self.steps, self._runs, self._within = steps[self.rows], runs, within
+        self.steps = draft.steps[self.rows]
         moves = np.where(np.diff(self._series), np.nan, np.diff(self.steps))
         self.rises, self.ties, self.falls = moves > 0, moves == 0, moves < 0
 
@@ -62,14 +60,12 @@ class Clashes:
     @cached_property
     def _slots(self) -> Codes:
         """A number for each set of rows that clash."""
-        return self._split(
-            combine([self._series, self._ranks], len(self.rows)), *self._within
-        )
+        return self._split(combine([self._series, self._ranks]), *self._within)
 
-    def _split(self, groups: Codes, *columns: Codes) -> Codes:
-        return combine([groups, *(c[self.rows] for c in columns)], len(groups))
+    def _split(self, groups: Codes, *columns: str) -> Codes:
+        return combine([groups, *(self._draft.codes(n)[self.rows] for n in columns)])
 
-    def count(self, *columns: Codes) -> int:
+    def count(self, *columns: str) -> int:
         """How many rows repeat an earlier one's run, metric and step."""
         return len(self.rows) - 1 - int(self._split(self._slots, *columns).max())
 
@@ -78,95 +74,93 @@ class Clashes:
         crowded = np.flatnonzero(np.bincount(self._slots) > 1)[: _SAMPLE // 10]
         return np.flatnonzero(np.isin(self._slots, crowded))[:_SAMPLE]
 
-    def end_with(self, *columns: Codes) -> bool:
+    def end_with(self, *columns: str) -> bool:
         """Whether some columns end all the clashes."""
         rows, slots = self.rows[self._sample], self._slots[self._sample]
-        apart = combine([slots, *(c[rows] for c in columns)], len(rows))
+        apart = combine([slots, *(self._draft.codes(n)[rows] for n in columns)])
         return apart.max() + 1 == len(rows) and not self.count(*columns)
 
-    def changes(self, column: Codes) -> NDArray[np.bool_]:
+    def changes(self, column: str) -> np.ndarray:
         """Between which successive rows a column changes."""
-        return np.diff(column[self.rows]) != 0
+        return np.diff(self._draft.codes(column)[self.rows]) != 0
 
-    def parts(self, *columns: Codes) -> int:
-        """How many more curves there are after a split."""
-        return int(self._split(self._series, *columns).max() - self._series.max())
-
-    def is_even(self, column: Codes) -> bool:
+    def is_even(self, column: str) -> bool:
         """Whether steps are shared, and each value has equally many rows at each.
 
         The attempts of a resumed log are counted apart.
         """
         slots = self._slots
         if 0 < self.falls.sum() <= _RARE_FALLS * len(self.falls):
-            slots = combine([slots, np.r_[0, self.falls.cumsum()]], len(slots))
+            slots = combine([slots, np.r_[0, self.falls.cumsum()]])
         cells, parts = self._split(slots, column), self._split(self._series, column)
-        sizes = combine([parts, np.bincount(cells)[cells]], len(cells))
+        sizes = combine([parts, np.bincount(cells)[cells]])
         return bool(slots.max() + 1 < len(slots) and sizes.max() == parts.max())
 
-    def shape(self, *columns: Codes) -> Shape:
+    def shape(self, *columns: str) -> Shape:
         """How the runs lie after a split."""
-        runs = self._runs[self.rows]
-        ranks = combine([runs, self._ranks], len(runs))
-        parts = self._split(runs, *columns)
-        at = np.unique(combine([parts, ranks], len(runs)), return_index=True)[1]
-        steps, ranks, parts = self.steps[at], ranks[at], parts[at]
-        first = np.flatnonzero(np.diff(parts, prepend=-1))
-        sizes = np.diff(first, append=len(at))
-        low, high = ranks[first], ranks[first + sizes - 1]
-        gaps = np.where(np.diff(parts, prepend=-1), np.nan, np.diff(steps, prepend=0))
-        least, stride = np.fmin.reduceat(gaps, first), np.fmax.reduceat(gaps, first)
-        even = (sizes > 2) & np.isclose(least, stride)
-        earliest = np.full(runs.max() + 1, np.inf)
-        np.minimum.at(earliest, runs[at][first], steps[first])
+        runs = self._draft.runs[self.rows]
+        rows = pd.DataFrame({"run": runs, "step": self.steps})
+        rows["part"] = self._split(runs, *columns)
+        rows["rank"] = combine([runs, self._ranks])  # Among the steps of the whole run.
+        rows = rows.drop_duplicates().sort_values("rank")
+        rows["stride"] = rows.groupby("part")["step"].diff()
+        rows["earliest"] = rows.groupby("run")["step"].transform("min")
+        parts = rows.groupby("part", sort=False)
+        low, high, sizes = parts.min(), parts.max(), parts.size()
+        overlaps = low["rank"] <= high["rank"].cummax().shift()
+        even = (sizes > 2) & np.isclose(low["stride"], high["stride"])
+        steady = even | (sizes > _DENSE * (high["rank"] - low["rank"] + 1))
         # Where steps are uneven, the first stride may be wider than any later one.
-        reach = np.fmax.reduce(stride) * (2 if (stride > least).all() else 1)
-        latest_start = np.fmax(earliest[runs[at][first]], reach)
-        order = np.argsort(low)
-        overlaps = low[order][1:] <= np.maximum.accumulate(high[order])[:-1]
-        steady = even | (sizes > _DENSE * (high - low + 1))
-        from_start = steps[first] <= latest_start
+        is_uneven = (high["stride"] > low["stride"]).all()
+        reach = high["stride"].max() * (2 if is_uneven else 1)
+        from_start = low["step"] <= np.fmax(low["earliest"], reach)
         return Shape(bool(overlaps.any()), bool(from_start.all()), bool(steady.all()))
+
+    def lies_as_runs(self, name: str) -> bool:
+        """Rule 2: whether text lies in blocks or a grid, over the same steps."""
+        text = self._draft.labels(name)
+        parts = self._split(self._series, name).max() - self._series.max()
+        if not parts or (len(text.categories) == 1 and text.notna().sum() <= parts):
+            return False  # A remark, such as "resumed", on one row of a run.
+        if recurs(text.codes):
+            in_blocks = (self.changes(name) & self.rises).sum() <= parts
+            fits = (in_blocks and self.falls.any()) or self.is_even(name)
+        else:  # In a table of last checkpoints, each row may be a run.
+            fits = 2 * np.bincount(self._ranks).max() > len(self.rows) and are_short(
+                text
+            )
+        if not (fits and (shape := self.shape(name)).overlap):
+            return False
+        return shape.from_start or not names.are_stamps(text.categories)
 
 
 def settle_clashes(draft: Draft, splits: bool) -> None:
     """Apply the rules. Unless `splits`, the user has said what tells runs apart."""
-    table, schema, steps = draft.table, draft.schema, draft.steps
-    assert steps is not None
-    if (steps[1:] > steps[:-1]).all():
+    table, schema = draft.table, draft.schema
+    if (np.diff(draft.steps) > 0).all():
         return
     counters = [name for name in draft.numbers if _counts_rows(table, name)]
-    samples = list(filter(names.names_samples, draft.numbers + draft.texts))
+    samples = list(filter(names.names_samples, draft.texts + draft.numbers))
     others = [name for name in draft.numbers if name not in (*counters, *samples)]
     if (probe := _surest_metric(table, others, schema.keys is not None)) is None:
         return
     rows = table.numbers[probe].rows
-    rows = rows[~np.isnan(steps[rows])]
-    keys = draft.labels(schema.keys).codes if schema.keys else np.zeros(table.size, int)
-
-    def measure(*within: str) -> Clashes:
-        apart = (*filter(None, [draft.schema.problem]), *draft.schema.samples, *within)
-        codes = [draft.labels(name).codes for name in apart]
-        return Clashes(rows, steps, draft.runs, keys, codes)
-
-    if not len(rows) or not ((clashes := measure()).ties | clashes.falls).any():
+    rows = rows[~np.isnan(draft.steps[rows])]
+    clashes = Clashes(draft, rows)
+    if not (clashes.ties | clashes.falls).any():
         return
-    problem = names.first_named(samples, names.PROBLEMS)
     for name in dict.fromkeys(samples):
-        if clashes.count(draft.labels(name).codes) < clashes.count():
-            job = "problem" if name == problem else "samples"
-            draft.assign(job, name, "its name, and rows share steps")
-    has_samples = bool(draft.schema.problem or draft.schema.samples)
-    clashes = measure(*counters) if has_samples or counters else clashes
+        if clashes.count(name) < clashes.count():
+            draft.assign("samples", name, "its name, and rows share steps")
+    clashes = Clashes(draft, rows, counters)
     if splits:
-        while text := _text_of_runs(draft, clashes):
-            draft.split([text], "its values cover the same steps")
-            clashes = measure(*counters)
-        settings = [
-            n for n in others if n != probe and _may_be_setting(table, n, len(rows))
-        ]
-        _split_by_settings(draft, clashes, settings, keys)
-    draft.set(may_restart=not has_samples or bool(clashes.count(draft.runs)))
+        texts = list(filter(names.may_split_runs, draft.texts))
+        while text := next(filter(clashes.lies_as_runs, texts), None):
+            draft.assign("runs", text, "its values cover the same steps")
+            clashes = Clashes(draft, rows, counters)
+        numbers = [n for n in others if _may_be_setting(table, n, len(rows))]
+        _split_by_settings(draft, clashes, [n for n in numbers if n != probe])
+    schema.may_restart = not schema.samples or clashes.count(*schema.runs) > 0
 
 
 def _counts_rows(table: Table, name: str) -> bool:
@@ -197,103 +191,73 @@ def _may_be_setting(table: Table, name: str, size: int) -> bool:
     return names.is_setting_name(name) or (recurs(some) and np.ptp(values) != 0)
 
 
-def _text_of_runs(draft: Draft, clashes: Clashes) -> str | None:
-    """Rule 2."""
-    texts = draft.splitting_texts().items()
-    return next((name for name, text in texts if _lies_as_runs(text, clashes)), None)
-
-
-def _lies_as_runs(text: pd.Categorical, clashes: Clashes) -> bool:
-    codes = text.codes
-    parts = clashes.parts(codes)
-    if not parts or (len(text.categories) == 1 and (codes >= 0).sum() <= parts):
-        return False  # A remark, such as "resumed", on one row of a run.
-    if recurs(codes):
-        in_blocks = (clashes.changes(codes) & clashes.rises).sum() <= parts
-        fits = (in_blocks and clashes.falls.any()) or clashes.is_even(codes)
-    else:  # In a table of last checkpoints, each row may be a run.
-        most = np.unique(clashes.steps, return_counts=True)[1].max()
-        fits = 2 * most > len(clashes.rows) and are_short(text)
-    if not fits:
-        return False
-    shape = clashes.shape(codes)
-    return shape.overlap and (shape.from_start or not names.are_stamps(text.categories))
-
-
-def _split_by_settings(
-    draft: Draft, clashes: Clashes, numbers: list[str], keys: Codes
-) -> None:
+def _split_by_settings(draft: Draft, clashes: Clashes, numbers: list[str]) -> None:
     """Rules 3 and 4, with some columns of numbers that may be settings."""
-    conditions = [name for name in draft.texts if name in names.CONDITIONS_TOO]
-    texts = [*draft.splitting_texts(), *conditions]
-    texts = [name for name in texts if recurs(draft.labels(name).codes)]
-    columns = {name: draft.labels(name).codes for name in texts + numbers}
-    columns = {name: codes for name, codes in columns.items() if np.ptp(codes)}
-    if chosen := _ending_clashes(columns, clashes) or _in_blocks(columns, clashes):
-        runs = draft.runs_by(*(columns[name] for name in chosen))
-        if not set(chosen) <= set(texts):
-            # Other numbers that are fixed in each of the new runs are settings too.
-            chosen += [
-                name
-                for name in columns.keys() & numbers
-                if recurs(runs) or names.is_setting_name(name)
-                if combine([runs, columns[name]], len(runs)).max() == runs.max()
-            ]
-        why = "it is fixed in each run, and runs share steps"
-        draft.split([name for name in columns if name in chosen], why)
-    elif clashes.count() and not _split_repeats(draft, keys):
+    texts = [
+        name
+        for name in draft.texts
+        if names.may_split_runs(name) or name in names.CONDITIONS_TOO
+        if recurs(draft.codes(name))
+    ]
+    columns = [n for n in dict.fromkeys(texts + numbers) if np.ptp(draft.codes(n))]
+    fewest = sorted(columns, key=lambda name: (draft.codes(name).max(), name))
+    if chosen := _ending_clashes(fewest, clashes) or _in_blocks(columns, clashes):
+        # Other numbers that are fixed in each of the new runs are settings too.
+        runs, more = draft.runs_by(*chosen), numbers if {*chosen} - {*texts} else []
+        for name in columns:
+            may_be = name in more and (recurs(runs) or names.is_setting_name(name))
+            if name in chosen or (may_be and is_fixed(draft.codes(name), runs)):
+                draft.assign(
+                    "runs", name, "it is fixed in each run, and runs share steps"
+                )
+    elif clashes.count() and not _split_repeats(draft):
         _doubt_clashes(draft, clashes, columns)
 
 
-def _ending_clashes(columns: dict[str, Codes], clashes: Clashes) -> list[str]:
-    """The fewest columns that end all clashes, and leave whole runs."""
-    if not (clashes.count() and clashes.end_with(*columns.values())):
-        return []
-    fewest = sorted(columns, key=lambda name: (columns[name].max(), name))
-    sets = (s for k in range(len(fewest)) for s in combinations(fewest, k + 1))
+def _ending_clashes(columns: list[str], clashes: Clashes) -> Sequence[str]:
+    """The fewest and first columns that end all clashes, and leave whole runs."""
+    if not (clashes.count() and clashes.end_with(*columns)):
+        return ()
+    sets = (s for k in range(len(columns)) for s in combinations(columns, k + 1))
     failed: list[set[str]] = []  # A finer split would only break runs up further.
     for chosen in islice(sets, _MOST_TRIES):
-        own = [columns[name] for name in chosen]
-        if not any(tried <= {*chosen} for tried in failed) and clashes.end_with(*own):
-            if all(clashes.shape(*own)):
-                return list(chosen)
+        if not any(own <= {*chosen} for own in failed) and clashes.end_with(*chosen):
+            if all(clashes.shape(*chosen)):
+                return chosen
             failed.append({*chosen})
-    return []
+    return ()
 
 
-def _in_blocks(columns: dict[str, Codes], clashes: Clashes) -> list[str]:
+def _in_blocks(columns: list[str], clashes: Clashes) -> Sequence[str]:
     """The columns that change only where one curve ends and another starts."""
-    changes = {name: clashes.changes(codes) for name, codes in columns.items()}
-    chosen = [
-        name
-        for name, change in changes.items()
-        if (change & clashes.falls).any() and not (change & clashes.rises).any()
-    ]
-    unmarked = clashes.falls & ~np.any([changes[name] for name in chosen], axis=0)
+    chosen, unmarked = [], clashes.falls
+    for name in columns:
+        changes = clashes.changes(name)
+        if (changes & clashes.falls).any() and not (changes & clashes.rises).any():
+            chosen.append(name)
+            unmarked = unmarked & ~changes
     # Other falls must be resumes, which repeat steps but not the first.
     resumes = clashes.steps[1:][unmarked] > clashes.steps.min()
     if not chosen or not resumes.all() or len(resumes) > clashes.count():
-        return []
-    shape = clashes.shape(*(columns[name] for name in chosen))
-    return chosen if shape.overlap and shape.from_start else []
+        return ()
+    shape = clashes.shape(*chosen)
+    return chosen if shape.overlap and shape.from_start else ()
 
 
-def _split_repeats(draft: Draft, keys: Codes) -> bool:
+def _split_repeats(draft: Draft) -> bool:
     """Several blocks of the very same steps are seeds, not restarts."""
     steps, table = draft.steps, draft.table
-    assert steps is not None
-    starts = np.flatnonzero(np.r_[True, steps[1:] < steps[:-1]])
-    size, rest = divmod(table.size, len(starts))
-    if table.appended or rest or size < 2 or "attempt" in table.numbers:
+    size = np.argmax(np.diff(steps) < 0) + 1
+    if table.appended or table.size % size or size < 2 or "attempt" in table.numbers:
         return False
-    repeats = np.bincount(combine([draft.runs[starts], keys[starts]], len(starts)))
-    if (steps.reshape(-1, size) != steps[:size]).any():
-        return False
+    repeats = np.bincount(combine([draft.series[::size]]))
     # A logger mixes its metrics, so blocks of one metric each were stacked by hand.
-    if repeats.min() < (2 if keys.any() else _FEWEST_REPEATS):
+    fewest = 2 if draft.series.max() > draft.runs.max() else _FEWEST_REPEATS
+    if repeats.min() < fewest or (steps.reshape(-1, size) != steps[:size]).any():
         return False
-    draft.set(block=size)
-    draft.doubt(
+    draft.known["repeat"] = as_categorical(places(draft.series) // size)
+    draft.assign("runs", "repeat", "the same steps are listed again and again")
+    draft.schema.doubts.append(
         f"The same steps are listed {repeats.max()} times over, with no column to "
         "say why. They were read as that many runs, numbered in the column 'repeat'. "
         "Add a seed column to name them."
@@ -301,21 +265,22 @@ def _split_repeats(draft: Draft, keys: Codes) -> bool:
     return True
 
 
-def _doubt_clashes(draft: Draft, clashes: Clashes, columns: dict[str, Codes]) -> None:
+def _doubt_clashes(draft: Draft, clashes: Clashes, columns: list[str]) -> None:
     """Name the columns that might have told the clashing rows apart."""
     left = clashes.count()
     if 4 * left < len(clashes.rows):
         return  # So few are a restart's.
 
-    def might_split(name: str, codes: Codes) -> bool:
-        is_few, is_setting = codes.max() < FEW_VALUES, names.is_setting_name(name)
-        if not (is_few or is_setting) or (after := clashes.count(codes)) == left:
+    def might_split(name: str) -> bool:
+        is_few = draft.codes(name).max() < FEW_VALUES
+        is_setting = names.is_setting_name(name)
+        if not (is_few or is_setting) or (after := clashes.count(name)) == left:
             return False
-        return (is_few and (is_setting or 2 * after < left)) or clashes.is_even(codes)
+        return (is_few and (is_setting or 2 * after < left)) or clashes.is_even(name)
 
-    if might := [name for name, codes in columns.items() if might_split(name, codes)]:
+    if might := list(filter(might_split, columns)):
         run = [*draft.schema.runs, *might]
-        draft.doubt(
+        draft.schema.doubts.append(
             f"{left:,} rows repeat a step of their run, and count as its samples or "
             f"restarts. {listed(might)} may tell runs apart: if so, say so with "
             f"run={run if len(run) > 1 else run[0]!r}."

@@ -3,84 +3,71 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ...errors import InputError, listed
 from .. import names
-from ..categories import among
-from ..cells.table import Cells, Table
+from ..categories import Codes, Mask, among
+from ..cells.table import Cells, Floats, Table
 from ..runs import ROW
-from .table_schema import Schema
 
-Floats = NDArray[np.float64]
-
-INDEX = "index of the rows"  # What a nameless column of steps is called.
 _UNTRAINED = re.compile("base|init|pretrained|untrained", re.IGNORECASE)
 _ISO_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:")
 _DATES = 1e9, 4e12  # From 2001 in seconds to 2096 in milliseconds.
 _LATEST_DURATION = 1e8  # Seconds. A clock that reads more counts from 1970.
-_RUNTIME = "_runtime"  # W&B's, which is a metric as well.
 
 
 def find_step(table: Table, asked: str | None) -> tuple[str, str] | None:
     """The column of steps and the reason for it, or None if rows are to be counted."""
     if asked == ROW and ROW not in table.names:
         return None
+    name: str | None
     if asked is not None:
         name = names.find_column(table.names, asked, "step")
-        if name in table.numbers:
-            return name, "step= or the data's layout names it"
-        raise InputError(
-            f"step={asked!r} holds text such as {table.texts[name].values[0]!r}. "
-            "Name a column of numbers."
+        why = "step= or the data's layout names it"
+    else:
+        in_words = names.first_named(table.texts, ("step", *names.TRAINER_STEPS))
+        name = choose_step(table) or in_words
+        others = [n for n in table.numbers if n != name and names.is_step_name(n)]
+        why = (
+            f"its name, which ranks above {listed(others, 3)}" if others else "its name"
         )
-    if chosen := choose_step(table):
-        others = [n for n in table.numbers if n != chosen and names.is_step_name(n)]
-        above = f", which ranks above {listed(others, 3)}" if others else ""
-        return chosen, f"its name{above}"
-    if INDEX in table.numbers:
-        return INDEX, "it is too sparse to count rows"
-    if words := names.first_named(table.texts, ("step", *names.TRAINER_STEPS)):
+    if name is None:
+        return None
+    if name not in table.numbers:
         raise InputError(
-            f"The column {words!r} holds text such as "
-            f"{table.texts[words].values[0]!r}, where steps should be. Name "
-            "another with step=, or use step='row'."
+            f"The column {name!r} holds text such as {table.texts[name].values[0]!r}, "
+            "where steps should be. Name another with step=, or use step='row'."
         )
-    return None
+    return name, why
 
 
 def choose_step(table: Table) -> str | None:
-    """The column of numbers that is most like the step, if any is.
+    """The column of numbers that is most like the step, if any is."""
+    alike = (n for n in table.numbers if names.is_step_name(n))
+    ranks = {n: _rank(table, n) for n in alike if not _is_budget(table, n)}
+    return min(filter(ranks.get, ranks), key=ranks.__getitem__, default=None)
 
-    The trainer's counter comes first, then the logger's, then any like a step.
+
+def _rank(table: Table, name: str) -> tuple[int, ...]:
+    """The trainer's counter comes first, then the logger's, then any like a step.
+
+    A counter that stands still may be a budget, so it goes behind those that move.
     """
-    columns = {
-        name: cells.values
-        for name, cells in table.numbers.items()
-        if names.is_step_name(name) and not _is_budget(table, name)
-    }
-    fullest = sorted(columns, key=lambda name: (-len(columns[name]), name.count("/")))
-    leaves = {name: names.folded(names.leaf(name)) for name in fullest}
-    trainers = [n for key in names.TRAINER_STEPS for n in fullest if leaves[n] == key]
-    likely = (name for name in fullest if leaves[name] in names.LIKELY_TRAINER_STEPS)
-    trainers += [name for name in likely if _advances(columns[name])]
-    loggers = [name for name in fullest if names.folded(name) == "step"]
-    loggers.sort(key=lambda name: (not name.startswith("_"), name != "step"))
-    alike = [name for name in fullest if _counts(table, name)]
-    alike.sort(
-        key=lambda n: (-len(columns[n]), not _advances(columns[n]), names.step_rank(n))
-    )
-    moving = {name for name in columns if np.ptp(columns[name]) != 0}
-    if best := [name for name in trainers + loggers if name in moving]:
-        return best[0]
-    # With one step, a budget cannot be told from a counter: trust a plain name.
-    if loggers or moving.intersection(alike):
-        trainers = [name for name in trainers if "global" in leaves[name]]
-    return next(iter(trainers + loggers + alike), None)
+    values, leaf = table.numbers[name].values, names.folded(names.leaf(name))
+    moves, gaps, depth = np.ptp(values) != 0, -len(values), name.count("/")
+    if leaf in names.TRAINER_STEPS:
+        tier = 0 if moves else 3 if "global" in leaf else 6
+        return tier, names.TRAINER_STEPS.index(leaf), gaps, depth
+    if leaf in names.LIKELY_TRAINER_STEPS and _advances(values):
+        return 1, gaps, depth
+    if names.folded(name) == "step":
+        return 2 if moves else 4, not name.startswith("_"), name != "step"
+    if (word := names.step_rank(name)) is None or not _counts(table, name):
+        return ()
+    return 5 if moves else 7, gaps, not _advances(values), word, depth
 
 
 def _is_budget(table: Table, name: str) -> bool:
@@ -113,60 +100,44 @@ def _is_round(grid: Floats) -> bool:
 
 
 def _counts(table: Table, name: str) -> bool:
-    """Whether a column is named like a step, and also behaves like one."""
+    """Whether a column that is named like a step also behaves like one."""
     values = table.numbers[name].values
-    words = len(table.texts[name].rows) if name in table.texts else 0
-    if names.step_rank(name) is None or words > len(values):
-        return False
+    is_wordy = name in table.texts and len(table.texts[name].rows) > len(values)
     values = values[np.isfinite(values)]
-    if (values % 1).any() and "/" in name and "epoch" not in name.casefold():
-        return False  # "timing/step" is a duration.
+    # "timing/step" is a duration.
+    is_time = (values % 1).any() and "/" in name and "epoch" not in name.casefold()
     # "steps" that neither advance nor lie on a grid are the lengths of episodes.
     plural = names.folded(name).endswith("s") and len(values) > 1
-    return not plural or _advances(values) or _is_round(np.unique(values))
+    is_length = plural and not (_advances(values) or _is_round(np.unique(values)))
+    return not (is_wordy or is_time or is_length)
 
 
-def steps_of(
-    table: Table, schema: Schema, runs: NDArray[Any] | None = None
-) -> Floats | None:
-    """Each row's step, NaN if it cannot be placed; None if the table has no step."""
-    if schema.step is None:
-        return None
-    steps: NDArray[Any] = _logged_steps(table, schema.step)
-    if (missing := np.isnan(steps)).any():
-        if _is_log(table, schema.step):  # As W&B does it.
-            steps = pd.Series(steps).ffill().to_numpy()
-        else:
-            steps[_untrained_rows(table, schema.step, missing)] = 0
-    if schema.epoch is None:
+def row_steps(table: Table, name: str) -> Floats:
+    """Each row's step, or NaN if it cannot be placed."""
+    steps = _logged_steps(table, name)
+    if not (missing := np.isnan(steps)).any():
         return steps
-    epochs = pd.Series(table.numbers[schema.epoch].dense(table.size)).ffill().bfill()
-    return _counted_on(steps, epochs, np.zeros(table.size) if runs is None else runs)
+    if _is_log(table, name):  # As W&B does it.
+        return np.asarray(pd.Series(steps).ffill())
+    return np.where(missing & _untrained_rows(table, name, missing), 0, steps)
 
 
-def note_stepless_rows(table: Table, schema: Schema, steps: Floats) -> None:
+def note_stepless_rows(table: Table, name: str, metrics: list[str]) -> None:
     """Say what became of the metrics in rows that have no step."""
-    name = schema.step
-    assert name is not None
-    missing = np.isnan(_logged_steps(table, name))
-    if not missing.any():
-        return
-    metrics = [key for key in schema.metrics(table) if not key.startswith("_")]
-    hit = {key: table.numbers[key].rows for key in metrics}
-    hit = {key: rows[missing[rows]] for key, rows in hit.items() if missing[rows].any()}
-    if not hit:
-        return
-    rows = np.unique(np.concatenate(list(hit.values())))
-    lost = int(np.isnan(steps[rows]).sum())
-    placed = "put at the step before" if _is_log(table, name) else "put at step 0"
-    counts = {"set aside": lost, placed: len(rows) - lost}
-    fates = " and ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
-    words = table.texts.get(name)
-    instead = f" (one says {words.values[0]!r})" if words else ""
-    table.notes.append(
-        f"Rows with {listed(hit, most=3)} have no number for {name!r}{instead}: "
-        f"{fates}. To use another column as the step, name it with step=."
-    )
+    missing = np.flatnonzero(np.isnan(_logged_steps(table, name)))
+    public = [key for key in metrics if len(missing) and not key.startswith("_")]
+    held = {key: np.isin(missing, table.numbers[key].rows) for key in public}
+    if hit := [key for key in held if held[key].any()]:
+        lost = np.isnan(row_steps(table, name)[missing[np.any([*held.values()], 0)]])
+        placed = "put at the step before" if _is_log(table, name) else "put at step 0"
+        counts = {"set aside": lost.sum(), placed: (~lost).sum()}
+        fates = " and ".join(f"{n:,} {fate}" for fate, n in counts.items() if n)
+        words = table.texts.get(name)
+        instead = f" (one says {words.values[0]!r})" if words else ""
+        table.notes.append(
+            f"Rows with {listed(hit, most=3)} have no number for {name!r}{instead}: "
+            f"{fates}. To use another column as the step, name it with step=."
+        )
 
 
 def _is_log(table: Table, step: str) -> bool:
@@ -193,9 +164,7 @@ def _logged_steps(table: Table, name: str) -> Floats:
     return steps
 
 
-def _untrained_rows(
-    table: Table, step: str, missing: NDArray[np.bool_]
-) -> NDArray[np.bool_]:
+def _untrained_rows(table: Table, step: str, missing: Mask) -> Mask:
     """The rows whose step says "base", and those of a run that has no step at all."""
     found = np.zeros(table.size, bool)
     for name in filter(names.names_runs, table.texts):
@@ -209,12 +178,12 @@ def _untrained_rows(
     return found
 
 
-def _counted_on(steps: Floats, epochs: pd.Series, runs: NDArray[Any]) -> Floats:
+def counted_on(steps: Floats, epochs: Floats, runs: Codes) -> Floats:
     """Steps within epochs, each shifted by the length of its run's earlier epochs."""
     grid = np.unique(steps[~np.isnan(steps)])
     # An epoch whose steps count from 0 lasts one stride longer than its last step.
     stride = grid[1] if grid[0] == 0 and len(grid) > 1 else 0
-    by_epoch = pd.Series(steps).groupby([runs, epochs])
+    by_epoch = pd.Series(steps).groupby([runs, pd.Series(epochs).ffill().bfill()])
     lengths = by_epoch.max() + stride
     before = lengths.groupby(level=0).cumsum() - lengths
     return steps + before.to_numpy()[by_epoch.ngroup()]
@@ -235,7 +204,7 @@ def find_clock(table: Table) -> tuple[str, str] | None:
     return None
 
 
-def wall_times(table: Table, clock: str | None) -> NDArray[np.float64] | None:
+def wall_times(table: Table, clock: str | None) -> Floats | None:
     """Each row's time in seconds, from a clock that may count in thousandths."""
     if clock in table.numbers:
         typical = _typical(cells := table.numbers[clock])
@@ -248,7 +217,7 @@ def wall_times(table: Table, clock: str | None) -> NDArray[np.float64] | None:
         )
         seconds = np.asarray((times - pd.Timestamp(0, tz="UTC")).total_seconds())
         return Cells(rows, seconds[texts.codes]).dense(table.size)
-    runtime = table.numbers.get(_RUNTIME)
+    runtime = table.numbers.get("_runtime")  # W&B's, which is a metric as well.
     return runtime.dense(table.size) if runtime else None
 
 

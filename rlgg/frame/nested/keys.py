@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from .. import names
-from ..runs import distinct_names
+from ..categories import as_label
+from ..cells.records import flatten, is_sequence
 from ..secrets import is_secret
+
+Node = dict[str, Any]
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -16,7 +19,6 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 
 SEED = re.compile(r"(?:seed|run|rep|repeat|trial|fold|s)[-_= ]?([0-9]{1,20})", re.I)
-OF_SEEDS = _any_of(".*(per|by)_(seed|run) seeds? runs trials")
 CONFIG = _any_of(r"configs? cfg args \w*params \w*parameters settings meta\w*")
 CURVE = re.compile("curve|history|per_episode", re.IGNORECASE)
 # Keys that only hold the rest.
@@ -41,8 +43,8 @@ _METHODS = _any_of(
     r"[a-z]{0,2}(ppo|sac|dqn|ddpg|td3|a2c) trpo a3c grpo dapo dpo rloo reinforce sarsa "
     r"qmix vdn coma [ic]ql rainbow impala dreamer.* (td)?mpc\d? drq.*"
 )
-_ENVIRONMENT = re.compile(r".+-v[0-9]+")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]+)=([^=,]+)")
+_OF_SEEDS = _any_of(".*(per|by)_(seed|run) seeds? runs trials")
+_COUNT = re.compile(r"[0-9]+(\.0|[kK]|e\+?[0-9]+)?")
 
 
 def _last_word(key: str) -> str:
@@ -108,16 +110,12 @@ def is_score(key: str) -> bool:
     return not is_id and _last_word(key) not in names.ANSWERS
 
 
-def problem_key(keys: Collection[str]) -> str | None:
-    """The key that holds a problem's id or text."""
-    return names.first_named(keys, names.PROBLEMS)
-
-
-def is_scored_problem(keys: Collection[str]) -> bool:
-    """Whether a record is a problem with its score or answer, or a bare verdict."""
+def is_scored_problem(record: Iterable[Any]) -> bool:
+    """Whether keys are a problem's with its score or answer, or a bare verdict's."""
+    keys = list(map(str, record))
     last_words = set(map(_last_word, keys))
     has_verdict = not last_words.isdisjoint(names.VERDICTS)
-    if problem_key(keys):
+    if names.problem_column(keys):
         return has_verdict or "match" in last_words or any(map(is_result, keys))
     has_answer = "id" in last_words and not last_words.isdisjoint(names.ANSWERS)
     return (has_verdict or has_answer) and not any(map(is_axis, keys))
@@ -125,7 +123,7 @@ def is_scored_problem(keys: Collection[str]) -> bool:
 
 def is_task(key: str) -> bool:
     """Whether a key is an environment's id."""
-    return bool(_ENVIRONMENT.fullmatch(key))
+    return bool(re.fullmatch(".+-v[0-9]+", key))
 
 
 def is_method(key: str) -> bool:
@@ -133,25 +131,122 @@ def is_method(key: str) -> bool:
     return any(map(_METHODS.fullmatch, re.split(r"[\W_]+", key)))
 
 
-def level_columns(
-    levels: Sequence[Collection[str]],
-) -> list[tuple[str, dict[str, str]]]:
-    """For the keys of each level above the seeds, a column and each key's label."""
-    columns, labels = [], []
-    for level in levels:
-        assigned = [found for key in level if (found := _ASSIGNMENT.fullmatch(key))]
-        labels.append({key: key for key in level})
-        if len(assigned) == len(level) and len({found[1] for found in assigned}) == 1:
-            columns.append(assigned[0][1])
-            labels[-1] = {found[0]: found[2] for found in assigned}
-        elif any(map(is_method, level)):
-            columns.append("method")
-        else:
-            columns.append("task" if all(map(is_task, level)) else "variant")
-    # Benchmarks such as marl-eval's write {suite: {task: {method: {seed: ...}}}}.
-    if columns[-2:] == ["variant", "method"] and "task" not in columns:
-        columns[-2] = "task"
-    if columns[:2] == ["variant", "task"] and len(levels[0]) == 1:
-        columns[0] = "suite"
-    columns = [re.sub(r" \((\d+)\)$", r"_\1", c) for c in distinct_names(columns)]
-    return list(zip(columns, labels, strict=True))
+def is_list(value: Any) -> bool:
+    """Whether a value is a list or an array, and can be gone through again."""
+    return is_sequence(value) and hasattr(value, "__len__")
+
+
+def is_vector(value: Any) -> bool:
+    """Whether a value is a list of single values."""
+    return is_list(value) and is_single(next(iter(value), None))
+
+
+def is_single(value: Any) -> bool:
+    """Whether a value is neither a list nor a dict."""
+    return not (is_sequence(value) or isinstance(value, Mapping))
+
+
+def by_rows(node: Node) -> Node:
+    """pandas' {column: {row: cell}} as {row: {column: cell}}; any other as it is."""
+    for column in node.values():
+        if not (isinstance(column, Mapping) and column):
+            return node
+        if not all(str(row).isdigit() and is_single(v) for row, v in column.items()):
+            return node
+    index = dict.fromkeys(row for column in node.values() for row in column)
+    return {as_label(row): {k: c.get(row) for k, c in node.items()} for row in index}
+
+
+def records_in(node: Node) -> list[Any]:
+    """The rows of pandas' "split" form, or of a dict of scored problems."""
+    rows: Any = node.get("data")
+    if "columns" in node and is_list(rows) and {*map(type, rows)} == {list}:
+        return [dict(zip(node["columns"], row, strict=False)) for row in rows]
+    for record in node.values():
+        if not (
+            len(node) > 1 and isinstance(record, Mapping) and is_scored_problem(record)
+        ):
+            return []
+        # {"ppo": {"correct": 80}, "sac": {"correct": 70}} counts problems.
+        is_marked = any(isinstance(cell, bool) for cell in record.values())
+        if not (is_marked or names.problem_column(map(str, record))):
+            return []
+    return [{"problem_id": key, **record} for key, record in node.items()]
+
+
+def steps_in(node: Node, in_memory: bool) -> tuple[str, dict[str, float]]:
+    """The word and the steps of keys such as "step_3" or "100", if most are so."""
+    spelled = {key: at for key in node if (at := names.spelled_step(key))}
+    steps = {key: at for key, at in spelled.items() if names.is_step_name(at[0])}
+    if not steps and all(map(_COUNT.fullmatch, node)):
+        # The longer side is the steps: {"0": [...], "1": [...]} is two runs.
+        most = 0 if in_memory and not names.steps_in_header(node) else len(node)
+        for key, value in flatten(node).items():
+            if is_list(value) and (len(value) > most or is_axis(key) or _is_log(value)):
+                return "", {}
+        steps = spelled
+    if not steps or 2 * len(steps) < len(node):
+        return "", {}
+    word = next(iter(steps.values()))[0].strip("-_= ")
+    return word, {key: at for key, (_, at) in steps.items()}
+
+
+def _is_log(items: Any) -> bool:
+    first = next(iter(items), None)
+    return isinstance(first, Mapping) and not is_scored_problem(first)
+
+
+def step_records(node: Node, word: str, steps: dict[str, float]) -> list[Node]:
+    """A record for each key. "step_3" only numbers one that has a step of its own."""
+    rows: list[Any] = [node[k] if isinstance(node[k], Mapping) else {} for k in steps]
+    own = [
+        key.lower()
+        for key in map(str, rows[0])
+        if is_own_step(key) or names.folded(key) in names.TRAINER_STEPS
+    ]
+    is_index = own and not (word or names.steps_in_header(node))  # As pandas writes it.
+    if is_index or (word in ("", "step") and any("step" in key for key in own)):
+        return rows
+    return [
+        {word or "step": at, **row}
+        for at, row in zip(steps.values(), rows, strict=True)
+    ]
+
+
+def seeds_in(node: Node) -> dict[str, str]:
+    """The number of each key that is a seed: "seed_0", "run3", or "7" over curves."""
+    is_numbered = all(map(str.isdigit, node)) and not names.steps_in_header(node)
+    if is_numbered and any(map(is_list, flatten(node).values())):
+        return {key: key for key in node}
+    return {key: seed[1] for key in node if (seed := SEED.fullmatch(key))}
+
+
+def with_seeds_named(node: Node) -> Node:
+    """A dict whose lists and dicts of seeds have keys such as "seed=0".
+
+    Those are the lists that a list "seeds" fits, and what is under "per_seed".
+    """
+    seeds: Any = node.get("seeds")
+    are_named = is_vector(seeds) and all(str(seed).isdigit() for seed in seeds)
+    labels = list(dict.fromkeys(f"seed={seed}" for seed in seeds)) if are_named else []
+    steps = {len(v) for key, v in node.items() if is_vector(v) and is_axis(key)}
+    named = dict(node)
+    for key, value in node.items():
+        rows = list(value) if labels and is_list(value) else []
+        if len(rows) != len(labels) and all(map(is_vector, rows)):
+            rows = [*zip(*rows, strict=True)] if len({*map(len, rows)}) == 1 else []
+        is_curve = is_vector(value) and len(value) in steps
+        if (
+            rows
+            and len(rows) == len(labels)
+            and not (is_curve or names.SETTING_LIST.fullmatch(key))
+        ):
+            named[key] = dict(zip(labels, rows, strict=True))
+            named.pop("seeds", None)
+        elif _OF_SEEDS.fullmatch(key) and isinstance(value, Mapping):
+            named[key] = {
+                f"seed={k}" if str(k).isdigit() else k: v for k, v in value.items()
+            }
+        elif _OF_SEEDS.fullmatch(key) and is_vector(value) and "per" in key:
+            named[key] = {f"seed={place}": cell for place, cell in enumerate(value)}
+    return named

@@ -19,12 +19,12 @@ import pandas as pd
 from ...errors import InputError
 from .. import names
 from ..categories import as_label
-from ..cells.numbers import parse_number
 from ..cells.records import OfList, check_depth, flatten, is_sequence, records_table
 from ..cells.table import Table
 from ..decisions import LAYOUT, Account
-from . import keys, shapes
-from .shapes import Node, any_list, is_vector, list_in_record, summed_up
+from ..runs import name_part
+from . import keys
+from .keys import Node, is_vector
 
 
 class Level(NamedTuple):
@@ -84,6 +84,7 @@ class Walk:
     step: str | None = None
     run: Sequence[str] = ()
     config: Sequence[str] = ()
+    settings: Sequence[str] = ()  # Those of `config` that a table's column may hold.
     account: Account = field(default_factory=Account)
 
     def is_axis(self, key: str) -> bool:
@@ -117,23 +118,23 @@ class Walk:
         """The one leaf of a dict that is keyed by steps or problems, or is pandas'."""
         if self.metric:
             return []
-        node = shapes.by_rows(node)
-        if records := shapes.records_in(node):
+        node = keys.by_rows(node)
+        if records := keys.records_in(node):
             return [self._table(records)]
-        word, steps = shapes.steps_in_keys(node, self.in_memory)
+        word, steps = keys.steps_in(node, self.in_memory)
         if not steps:
             return []
         for key in node.keys() - steps.keys():
             self.account.leave_out(repr(key), "it lies among steps, and has none")
         if any(isinstance(node[key], Mapping) for key in steps):
-            return [self._table(shapes.step_records(node, word, steps), any_list)]
-        values = [summed_up(node[key]) for key in steps]
+            return [self._table(keys.step_records(node, word, steps), _list_at_step)]
+        values = [_summed_up(node[key]) for key in steps]
         return [Leaf(values, True, steps=list(steps.values()))]
 
     def _of_dict(self, node: Node, axes: Collection[int], depth: int) -> list[Leaf]:
         if "xs" in node and "ys" in node:  # Dreamer's score files.
             node = {{"xs": "step", "ys": "score"}.get(k, k): v for k, v in node.items()}
-        node = shapes.with_seeds_named(node)
+        node = keys.with_seeds_named(node)
         sizes = {key: len(value) for key, value in node.items() if is_vector(value)}
         axes = {size for key, size in sizes.items() if self.is_axis(key)} or axes
         below: Below = {}
@@ -142,9 +143,9 @@ class Walk:
             if is_config and isinstance(value, Mapping):
                 below[key] = [Leaf(v, path=(k,)) for k, v in flatten(value).items()]
             else:
-                below[key] = self.leaves(shapes.as_seeds(key, value), axes, depth)
+                below[key] = self.leaves(value, axes, depth)
         self._settle_lists(below)
-        return self._under_keys(below, shapes.seeds_in_keys(node))
+        return self._under_keys(below, keys.seeds_in(node))
 
     def _under_keys(self, below: Below, seeds: dict[str, str]) -> list[Leaf]:
         """Put each key before the run or before the metric of the leaves under it."""
@@ -212,7 +213,7 @@ class Walk:
 
     def holds_run(self, record: Mapping[Any, Any]) -> bool:
         """Whether a record has curves, and no step of its own."""
-        if keys.is_scored_problem(list(map(str, record))):
+        if keys.is_scored_problem(record):
             return False
         leaves = Walk(self.in_memory, step=self.step).leaves(record)
         singles = [leaf.key for leaf in leaves if leaf.is_single]
@@ -281,8 +282,8 @@ class Walk:
         columns.sort(key=names.numbers_runs)
         return [tuple((c, own[c]) for c in columns if c in own) for own in found]
 
-    def _table(self, records: Iterable[Any], of_list: OfList = list_in_record) -> Leaf:
-        table = records_table(records, of_list=of_list)
+    def _table(self, records: Iterable[Any], of_list: OfList | None = None) -> Leaf:
+        table = records_table(records, of_list=of_list or list_in_record)
         table.appended = self.in_memory
         return Leaf(table)
 
@@ -302,9 +303,9 @@ class Walk:
                     "A matrix is square, and each of its lists was averaged as one "
                     "step. If they are runs, add a list 'seeds'."
                 )
-            return [Leaf([summed_up(row) for row in rows], True)]
+            return [Leaf([_summed_up(row) for row in rows], True)]
         may_be_pairs = widths == {2} and not (self.in_memory and is_array)
-        if may_be_pairs and shapes.are_pairs(rows):
+        if may_be_pairs and _are_pairs(rows):
             return [Leaf([r[1] for r in rows], True, steps=[r[0] for r in rows])]
         if is_tall:
             rows = rows.T if is_array else list(zip(*rows, strict=True))
@@ -350,11 +351,51 @@ def _make_parts(leaves: Iterable[Leaf], lengths: Collection[int]) -> None:
 
 
 def _level(column: str, label: str) -> Level:
-    name = label if parse_number(label) is None else f"{column}={label}"
-    return Level(name, ((column, label),), names.numbers_runs(column))
+    return Level(
+        name_part(column, label), ((column, label),), names.numbers_runs(column)
+    )
 
 
 def _is_measured(leaf: Leaf) -> bool:
     """Whether a leaf is one number that is neither a setting nor a counter."""
     known = names.is_setting_name, names.is_bookkeeping, keys.is_of_settings
     return isinstance(leaf.value, int | float) and not any(f(leaf.key) for f in known)
+
+
+def _are_pairs(rows: Any) -> bool:
+    """Whether the first numbers of three or more pairs are whole and go up."""
+    steps = np.array([row[0] for row in rows])
+    if len(steps) < 3 or steps.dtype.kind not in "iuf":
+        return False
+    return bool((np.diff(steps) > 0).all() and (steps == steps.round()).all())
+
+
+def list_in_record(key: str, cell: Any) -> Any:
+    """A record's list of returns is their mean. A list such as [64, 64] is no point."""
+    return _summed_up(cell) if keys.is_result(key) or _are_problems(cell) else cell
+
+
+def _list_at_step(key: str, cell: Any) -> Any:
+    """Under a step's key, any list but a setting is the samples of that step."""
+    is_setting = keys.is_of_settings(key) or names.SETTING_LIST.fullmatch(key)
+    return cell if is_setting else _summed_up(cell)
+
+
+def _summed_up(cell: Any) -> Any:
+    """The mean of a list of numbers, or of each score in a list of scored problems."""
+    if not is_sequence(cell):
+        return cell
+    if _are_problems(cell):
+        scores = records_table(cell).numbers
+        return {k: c.values.mean() for k, c in scores.items() if keys.is_score(k)}
+    try:
+        numbers = np.array([n for n in cell if n is not None], dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        return cell
+    with np.errstate(invalid="ignore"):
+        return float(numbers.mean()) if numbers.size else None
+
+
+def _are_problems(cell: Any) -> bool:
+    are_records = keys.is_list(cell) and all(isinstance(x, Mapping) for x in cell)
+    return are_records and keys.is_scored_problem(next(iter(cell), ()))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -15,22 +16,17 @@ from .. import names
 from ..categories import as_label
 from ..cells.records import columns_table, is_sequence
 from ..cells.table import Cells, Table
+from ..infer.reshape import table_runs
 from ..infer.restarts import settle_restarts
-from ..runs import ROW, Points, Run
+from ..runs import ROW, Points, Run, distinct_names
 from . import keys
 from .leaves import Leaf, Level, Walk
 
 Path = tuple[Level, ...]
-# From a table, its step's column if that is known, and the columns of `run=`.
-RunsOf = Callable[[Table, str | None, Sequence[str]], list[Run]]
 
 
-def nested_runs(
-    leaves: list[Leaf],
-    walk: Walk,
-    runs_of: RunsOf,
-    restarts: str,
-    unnamed: str = "value",
+def runs_of_leaves(
+    leaves: list[Leaf], walk: Walk, restarts: str, unnamed: str = "value"
 ) -> list[Run]:
     """The runs in some leaves. Numbers that no key names are the metric `unnamed`."""
     _name_bare_numbers(leaves, walk.metric, unnamed)
@@ -52,7 +48,7 @@ def nested_runs(
         run_columns = [name for name in walk.run if name not in labels]
         parts = []
         for table, step, used in _tables(own, shared, walk, path in parents):
-            parts += _table_runs(table, step, run_columns, runs_of)
+            parts += _table_runs(table, step, run_columns, walk)
             read.update(used)
         config = keys.config_among({s.key: s.value for s in singles}, walk.config)
         config |= {key.removeprefix("config/"): value for key, value in config.items()}
@@ -69,28 +65,21 @@ def nested_runs(
 
 def joined_by_name(runs: Iterable[Run], restarts: str) -> list[Run]:
     """One run for each name, from parts that have their own steps and other keys."""
-    parts: dict[str, list[Run]] = defaultdict(list)
-    for run in runs:
-        parts[run.name].append(run)
-    for first, *others in parts.values():
-        for run in others:
-            # The order of logging is known only within each part.
-            settle_restarts(first, restarts)
-            settle_restarts(run, restarts)
-            first.reruns += run.reruns[len(first.reruns) :]
-            for ours, theirs in zip(
-                [first, *first.reruns], [run, *run.reruns], strict=False
-            ):
-                _take_in(ours, theirs)
-    return [own[0] for own in parts.values()]
-
-
-def _take_in(run: Run, part: Run) -> None:
-    """Add a part's metrics to a run, whose step is named for its longest curve."""
-    if max(map(len, part.metrics.values())) > max(map(len, run.metrics.values())):
-        run.step_name = part.step_name
-    run.metrics = part.metrics | run.metrics
-    run.set_aside |= part.set_aside
+    joined: dict[str, Run] = {}
+    for part in runs:
+        if (run := joined.setdefault(part.name, part)) is part:
+            continue
+        # The order of logging is known only within each part.
+        settle_restarts(run, restarts)
+        settle_restarts(part, restarts)
+        for ours, theirs in zip([run, *run.reruns], [part, *part.reruns], strict=False):
+            longest = max(ours, theirs, key=lambda r: max(map(len, r.metrics.values())))
+            ours.step_name = longest.step_name
+            for key, points in theirs.metrics.items():
+                ours.metrics.setdefault(key, points)
+        run.reruns += part.reruns[len(run.reruns) :]
+        run.set_aside |= part.set_aside
+    return list(joined.values())
 
 
 def _above(path: Path) -> list[Path]:
@@ -120,13 +109,23 @@ def _level_labels(paths: list[Path]) -> dict[Path, dict[str, str]]:
         for path in paths
         if any(level.is_seed for level in path)
     }
-    levels = [{*found} - {None} for found in zip_longest(*above.values())]
-    columns, labels = keys.level_columns(levels), {}
+    columns = _level_columns([{*own} - {None} for own in zip_longest(*above.values())])
+    labels = {}
     for path in paths:
-        named = zip(above.get(path, ()), columns, strict=False)
-        labels[path] = {name: own[key] for key, (name, own) in named}
+        labels[path] = dict(zip(columns, above.get(path, ()), strict=False))
         labels[path].update(pair for level in path for pair in level.labels)
     return labels
+
+
+def _level_columns(levels: list[set[str]]) -> list[str]:
+    """What to call each level of keys."""
+    columns = ["task" if all(map(keys.is_task, own)) else "variant" for own in levels]
+    for i, level in enumerate(levels):
+        columns[i] = "method" if any(map(keys.is_method, level)) else columns[i]
+    # Benchmarks write {task: {method: {seed: ...}}}.
+    if columns[-2:] == ["variant", "method"] and "task" not in columns:
+        columns[-2] = "task"
+    return [re.sub(r" \((\d+)\)$", r"_\1", name) for name in distinct_names(columns)]
 
 
 def _tables(
@@ -227,7 +226,7 @@ def _never_falls(values: Any) -> bool:
 def _is_samples(table: Table) -> bool:
     """Whether a table holds scored problems, all at one step."""
     is_named = any(map(names.is_outcome, table.texts)) or any(
-        names.names_samples(name) or name in ("i", "id") or keys.problem_key([name])
+        names.names_samples(name) or name in ("i", "id") or names.problem_column([name])
         for name in table.names
     )
     stepped = any(map(keys.is_own_step, table.names))
@@ -235,22 +234,23 @@ def _is_samples(table: Table) -> bool:
 
 
 def _table_runs(
-    table: Table, step: str | None, run: Sequence[str], runs_of: RunsOf
+    table: Table, step: str | None, run: Sequence[str], walk: Walk
 ) -> list[Run]:
     """A table's runs. Scored problems give their mean, in which each counts once."""
-    if not _is_samples(table):
-        return runs_of(table, step, run)
-    if ids := [name for name in table.numbers if not keys.is_score(name)]:
-        table.leave_out(listed(ids, most=5), "they number or answer the problems")
-    rows, key = np.arange(table.size), keys.problem_key(table.names)
-    problems = table.pop_labels(key).codes if key else rows
-    # Their subjects, answers and the like must not make runs of them.
-    table.texts = {
-        n: c for n, c in table.texts.items() if names.names_runs(n) or n in run
-    }
-    table.numbers["problem_id"] = Cells(rows, problems.astype(float))
-    runs = runs_of(table, step, run)
-    for one in runs:
+    if are_samples := _is_samples(table):
+        if ids := [name for name in table.numbers if not keys.is_score(name)]:
+            table.leave_out(listed(ids, most=5), "they number or answer the problems")
+        rows, key = np.arange(table.size), names.problem_column(table.names)
+        problems = table.pop_labels(key).codes if key else rows
+        table.numbers["problem_id"] = Cells(rows, problems.astype(float))
+        # Their subjects, answers and the like must not make runs of them.
+        kept = [name for name in table.texts if names.names_runs(name) or name in run]
+        table.texts = {name: table.texts[name] for name in kept}
+    settings = [name for name in walk.settings if name in table.names]
+    runs = table_runs(table, step=step or walk.step, run=run, settings=settings)
+    walk.account.notes += table.notes
+    walk.account.decisions += table.decisions
+    for one in runs if are_samples else []:
         one.metrics = {k: _mean(p) for k, p in one.metrics.items() if keys.is_score(k)}
         one.labels.pop("problem_id", None)
     return [one for one in runs if one.metrics]
@@ -261,3 +261,11 @@ def _mean(points: Points) -> Points:
         return points
     mean = pd.Series(points.value).groupby(points.extra["problem_id"]).mean().mean()
     return Points(points.step[:1], np.array([mean]), points.order[:1])
+
+
+def nested_runs(
+    leaves: list[Leaf], walk: Walk, runs_of: Any, restarts: str, unnamed: str
+) -> list[Run]:
+    """`runs_of_leaves`, as `logs` still calls it."""
+    walk.settings = walk.config
+    return runs_of_leaves(leaves, walk, restarts, unnamed)
