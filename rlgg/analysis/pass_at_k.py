@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -13,7 +14,6 @@ from .problems import Estimator
 from .trace import Floats
 
 RESAMPLES = 2000
-_AT_ONCE = 250  # Resamples that are held in memory together.
 
 
 def pass_at_k(n: ArrayLike, correct: ArrayLike, k: ArrayLike) -> float | Floats:
@@ -43,48 +43,26 @@ def pass_at_k(n: ArrayLike, correct: ArrayLike, k: ArrayLike) -> float | Floats:
     >>> rl.pass_at_k(16, [0, 1, 8], k=4).round(3).tolist()
     [0.0, 0.25, 0.962]
     """
-    counts = _counts("n", n), _counts("correct", correct), _counts("k", k)
     try:
-        cases = np.stack(np.broadcast_arrays(*counts), axis=-1)
-    except ValueError:
-        shapes = ", ".join(str(count.shape) for count in counts)
+        counts = np.broadcast_arrays(*(np.asarray(c, float) for c in (n, correct, k)))
+    except (TypeError, ValueError) as error:
         raise InputError(
-            f"n, correct and k have the shapes {shapes}. Give each as one number, or "
-            "as one for each problem."
+            f"n, correct and k must each be a count, or one for each problem ({error})."
         ) from None
-    distinct, index = np.unique(cases.reshape(-1, 3), axis=0, return_inverse=True)
-    estimates = np.array([_estimate(*map(int, case)) for case in distinct])
-    result = estimates[index].reshape(cases.shape[:-1])
-    return result if result.ndim else float(result)
+    estimates = np.vectorize(_estimate, otypes=[float])(*counts)
+    return estimates if estimates.ndim else float(estimates)
 
 
-def _counts(argument: str, values: ArrayLike) -> Floats:
-    try:
-        counts = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
-        raise InputError(f"{argument} must be a count, or an array of them.") from None
-    bad = ~np.isfinite(counts) | (counts < 0) | (counts != np.floor(counts))
-    if bad.any():
+@lru_cache(maxsize=4096)
+def _estimate(n: float, correct: float, k: float) -> float:
+    are_whole = all(count % 1 == 0 for count in (n, correct, k))
+    if not (are_whole and 0 <= correct <= n and 1 <= k <= n):
         raise InputError(
-            f"{argument} holds {counts[bad][0]:g}, which is not a count of samples. "
-            "Give whole numbers from 0."
+            f"k={k:g} cannot be estimated from correct={correct:g} of n={n:g} samples. "
+            "Give whole numbers, with k from 1 to n and no more correct than n."
         )
-    return counts
-
-
-def _estimate(n: int, correct: int, k: int) -> float:
-    if correct > n:
-        raise InputError(f"correct={correct} is more than the n={n} samples drawn.")
-    if not 1 <= k <= n:
-        raise InputError(
-            f"k={k} cannot be estimated from n={n} samples. It must lie from 1 to n: "
-            "change k, or draw more samples."
-        )
-    if correct + k > n:
-        return 1.0
-    # The ratio is symmetric in `correct` and `k`, so take the shorter product.
-    few, many = sorted((correct, k))
-    return abs(float(np.expm1(np.log1p(-many / (n - np.arange(few))).sum())))
+    draws = math.comb(int(n), int(k))
+    return (draws - math.comb(int(n - correct), int(k))) / draws
 
 
 @lru_cache(maxsize=4096)
@@ -96,10 +74,9 @@ def majority_at_k(answers: tuple[tuple[int, float], ...], n: int, k: int) -> flo
     """
     chance = 0.0
     for i, (size, score) in enumerate(answers):
-        if score:
-            rivals = [other for j, (other, _) in enumerate(answers) if j != i]
-            votes = range(1, min(size, k) + 1)
-            chance += score * sum(_wins(v, size, rivals, n, k) for v in votes)
+        rivals = [other for j, (other, _) in enumerate(answers) if j != i]
+        for votes in range(1, min(size, k) + 1) if score else ():
+            chance += score * _wins(votes, size, rivals, n, k)
     return min(chance, 1.0)
 
 
@@ -154,11 +131,6 @@ def _resampled(by_problem: Floats) -> Floats:
     # Equal problems share one weight, so the cost does not grow with their number.
     kinds, counts = np.unique(by_problem, axis=0, return_counts=True)
     kinds = np.vstack([kinds, np.zeros_like(kinds[0]), np.ones_like(kinds[0])])
-    rng, shape = np.random.default_rng(0), [*counts, 0.5, 0.5]
+    weights = np.random.default_rng(0).dirichlet([*counts, 0.5, 0.5], RESAMPLES)
     # Unlike `@`, einsum starts no BLAS threads, which multiply the CPU time.
-    return np.vstack(
-        [
-            np.einsum("rp,pk->rk", rng.dirichlet(shape, _AT_ONCE), kinds)
-            for _ in range(RESAMPLES // _AT_ONCE)
-        ]
-    )
+    return np.einsum("rp,pk->rk", weights, kinds)

@@ -2,42 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from plotnine import aes, ggplot, guides, labs, position_dodge
 
-from ..analysis.intervals import Interval, check_level
-from ..analysis.problems import INTERVALS
+from ..analysis.intervals import Interval
 from ..arguments import Labels, as_list
-from ..errors import InputError, listed, one_of
-from ..frame.categories import as_categorical
+from ..errors import InputError, listed, one_of, suggest
 from ..frame.direction import Better, check_better
+from ..frame.experiment.groups import kind_of
 from ..frame.select import Metrics
-from ..grammar import compat
 from ..grammar.compute.settings import AxisHints, Names, PageHints, Roles
 from ..grammar.layers.annotations import geom_reference
 from ..grammar.layers.curve import geom_curve
 from ..grammar.layers.estimates import geom_choice, geom_estimate
 from ..grammar.layers.measures import geom_peak
 from ..grammar.style.numbers import value_text
-from ..summaries.compare_checkpoints import baseline_names, compare_grids
+from ..summaries.compare_checkpoints import GAINS, SCORES, compare_grids
 from ..summaries.encoding import averaged_column, choose_encoding
 from ..summaries.points import Facet
+from ..summaries.samples import as_samples, reduce_scores
 from .base import PanelLimits, chart
-from .baselines import Baseline, Baselines
 from .chart_data import ChartData, Spread
 from .overall import Overall, overall_of
-from .sample_data import SampleData, basis, interval_words
+from .sample_data import SampleData
+
+Baseline: TypeAlias = str | float | Sequence[str] | Mapping[str, str | float] | None
 
 DODGE = 0.4  # The share of the gap between two steps or models that their bars take.
-_SCORES = "estimate", "low", "high"
-_GAINS = "difference", "difference_low", "difference_high"
 _EXTREMES = {"higher": "highest", "lower": "lowest"}
-_KINDS = {"auto": "Wilson-type intervals", "t": "t intervals", "se": "standard errors"}
 
 
 def checkpoint_sweep(
@@ -126,8 +123,7 @@ def checkpoint_sweep(
             table, color, linetype, facet, has_overall=overall is not None
         )
         first = overall_of(table, overall, panels)
-        baselines = Baselines(table, baseline, color)
-        plot = _sweep(table, baselines, color, linetype, panels, limits, first)
+        plot = _sweep(table, baseline, color, linetype, panels, limits, first)
         options: dict[str, Any] = {"points": "o", "band": "bars"}
         if table.x == color and linetype:
             options["position"] = position_dodge(DODGE)
@@ -137,33 +133,35 @@ def checkpoint_sweep(
 
     if spread is not None:
         raise InputError("spread= and problem= both ask for the error bars. Give one.")
-    check_level(level)
-    one_of("interval", interval, INTERVALS)
-    options = {"x": x, "where": where, "labels": labels, "better": better}
-    samples = SampleData(
-        data, metric, problem, color=color, linetype=linetype, facet=facet, **options
-    )
+    rows = as_samples(data, metric, problem, x, better=better, reduce=False)
+    samples = SampleData(rows, metric, problem, color, linetype, facet, where, labels)
     scores = _compared(samples, baseline, paired, overall, interval, level)
-    zeros = _zero_lines(scores, samples.panels, baseline) if paired else None
     if paired:
-        scores = scores[scores["series"].astype(str) != scores["baseline"]]
+        zeros = _zero_lines(scores, samples.panels, baseline)
+        scores = scores[scores["series"] != scores["baseline"]]
         if scores["difference"].isna().all():
             raise InputError(
                 f"No checkpoint can be paired with {baseline!r}. Give another "
                 "baseline, or none to take each series' first checkpoint."
             )
-    lines = samples.show(scores, "step", _GAINS if paired else _SCORES)
-    baselines = Baselines(samples, None if paired else baseline, samples.color)
-    plot = _sweep(samples, baselines, samples.color, linetype, samples.panels, limits)
+    lines = samples.show(scores, "step", GAINS if paired else SCORES)
+    baseline = None if paired else baseline
+    plot = _sweep(samples, baseline, samples.color, linetype, samples.panels, limits)
     if paired:
         title = plot.labels.y
         plot += labs(y=f"{title}, paired difference" if title else "Paired difference")
         plot += geom_reference(aes(y="y", label="label"), data=zeros)
     # A baseline that became a line across its panel has left the data.
     drawn = pd.concat([lines[name] for name in samples.levels(samples.run_column)])
-    method = "; ".join([_method(drawn, paired, interval, level), *samples.pooling])
-    position = _position(samples, drawn["step"])
-    plot += geom_estimate(lines, method, points="o", band="bars", position=position)
+    kind = f"{100 * level:g}% {'t' if interval == 't' else 'Wilson-type'} intervals"
+    bars = interval and f"bars are {'standard errors' if interval == 'se' else kind}"
+    mean = "mean paired difference on" if paired else "mean of"
+    options = {"points": "o", "band": "bars"}
+    if samples.frame.duplicated([*samples.panels, samples.x]).any():
+        # Bars over problems are long, so those of one step stand side by side.
+        gap = min(np.diff(np.unique(drawn["step"])), default=1)
+        options["position"] = position_dodge(DODGE * gap)
+    plot += geom_estimate(lines, samples.method(drawn, mean, bars), **options)
     if samples.x == "step":
         plot += geom_choice(lines, _choice(drawn, level))
     return plot
@@ -171,34 +169,101 @@ def checkpoint_sweep(
 
 def _sweep(
     table: ChartData,
-    baselines: Baselines,
+    baseline: Baseline,
     color: str | None,
     linetype: str | None,
-    facet: Facet,
+    panels: list[str] | None,
     limits: PanelLimits,
     overall: Overall | None = None,
 ) -> ggplot:
     """The chart with its baselines, and without its curves."""
-    is_stepless = table.x == "step" and not table.frame["step"].any()
-    if is_stepless and color is not None:
+    apart = [name for name in table.apart() if name not in (color, linetype)]
+    facets = [] if panels is None else list(dict.fromkeys([*apart, *panels]))
+    added = _take_baselines(table, baseline, color, facets, overall)
+    if color is not None and table.x == "step" and not table.frame["step"].any():
         table.x, table.x_title, table.x_unit = color, "", ""
+        added.append(guides(color="none"))  # The axis names the models.
+    else:
+        added.append(AxisHints(x_ticks="data"))
+        added.append(PageHints(legend="panel" if facets else None))
     plot = chart(
         table,
         color=color,
         linetype=linetype,
-        facet=facet,
+        facet=panels,
         limits=limits,
         scales="free" if len(table.levels("metric")) > 1 else "free_x",
         overall=overall,
     )
-    facets = compat.facet_names(plot.facet)
-    plot += Roles(suggested=baselines.roles)
-    if table.x == color:  # The axis names the models.
-        plot += guides(color="none")
-    else:
-        plot += AxisHints(x_ticks="data")
-        plot += PageHints(legend="panel" if facets else None)
-    return plot + baselines.lines(facets, overall)
+    return plot + added
+
+
+def _take_baselines(
+    table: ChartData,
+    baseline: Baseline,
+    color: str | None,
+    facets: list[str],
+    overall: Overall | None,
+) -> list[Any]:
+    """Lines for scores, and for series of one checkpoint, which leave the data."""
+    frame = table.frame
+    wanted: Any = [(one, {}) for one in as_list(baseline) if one is not None]
+    if isinstance(baseline, Mapping):
+        wanted = [(v, _find(table, k, "metric", "panel")) for k, v in baseline.items()]
+    for column in {column for _, panel in wanted for column in panel} - {*facets}:
+        if len(table.levels(column)) > 1:
+            raise InputError(f"baseline= names panels, so give facet={column!r}.")
+    lines, roles, kept = [], {}, np.ones(len(frame), bool)
+    for one, panel in wanted:
+        if isinstance(one, Real):
+            label = f"Baseline ({value_text(float(one))})"
+            lines.append(geom_reference(float(one), label, where=panel or None))
+            continue
+        series = _find(table, one, color, "series")
+        (name,), where = series.values(), series | panel
+        is_own = (frame[list(where)] == pd.Series(where)).all(axis=1).to_numpy()
+        if not is_own.any():
+            raise InputError(f"The baseline {one!r} has no score in {panel}.")
+        if frame[is_own].groupby("run", observed=True)["step"].nunique().max() > 1:
+            roles[name] = ("baseline",)
+            continue
+        scores = _mean_scores(frame[is_own], facets, overall)
+        scores["label"] = [f"{name} ({value_text(v)})" for v in scores["value"]]
+        lines.append(geom_reference(aes(y="value", label="label"), data=scores))
+        kept &= ~is_own
+    if not kept.any():
+        raise InputError(f"The baseline {baseline!r} is all that is left to draw.")
+    if not kept.all():
+        table.keep(kept)
+    return [Roles(suggested=roles), *lines]
+
+
+def _find(table: ChartData, name: Any, first: str | None, kind: str) -> dict[str, str]:
+    """The column that has a name, and what the data calls it there."""
+    columns = sorted(table.text_columns(), key=lambda column: column != first)
+    known = [(column, level) for column in columns for level in table.levels(column)]
+    for column, level in known:
+        if table.names().picks(name, [level]):
+            return {column: level}
+    hint = suggest(name, (level for _, level in known))
+    raise InputError(f"baseline= names {name!r}, which is no {kind}. {hint}")
+
+
+def _mean_scores(
+    rows: pd.DataFrame, facets: list[str], overall: Overall | None
+) -> pd.DataFrame:
+    """A baseline's mean over its seeds, with the columns that a facet may ask for."""
+    text = map(str, rows.select_dtypes("category").columns)
+    by = [column for column in text if column in facets or kind_of(column) != "seed"]
+    scores = rows.groupby(by, observed=True, dropna=False)["value"].mean().reset_index()
+    if overall is not None:
+        is_first = scores[overall.facet] == overall.name
+        tasks = scores[is_first].groupby([*facets, overall.task], observed=True)
+        over_tasks = tasks["value"].mean().groupby(level=facets, observed=True)
+        # An average of fewer tasks than the lines have would be no baseline for them.
+        means = over_tasks.mean().where(over_tasks.count() == len(overall.averaged))
+        scores = pd.concat([means.reset_index(), scores[~is_first]], ignore_index=True)
+    return scores.dropna(subset="value")
 
 
 def _compared(
@@ -210,16 +275,15 @@ def _compared(
     level: float,
 ) -> pd.DataFrame:
     """`compare_checkpoints`, with a `label` of what to expect of each best one."""
-    strata = None
+    samples.frame, strata = reduce_scores(samples.frame), None
     if overall is not None:  # The first panel has all the others' problems.
         first = Overall.add_to(samples, overall, averaged_column(samples.panels))
-        strata = as_categorical(samples.frame[first.task])
+        strata = samples.frame[first.task].array
     baseline = _labelled(baseline, samples.names())
     if paired and isinstance(baseline, list):
         raise InputError(f"paired=True needs one baseline, not {baseline!r}.")
     one = None if isinstance(baseline, list) else baseline
-    names = baseline_names(baseline)
-    grids = samples.grids(names, paired=one is not None, strata=strata)
+    grids = samples.grids(baseline, paired=one is not None, strata=strata)
     table = compare_grids(grids, one, interval, level, shows_gains=paired)
     expected, name = table["held_out"], "held-out gain" if paired else "held-out score"
     if paired:
@@ -228,12 +292,20 @@ def _compared(
     return table
 
 
+def _labelled(baseline: Any, names: Names) -> Any:
+    """`baseline=`, with the names that the labelled data has."""
+    if isinstance(baseline, Mapping):
+        return {names.label(k): _labelled(v, names) for k, v in baseline.items()}
+    each = [names.label(n) if isinstance(n, str) else n for n in as_list(baseline)]
+    return each[0] if len(each) == 1 else each
+
+
 def _zero_lines(table: pd.DataFrame, facets: list[str], baseline: Any) -> pd.DataFrame:
     """A line at zero for each panel, with a label that says what it stands for."""
     rows = []
     for key, panel in table.groupby(facets, observed=True) if facets else [((), table)]:
         name = panel["baseline"].iloc[0]
-        scores = panel["estimate"][panel["series"].astype(str) == name]
+        scores = panel["estimate"][panel["series"] == name]
         if baseline is None:
             label = "First checkpoint"
         elif pd.isna(name):
@@ -251,21 +323,6 @@ def _zero_lines(table: pd.DataFrame, facets: list[str], baseline: Any) -> pd.Dat
     return pd.DataFrame(rows)
 
 
-def _position(samples: SampleData, steps: pd.Series) -> Any:
-    """Bars over problems are long, so those of one step stand side by side."""
-    if not samples.frame.duplicated([*samples.panels, samples.x]).any():
-        return "identity"
-    return position_dodge(DODGE * min(np.diff(np.unique(steps)), default=1))
-
-
-def _method(table: pd.DataFrame, paired: bool, kind: str | None, level: float) -> str:
-    mean = f"{'mean paired difference on' if paired else 'mean of'} {basis(table)}"
-    if kind is None:
-        return mean
-    bars = interval_words(table, _KINDS[kind], None if kind == "se" else level)
-    return f"{mean}; bars are {bars}"
-
-
 def _choice(table: pd.DataFrame, level: float) -> list[str]:
     ways = set(table["better"])
     extreme = "best" if len(ways) > 1 else _EXTREMES[ways.pop()]
@@ -281,13 +338,3 @@ def _choice(table: pd.DataFrame, level: float) -> list[str]:
         "held-out scores come from choosing on half of the problems and scoring on the "
         "rest",
     ]
-
-
-def _labelled(baseline: Any, names: Names) -> Any:
-    """`baseline=`, with the names that the labelled data has."""
-    if isinstance(baseline, Mapping):
-        return {names.label(k): _labelled(v, names) for k, v in baseline.items()}
-    if baseline is None:
-        return None
-    each = [n if isinstance(n, Real) else names.label(n) for n in as_list(baseline)]
-    return each[0] if len(each) == 1 else each

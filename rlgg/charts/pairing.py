@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..analysis.alignment import values_at
-from ..analysis.packing import first_rows, split_rows, traces
-from ..analysis.run_points import Rows
+from ..analysis.packing import traces
 from ..analysis.trace import Floats, Trace
-from ..errors import InputError, listed, suggest, warn
+from ..errors import InputError, suggest, warn
 from ..frame.experiment.groups import SUPERSEDED, WHOLE, Design
 from ..frame.select import select_metrics
 
@@ -30,27 +30,39 @@ def progress(points: pd.DataFrame, task: str | None) -> Floats:
     # Where most of a group's runs end together, one that goes on sets no budget.
     usual = ends.groupby(design.group).transform("median")
     is_near = ends.between(WHOLE * usual, usual / WHOLE)
-    is_agreed = (
-        is_near.where(ends.notna()).groupby(design.group).transform("mean") > 0.5
-    )
+    agreement = is_near.where(ends.notna()).groupby(design.group).transform("mean")
     tasks = design.labels(design.tasks).codes
-    budgets = ends.where(is_near | ~is_agreed).groupby(tasks).transform("max")
+    budgets = ends.where(is_near | (agreement <= 0.5)).groupby(tasks).transform("max")
     return points["step"].to_numpy() / design.for_rows(np.where(budgets, budgets, 1))
 
 
 def metric_as_x(points: pd.DataFrame, log: pd.DataFrame, key: str) -> Floats:
     """Another metric's value at each point's step."""
-    if key not in log["metric"].cat.categories:
-        if key == "time":
-            raise InputError(
-                "x='time' needs a clock, and the logs have none. Use x='step'."
-            )
-        hint = suggest(key, ["step", "progress", *log["metric"].cat.categories])
+    if key not in (known := log["metric"].cat.categories):
+        hint = suggest(key, ["step", "progress", *known])
         raise InputError(
-            f"x={key!r} is not 'step', 'time', 'progress' or a metric. {hint}"
+            "x='time' needs a clock, and the logs have none. Use x='step'."
+            if key == "time"
+            else f"x={key!r} is not 'step', 'time', 'progress' or a metric. {hint}"
         )
-    counter = select_metrics(log, [key])
-    return _look_up(points, counter, ["run"], _counter_at)
+    other = select_metrics(log, [key])
+    runs: Any = other.groupby("run", observed=True).indices
+    each = traces(other["step"], other["value"], list(runs.values()))
+    counters = dict(zip(runs, each, strict=True))
+    steps, found = points["step"].to_numpy(float), np.full(len(points), np.nan)
+    curves: Any = points.groupby(["run", "metric"], observed=True).indices
+    for (run, _), rows in curves.items():
+        if run in counters:
+            found[rows] = _counter_at(counters[run].finite(), steps[rows])
+    return found
+
+
+def _counter_at(counter: Trace, steps: Floats) -> Floats:
+    """Interpolated, unless it is logged in calls of its own, as an epoch often is."""
+    if np.isin(steps, counter.x).any():
+        grid, index = np.unique(steps, return_inverse=True)
+        return values_at(counter, grid)[index]
+    return np.r_[np.nan, counter.y][np.searchsorted(counter.x, steps)]
 
 
 def logged_spread(
@@ -66,46 +78,12 @@ def logged_spread(
         spread = select_metrics(log, key)
         if len(spread["metric"].cat.categories) > 1:
             raise InputError(f"spread={key!r} matches several metrics. Name one.")
-        by = ["run", *(name for name in fields if name in spread)]
-        paired[rows] = _look_up(points[rows], spread, by, _at)
+        by = ["run", *(name for name in fields if name in spread), "step"]
+        values = spread.groupby(by, observed=True, dropna=False)["value"].mean()
+        paired[rows] = points.loc[rows, by].join(values, on=by)["value"]
         if np.isnan(paired[rows]).all():
             warn(
-                f"{key!r} is never logged at the same step as {listed([metric])}, so "
-                "no band is drawn from it. Check that it is this metric's spread."
+                f"{key!r} is never logged at the same step as {metric!r}, so no band "
+                "is drawn from it. Check that it is this metric's spread."
             )
     return paired
-
-
-def _look_up(
-    points: pd.DataFrame,
-    other: pd.DataFrame,
-    by: list[str],
-    read: Callable[[Trace, Floats], Floats],
-) -> Floats:
-    def groups(frame: pd.DataFrame) -> list[tuple[tuple[str, ...], Rows]]:
-        rows = split_rows([frame[name] for name in (*by, "metric")], len(frame))
-        keys = frame[by].iloc[first_rows(rows)].astype(str).itertuples(index=False)
-        return list(zip(keys, rows, strict=True))
-
-    theirs = dict(groups(other))
-    known = traces(other["step"], other["value"], list(theirs.values()))
-    by_key = dict(zip(theirs, known, strict=True))
-    steps, found = points["step"].to_numpy(), np.full(len(points), np.nan)
-    for key, rows in groups(points):
-        if key in by_key:
-            found[rows] = read(by_key[key], steps[rows].astype(float))
-    return found
-
-
-def _counter_at(counter: Trace, steps: Floats) -> Floats:
-    """Interpolated, unless it is logged in calls of its own, as an epoch often is."""
-    counter = counter.finite()
-    if np.isin(steps, counter.x).any():
-        grid, index = np.unique(steps, return_inverse=True)
-        return values_at(counter, grid)[index]
-    return np.r_[np.nan, counter.y][np.searchsorted(counter.x, steps)]
-
-
-def _at(trace: Trace, steps: Floats) -> Floats:
-    index = np.minimum(np.searchsorted(trace.x, steps), len(trace.x) - 1)
-    return np.where(trace.x[index] == steps, trace.y[index], np.nan)

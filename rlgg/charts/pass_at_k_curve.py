@@ -18,8 +18,9 @@ from ..grammar.layers.estimates import geom_estimate
 from ..grammar.style.numbers import position_text
 from ..summaries.pass_rates import NEEDS, as_passes, pass_table
 from ..summaries.points import Facet
+from ..summaries.samples import as_samples
 from .base import chart
-from .sample_data import SampleData, basis, interval_words
+from .sample_data import SampleData
 
 _NAMES_A_STEP = re.compile(r"(.*, )?step \S+")
 _MOST_TICKS = 12
@@ -81,16 +82,9 @@ def pass_at_k_curve(
     if isinstance(labels, Mapping):
         of_steps = {n: v for n, v in labels.items() if _NAMES_A_STEP.fullmatch(str(n))}
         labels = {name: v for name, v in labels.items() if name not in of_steps}
-    samples = SampleData(
-        data,
-        metric,
-        problem,
-        color="auto" if color == "step" else color,
-        facet=facet,
-        where=where,
-        labels=labels,
-        reduce=False,
-    )
+    rows = as_samples(data, metric, problem, reduce=False)
+    color = "auto" if color == "step" else color
+    samples = SampleData(rows, metric, problem, color, None, facet, where, labels)
     color = _by_checkpoint(samples, samples.color, as_labels(of_steps, ()))
     samples.looks = [color] if color else []
     samples.frame = as_passes(samples.frame, need)
@@ -100,9 +94,8 @@ def pass_at_k_curve(
 
     options: Any = {"color": color, "linetype": None, "facet": samples.panels}
     plot = chart(samples, limits=None, scales="fixed", **options)
-    bands = interval_words(table, "bootstrap intervals", level)
-    caption = [f"mean of {basis(table)}", f"bands are {bands}", *samples.pooling]
-    plot += geom_estimate(lines, "; ".join(caption), points=True)
+    bands = f"bands are {100 * level:g}% bootstrap intervals"
+    plot += geom_estimate(lines, samples.method(table, "mean of", bands), points=True)
     ks = sorted(set(table["k"]))
     ticks = ks if len(ks) <= _MOST_TICKS else [n for n in ks if n.bit_count() == 1]
     plot += scale_x_continuous(trans="log2", breaks=ticks, labels=list(map(str, ticks)))
@@ -120,10 +113,8 @@ def _by_checkpoint(
     steps = pd.Series([name for name, _ in pairs]).value_counts()
     names = []
     for name, step in pairs:
-        at = position_text(step, "step")
-        names.append(
-            name if steps[name] == 1 else at if len(steps) == 1 else f"{name}, {at}"
-        )
+        at = f"{name}, " * (len(steps) > 1) + position_text(step, "step")
+        names.append(at if steps[name] > 1 else name)
     for name in labels.keys() - set(names):
         raise InputError(
             f"labels= names {name!r}, which is no line. {suggest(name, names)}"

@@ -1,15 +1,22 @@
-"""`rlgg passk`, and what it shares with `rlgg sweep --problem`."""
+"""The commands on samples: `rlgg passk`, and the verdict of `rlgg sweep --problem`."""
 
+import math
 from dataclasses import fields
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from ..errors import InputError
 from .command import panel
 from .figure import FigureFlags, Log
 from .reading import Reading
 from .recipe import Call
+from .terminal import counted, say, say_json
 from .values import one_or_list, refuse
-from .watching import executor_over
+from .watching import executor_over, not_yet_printed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..grammar.compute.build import Built
 
 flag = panel("Statistics")
 
@@ -86,3 +93,66 @@ def samples_log(
     executor_over(None)  # Tells --watch that the flags are sound.
     samples = call.run()
     return Log(samples, call), ["score"] if score and score not in samples else keys
+
+
+def say_verdicts(built: "Built", interval: str, level: float, as_json: bool) -> None:
+    """Print a verdict on each line of the figure, from the figure's own numbers."""
+    from ..grammar.compute.layer import rlgg_layers
+    from ..grammar.layers.estimates import EstimateLine
+    from ..summaries.compare_checkpoints import COLUMNS
+
+    lines = [
+        (panel.columns, mark.rows)
+        for part in rlgg_layers(built.lead)
+        for panel in part.result.panels
+        for mark in part.result.marks
+        if isinstance(mark, EstimateLine) and mark.panel == panel.number
+    ]
+    bars = "± 1 standard error" if interval == "se" else f"{100 * level:g}% interval"
+    verdicts, checkpoints = list[Any](), list[Any]()
+    for place, table in lines:
+        rows = [{**place, **row} for row in table[list(COLUMNS)].to_dict("records")]
+        name = ", ".join(filter(None, map(str, [*place.values(), rows[0]["series"]])))
+        text = (f"{name}: " if lines[1:] else "") + _verdict(table, bars)
+        tied = [row["step"] for row in rows if row["tied_with_best"]]
+        best = next(row for row in rows if row["best"])
+        verdicts.append(best | {"tied_steps": tied, "verdict": text})
+        checkpoints += rows
+    changed = not_yet_printed([verdict["verdict"] for verdict in verdicts], str)
+    if changed and as_json:
+        say_json({"verdicts": verdicts, "checkpoints": checkpoints})
+        return
+    for text in changed:
+        say(text)
+
+
+def _verdict(rows: "pd.DataFrame", bars: str) -> str:
+    from ..grammar.style.numbers import value_text
+
+    def measured(value: float, low: float, high: float, name: str = "") -> str:
+        ends = f" ({name}{value_text(low, value)} to {value_text(high, value)})"
+        return value_text(value) + ("" if math.isnan(low) else ends)
+
+    best: Any = next(row for row in rows.itertuples() if row.best)
+    score = measured(best.estimate, best.low, best.high, f"{bars} ")
+    scored = f"scored {score} on {counted(best.n, 'problem')}"
+    if best.seeds > 1:
+        scored += f" with {best.seeds} seeds"
+    if best.baseline not in (None, best.series) and math.isfinite(best.difference):
+        gain = measured(best.difference, best.difference_low, best.difference_high)
+        scored += f", a difference of {gain} from {best.baseline}"
+    if len(rows) == 1 and best.step == 0:
+        return f"It {scored}."
+    if len(rows) == 1:
+        return f"Its one checkpoint, step {best.step:,}, {scored}."
+    expect = f" and expect about {value_text(best.held_out)}" if best.n > 1 else ""
+    tied = rows["step"][rows["tied_with_best"] & ~rows["best"]]
+    ties = "Every other checkpoint is worse."
+    if len(tied) == 1:
+        ties = f"Step {tied.min():,} cannot be told from it."
+    elif len(tied):
+        ties = (
+            f"{len(tied)} of the other {len(rows) - 1} checkpoints cannot be told from "
+            f"it, the earliest being step {tied.min():,}."
+        )
+    return f"Use step {best.step:,}{expect}: it {scored}. {ties}"

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import os
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from ..errors import InputError, listed, warn
 from .decode import json_text
@@ -56,47 +57,51 @@ def summarize_rollouts(
     ({'completed': 1}, 1)
     """
     dumps = _dumps(os.fspath(path))
-    if not dumps:
-        raise InputError(f"There is no {FILE_NAME} under {path}. Name the dump itself.")
     own = [dump for dump in dumps if Path(dump.path).parent == Path(path).expanduser()]
-    dumps = own or dumps  # A run's folder may hold other runs.
+    if not (dumps := own or dumps):  # A run's folder may hold other runs.
+        raise InputError(f"There is no {FILE_NAME} under {path}. Name the dump itself.")
     if len(dumps) > 1:
-        raise InputError(
-            f"{path} holds several dumps: {listed(map(str, dumps))}. Name one."
-        )
+        raise InputError(f"{path} holds several dumps: {listed(dumps)}. Name one.")
     return _summary(Request(encoding=encoding).opened(dumps[0]))
 
 
 def _summary(log: LogFile) -> dict[str, Any]:
-    validation = unscored = advantaged = 0
-    groups, rewards = set(), set()
-    statuses: Counter[str] = Counter()
-    turns: Counter[int] = Counter()
-    for rollout in _rollouts(log):
-        if rollout.get("is_validation"):
-            validation += 1
-            continue
-        if rollout.get("group_id") is not None:
-            groups.add(repr(rollout["group_id"]))
-        statuses[str(rollout.get("status") or "unknown")] += 1
-        turns[len(rollout.get("turns") or ())] += 1
-        reward = rollout.get("reward")
-        if reward is None or not math.isfinite(reward):
-            unscored += 1
-        else:
-            rewards.add(round(reward, 6))
-        advantaged += abs(rollout.get("advantage") or 0) > 1e-9
+    try:
+        rows = list(map(_row, json_text.records(log, live=False)))
+    except (InputError, OSError) as error:
+        cause = f"{error.strerror}." if isinstance(error, OSError) else error
+        raise InputError(f"Cannot read {log}. {cause}") from None
+    if others := rows.count(None):
+        log.notes.append(f"Skipped {others:,} record(s) that are no rollouts.")
+    if log.notes and not any(rows):
+        raise InputError(f"{log} holds no rollouts, which each have {listed(FIELDS)}.")
+    if log.notes:
+        warn(f"In {log}: {' '.join(log.notes)}")
+    table = pd.DataFrame(list(filter(None, rows)), columns=FIELDS)
+    train = table[table["is_validation"].eq(False)]
+    scored = train["reward"][np.isfinite(train["reward"].astype(float))]
     return {
-        "recorded_train_rollouts": statuses.total(),
-        "validation_rollouts": validation,
-        "groups": len(groups),
-        "statuses": dict(statuses.most_common()),
-        "turns": dict(sorted(turns.items())),
-        "distinct_rewards": len(rewards),
-        "nonzero_advantage": advantaged,
-        "unscored": unscored,
+        "recorded_train_rollouts": len(train),
+        "validation_rollouts": len(table) - len(train),
+        "groups": train["group_id"].nunique(),
+        "statuses": train["status"].value_counts().to_dict(),
+        "turns": train["turns"].value_counts().sort_index().to_dict(),
+        "distinct_rewards": scored.astype(float).round(6).nunique(),
+        "nonzero_advantage": int((train["advantage"].abs() > 1e-9).sum()),
+        "unscored": len(train) - len(scored),
         "note": NOTE,
     }
+
+
+def _row(record: dict[str, Any]) -> tuple[Any, ...] | None:
+    """A rollout's `FIELDS`, without its text; None for any other record."""
+    is_validation, group, status, turns, reward, advantage = map(record.get, FIELDS)
+    is_typed = all(isinstance(n, int | float | None) for n in (reward, advantage))
+    is_typed &= isinstance(turns, list | None)
+    if not is_typed or record.keys().isdisjoint(FIELDS[:4]):
+        return None
+    group, status = None if group is None else repr(group), str(status or "unknown")
+    return bool(is_validation), group, status, len(turns or ()), reward, advantage or 0
 
 
 def summaries_beside(data: Any) -> dict[str, dict[str, Any]]:
@@ -123,33 +128,3 @@ def sources_of(data: Any) -> list[str]:
 def _dumps(source: str) -> list[LogFile]:
     files = (found.file for found in list_source(source, {}, []).files)
     return [file for file in files if file.named or file.name == FILE_NAME]
-
-
-def _rollouts(log: LogFile) -> Iterator[dict[str, Any]]:
-    counts: Counter[bool] = Counter()
-    try:
-        for record in json_text.records(log, live=False):
-            counts[is_rollout := _is_rollout(record)] += 1
-            if is_rollout:
-                yield record
-    except (InputError, OSError) as error:
-        cause = f"{error.strerror}." if isinstance(error, OSError) else error
-        raise InputError(f"Cannot read {log}. {cause}") from None
-    if counts[False]:
-        log.notes.append(f"Skipped {counts[False]:,} record(s) that are no rollouts.")
-    if log.notes and not counts[True]:
-        raise InputError(
-            f"{log} holds no rollouts. Each line should be a JSON object with "
-            f"{listed(FIELDS)}."
-        )
-    if log.notes:
-        warn(f"In {log}: {' '.join(log.notes)}")
-
-
-def _is_rollout(record: dict[str, Any]) -> bool:
-    return (
-        any(field in record for field in FIELDS[:4])
-        and isinstance(record.get("turns"), list | None)
-        and isinstance(record.get("reward"), int | float | None)
-        and isinstance(record.get("advantage"), int | float | None)
-    )

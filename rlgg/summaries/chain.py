@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listed, suggest, warn
+from ..errors import InputError, suggest, warn
 from ..frame.categories import among, constant, drop_unused, used_names
 from ..frame.infer.restarts import latest_start
 from ..frame.stacking import in_order, stack
@@ -44,11 +45,8 @@ def chain(data: Any, chains: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     2  ours      y     3    2.0    rl
     """
     frame = as_tidy(data)
-    known = used_names(frame["run"].array)
-    _check(chains, known)
+    _check(chains, used_names(frame["run"].array))
     stages = [run for runs in chains.values() for run in runs]
-    if taken := set(chains) & (set(known) - set(stages)):
-        raise InputError(f"Another run is called {listed(taken)}. Choose a new name.")
     parts = [
         rows.assign(run=constant(str(name), len(rows)), stage=constant(run, len(rows)))
         for name, runs in chains.items()
@@ -62,51 +60,41 @@ def chain(data: Any, chains: Mapping[str, Sequence[str]]) -> pd.DataFrame:
 
 
 def _check(chains: Any, known: list[str]) -> None:
-    if not (
-        isinstance(chains, Mapping)
-        and chains
-        and all(isinstance(runs, list | tuple) and runs for runs in chains.values())
-    ):
-        raise InputError(
-            "chain needs {name: [run, ...]}, as in {'ours': ['sft', 'rl']}."
-        )
+    lists = list(chains.values()) if isinstance(chains, Mapping) else []
+    if not (lists and all(isinstance(runs, list | tuple) and runs for runs in lists)):
+        raise InputError("chain needs {name: [run, ...]}, as in {'a': ['sft', 'rl']}.")
     for name, runs in chains.items():
-        for run in runs:
-            if run not in known:
-                raise InputError(f"There is no run {run!r}. {suggest(run, known)}")
+        for run in (run for run in runs if run not in known):
+            raise InputError(f"There is no run {run!r}. {suggest(run, known)}")
         if len(set(runs)) < len(runs):
             raise InputError(f"The chain {name!r} lists a run twice. List each once.")
+        if name in known and not any(name in own for own in lists):
+            raise InputError(f"Another run is called {name!r}. Choose a new name.")
 
 
 def _shifted(
     frame: pd.DataFrame, runs: Sequence[str]
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each stage's rows, on the steps of the whole chain."""
-    stages = [frame[frame["run"] == run] for run in runs]
-    shift = 0
-    for i, (run, rows) in enumerate(zip(runs, stages, strict=True)):
-        own, next_shift = rows["step"], shift
-        if i + 1 < len(runs):
-            steps = np.unique(stages[i + 1]["step"])
-            if steps[0] >= own.max() + shift and not _counts_episodes(stages[i + 1]):
-                next_shift = 0  # It counts on from the whole chain.
-            elif _starts_again(stages[i + 1], rows):
-                next_shift = own.max() + shift
-            elif (lost := own > steps[0]).any():
+    rows, shift = frame[frame["run"] == runs[0]], 0
+    for run, following in pairwise(runs):
+        later = frame[frame["run"] == following]
+        own, steps = np.unique(rows["step"]), np.unique(later["step"])
+        soon = max(np.diff(steps).max(initial=0), latest_start(own))
+        goes_on = steps[0] >= own[-1] + shift  # It counts on from the whole chain.
+        if _counts_episodes(later) or (steps[0] <= soon and not goes_on):
+            next_shift = own[-1] + shift
+        else:
+            next_shift = 0 if goes_on else shift
+            if (lost := rows["step"] > steps[0]).any():
                 warn(
-                    f"{runs[i + 1]!r} starts at step {steps[0]:,} of {run!r}, whose "
+                    f"{following!r} starts at step {steps[0]:,} of {run!r}, whose "
                     f"{lost.sum():,} later points were set aside."
                 )
                 rows = rows[~lost]
         yield run, rows.assign(step=rows["step"] + shift)
-        shift = next_shift
-
-
-def _starts_again(stage: pd.DataFrame, before: pd.DataFrame) -> bool:
-    """Whether a stage's first step is one that comes soon after 0."""
-    steps = np.unique(stage["step"])
-    soon = np.diff(steps).max(initial=0), latest_start(np.unique(before["step"]))
-    return steps[0] <= max(soon) or _counts_episodes(stage)
+        rows, shift = later, next_shift
+    yield runs[-1], rows.assign(step=rows["step"] + shift)
 
 
 def _counts_episodes(stage: pd.DataFrame) -> bool:

@@ -2,35 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..analysis.intervals import check_level
 from ..analysis.problems import INTERVALS, Checkpoint, Estimator, ScoreRange, choose
-from ..arguments import as_list
 from ..errors import InputError, listed, one_of, suggest, warn
-from ..frame.direction import Better, Way
+from ..frame.direction import Better
 from ..frame.select import Metrics
-from .problem_grid import Grid, Scored, checkpoint_table, grids
-from .samples import (
-    as_samples,
-    default_facets,
-    label_column,
-    series_column,
-    series_labels,
-)
+from .problem_grid import Grid, facet_labels, grids, series_column, series_labels
+from .samples import as_samples
 
-Baseline: TypeAlias = str | float | Mapping[str, str | float] | None
+Baselines = Mapping[float, Checkpoint | float]  # By step.
 
-_DIFFERENCE = ("difference", "difference_low", "difference_high", "p_value")
-_OF_A_GAIN = (*_DIFFERENCE, "gained", "lost")
+SCORES = "estimate", "low", "high"
+GAINS = "difference", "difference_low", "difference_high"
 COLUMNS = (
-    *("series", "step", "estimate", "low", "high", "n"),
-    *_DIFFERENCE,
+    *("series", "step", *SCORES, "n", *GAINS, "p_value"),
     *("best", "tied_with_best", "held_out", "gained", "lost"),
 )
 
@@ -42,7 +33,7 @@ def compare_checkpoints(
     problem: str,
     by: str = "auto",
     facet: str | Sequence[str] | None = "auto",
-    baseline: Baseline = None,
+    baseline: str | float | Mapping[str, str | float] | None = None,
     better: Better = "auto",
     interval: str | None = "auto",
     level: float = 0.95,
@@ -104,34 +95,40 @@ def compare_checkpoints(
     0     0      0.25  0.05  0.70  False            True
     1    50      0.75  0.30  0.95   True            True
     """
-    check_level(level)
-    one_of("interval", interval, INTERVALS)
     samples = as_samples(data, metric, problem, better=better)
-    names = [] if facet in (None, "auto") else as_list(facet)
-    names = [*default_facets(samples, facet, [by]), *names]
-    facets = {name: label_column(samples, "facet", name) for name in names}
+    facets = facet_labels(samples, facet, [by])
     for name in set(facets) & set(COLUMNS):
         raise InputError(f"The result has its own {name!r}. Rename that column.")
-    column, _ = series_column(samples, by, names)
-    looks = [column] if column else []
-    series = series_labels(samples, looks, baseline_names(baseline))
+    column, _ = series_column(samples, by, list(facets))
+    series = series_labels(samples, [column] if column else [], baseline)
     panels = grids(samples, series, facets, paired=baseline is not None)
-    return compare_grids(panels, baseline, interval, level)[[*facets, *COLUMNS]]
+    table = compare_grids(panels, baseline, interval, level)
+    for name in [*facets, "series"]:
+        table[name] = pd.Categorical(table[name], table[name].unique())
+    return table[[*facets, *COLUMNS]]
 
 
 def compare_grids(
-    panels: Iterable[Grid],
+    panels: list[Grid],
     baseline: Any,
     interval: str | None,
     level: float,
     shows_gains: bool = True,
 ) -> pd.DataFrame:
     """The rows of `compare_checkpoints`, with their counts and `baseline`."""
-    panels, rows = list(panels), []
-    for grid, own in zip(panels, _baselines(baseline, panels), strict=True):
+    check_level(level)
+    one_of("interval", interval, INTERVALS)
+    if isinstance(baseline, Mapping):
+        baseline = {str(name): value for name, value in baseline.items()}
+        known = [value for grid in panels for value in grid.facets.values()]
+        for name in baseline.keys() - known:
+            hint = suggest(name, known)
+            raise InputError(f"baseline= names {name!r}, which is no panel. {hint}")
+    rows = []
+    for grid in panels:
+        own = _baseline_in(grid, baseline)
         estimator = Estimator(interval, level, ScoreRange.of(grid.values))
         for name, steps in grid.series.items():
-            _warn_of_seeds(name, steps, grid.place)
             has_none = own is None and baseline is not None
             others = {} if has_none else _by_step(grid, name, own)
             if others and shows_gains and (alone := sorted(steps.keys() - others)):
@@ -140,13 +137,21 @@ def compare_grids(
                     f"{listed(alone)} of {name!r}, so those have no difference."
                 )
             start = {**grid.facets, "series": name, "baseline": own}
-            rows += [start | r for r in _rows(steps, others, grid.better, estimator)]
-    return checkpoint_table(rows, panels)
+            rows += [start | row for row in _rows(grid, name, others, estimator)]
+    return pd.DataFrame(rows, columns=list(rows[0] | dict.fromkeys(COLUMNS)))
 
 
-def _by_step(
-    grid: Grid, name: str, baseline: str | float | None
-) -> Mapping[float, Checkpoint | float]:
+def _baseline_in(grid: Grid, baseline: Any) -> str | float | None:
+    if isinstance(baseline, Mapping):
+        given = (baseline[name] for name in grid.facets.values() if name in baseline)
+        baseline = next(given, None)
+    if isinstance(baseline, str) and baseline not in grid.series:
+        warn(f"The baseline {baseline!r} was not scored{grid.place}.")
+        return None
+    return baseline
+
+
+def _by_step(grid: Grid, name: str, baseline: str | float | None) -> Baselines:
     """What a series is held against, at each step where there is something."""
     if isinstance(baseline, Real):
         return dict.fromkeys(grid.series[name], float(baseline))
@@ -156,89 +161,29 @@ def _by_step(
     return others
 
 
-def baseline_names(baseline: Any) -> list[Any]:
-    """Every series or score that a `baseline=` argument names."""
-    return as_list(baseline.values() if isinstance(baseline, Mapping) else baseline)
-
-
 def _rows(
-    steps: dict[float, Scored],
-    baselines: Mapping[float, Checkpoint | float],
-    better: Way,
-    estimator: Estimator,
+    grid: Grid, name: str, baselines: Baselines, estimator: Estimator
 ) -> Iterator[dict[str, Any]]:
-    choice = choose(list(steps.values()), better, estimator)
-    for i, (step, scored) in enumerate(steps.items()):
-        score = estimator.score(scored)
-        gain = _gain(scored, baselines.get(step), better, estimator)
-        yield {
-            "step": step,
-            "estimate": score.value,
-            "low": score.low,
-            "high": score.high,
-            **scored.counts(),
-            **dict.fromkeys(_OF_A_GAIN, np.nan),
-            **dict(zip(_OF_A_GAIN, gain, strict=False)),
-            "better": better,
-            "best": i == choice.best,
-            "tied_with_best": choice.tied[i],
-            "held_out": choice.held_out if i == choice.best else np.nan,
-        }
-
-
-def _gain(
-    checkpoint: Checkpoint,
-    baseline: Checkpoint | float | None,
-    better: Way,
-    estimator: Estimator,
-) -> tuple[float, ...]:
-    """As many of `_OF_A_GAIN` as are known."""
-    if baseline is None:
-        return ()
-    if baseline is checkpoint:
-        return 0.0, 0.0, 0.0, 1.0, 0, 0
-    gain = estimator.gain(checkpoint, baseline)
-    found = *gain, estimator.p_value(checkpoint, baseline)
-    if not isinstance(baseline, Checkpoint):
-        return found
-    changes = checkpoint.changes_from(baseline) * (1 if better == "higher" else -1)
-    return *found, (changes > 0).sum(), (changes < 0).sum()
-
-
-def _baselines(baseline: Any, panels: list[Grid]) -> list[str | float | None]:
-    """Each panel's baseline, or None for a panel that has none."""
-    found = [baseline] * len(panels)
-    if isinstance(baseline, Mapping):
-        given = {str(name): value for name, value in baseline.items()}
-        known = [value for grid in panels for value in grid.facets.values()]
-        for name in given.keys() - known:
-            raise InputError(
-                f"baseline= names the panel {name!r}, which is not one. "
-                f"{suggest(name, known)}"
-            )
-        found = [
-            next((given[v] for v in grid.facets.values() if v in given), None)
-            for grid in panels
-        ]
-    series = list(dict.fromkeys(name for grid in panels for name in grid.series))
-    for i, (name, grid) in enumerate(zip(found, panels, strict=True)):
-        if name is None or isinstance(name, Real):
-            continue
-        if name not in series:
-            raise InputError(
-                f"baseline={name!r} is not a series. {suggest(name, series)}"
-            )
-        if name not in grid.series:
-            warn(f"The baseline {name!r} was not scored{grid.place}.")
-            found[i] = None
-    return found
-
-
-def _warn_of_seeds(name: str, steps: dict[float, Scored], place: str) -> None:
-    counts = {step: len(scored.seeds) for step, scored in steps.items()}
-    most = max(counts.values())
-    if fewer := [step for step, count in counts.items() if count < most]:
+    steps, better = grid.series[name], grid.better
+    most = max(len(scored.seeds) for scored in steps.values())
+    if fewer := [step for step, scored in steps.items() if len(scored.seeds) < most]:
         warn(
-            f"{name!r}{place} has fewer than its {most} seeds at the steps "
+            f"{name!r}{grid.place} has fewer than its {most} seeds at the steps "
             f"{listed(fewer)}. Those are the means of the seeds that were scored."
         )
+    best, tied, held_out = choose(list(steps.values()), better, estimator)
+    for i, (step, scored) in enumerate(steps.items()):
+        row: dict[str, Any] = dict(zip(SCORES, estimator.score(scored), strict=True))
+        row.update(scored.counts(), step=step, better=better)
+        row.update(best=i == best, tied_with_best=tied[i])
+        if i == best:
+            row["held_out"] = held_out
+        if (baseline := baselines.get(step)) is scored:
+            row.update(dict.fromkeys(GAINS, 0.0), p_value=1.0)
+        elif baseline is not None:
+            row.update(zip(GAINS, estimator.gain(scored, baseline), strict=True))
+            row["p_value"] = estimator.p_value(scored, baseline)
+        if isinstance(baseline, Checkpoint):
+            changes = scored.changes_from(baseline) * (1 if better == "higher" else -1)
+            row.update(gained=(changes > 0).sum(), lost=(changes < 0).sum())
+        yield row

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -13,7 +13,7 @@ import pandas as pd
 from ..analysis.pass_at_k import majority_at_k, pass_at_k, pass_rates
 from ..arguments import as_list
 from ..errors import InputError, listed, warn
-from .problem_grid import Grid, checkpoint_table
+from .problem_grid import Grid
 from .samples import ANSWER, PROBLEM, SEED
 
 # What each `need=` is called.
@@ -52,11 +52,13 @@ def _check_answers(samples: pd.DataFrame) -> None:
 
 
 def pass_table(
-    panels: Iterable[Grid], k: int | Sequence[int] | None, need: str, level: float
+    panels: list[Grid], k: int | Sequence[int] | None, need: str, level: float
 ) -> pd.DataFrame:
     """A row for each checkpoint and `k`, with its `value`, `low`, `high` and `n`."""
-    panels, asked = list(panels), _checked(k)
     most = max(s.samples.min() for g in panels for _, _, s in g.checkpoints())
+    asked = [] if k is None else as_list(k)
+    if not all(isinstance(n, Integral) and int(n) >= 1 for n in asked):
+        raise InputError(f"k={k!r} must be a whole number from 1, or a list of them.")
     if asked and max(asked) > most:
         raise InputError(
             f"k={max(asked)} cannot be estimated from {most} samples of a problem. "
@@ -70,14 +72,12 @@ def pass_table(
     rows, short = [], []
     for grid in panels:
         for name, step, scored in grid.checkpoints():
-            limit = int(scored.samples.min())
-            if limit < max(asked or [scored.samples.max()]):
+            limit = int(min(scored.samples.min(), max(asked, default=most)))
+            if limit < max(asked, default=scored.samples.max()):
                 short.append(f"{name!r} at step {step}{grid.place} stops at k={limit}")
-            if isinstance(k, Integral) or not asked:
-                ks = _doubling(min([limit, *asked]))
-            else:
-                ks = [value for value in asked if value <= limit]
-            if not ks:
+            doubling = [*(2**power for power in range(limit.bit_length())), limit]
+            ks = doubling if isinstance(k, Integral) or not asked else asked
+            if not (ks := sorted({int(n) for n in ks if n <= limit})):
                 continue
             start = {**grid.facets, "series": name, "step": step, **scored.counts()}
             estimates = pass_rates(_chances(grid, name, step, ks, need), level)
@@ -86,20 +86,18 @@ def pass_table(
     if short:
         more = f", and so do {len(short) - 1} more" if len(short) > 1 else ""
         warn(f"{short[0]}{more}: some problem has no more samples than that.")
-    return checkpoint_table(rows, panels)
+    return pd.DataFrame(rows)
 
 
-def _chances(
-    grid: Grid, name: str, step: float, ks: list[int], need: str
-) -> np.ndarray:
+def _chances(grid: Grid, name: str, step: float, ks: list[int], need: str) -> Any:
     """The chance that each k solves each problem, as (seeds, problems, ks)."""
     scored = grid.series[name][step]
     n = scored.samples[..., None]
     right = np.rint(scored.scores[..., None] * n)
     if need == "any":
-        return np.asarray(pass_at_k(n, right, ks))
+        return pass_at_k(n, right, ks)
     if need == "all":
-        return 1 - np.asarray(pass_at_k(n, n - right, ks))
+        return 1 - pass_at_k(n, n - right, ks)
     rows = grid.rows[(grid.rows["series"] == name) & (grid.rows["step"] == step)]
     rows = rows[rows[PROBLEM].isin(scored.problems)]
     votes = rows.groupby([SEED, PROBLEM, ANSWER])["value"].agg(["size", "mean"])
@@ -111,19 +109,3 @@ def _chances(
         for answers, size in zip(problems.values(), n.flat, strict=True)
     ]
     return np.reshape(chances, (*scored.samples.shape, len(ks)))
-
-
-def _doubling(last: int) -> list[int]:
-    """1, 2, 4 and so on, and then the last."""
-    return sorted({2**power for power in range(last.bit_length())} | {last})
-
-
-def _checked(k: Any) -> list[int]:
-    if k is None:
-        return []
-    asked = as_list(k)
-    if not asked or not all(isinstance(n, Integral) and int(n) >= 1 for n in asked):
-        raise InputError(
-            f"k={k!r} must be a whole number from 1, or a list such as [1, 4, 16]."
-        )
-    return sorted(set(map(int, asked)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,23 +10,23 @@ import pandas as pd
 
 from ..errors import InputError, suggest, warn_of_each
 from ..frame import names
-from ..frame.categories import as_categorical, as_label, from_codes, recode
+from ..frame.categories import as_categorical, as_label, from_codes, numbered
 from ..frame.cells.dataframes import is_frame
-from ..frame.direction import BETTER, Better, direction, directions, stated_directions
-from ..frame.experiment.groups import Design, kind_of, warn_of_pooling
+from ..frame.cells.numbers import parse_number
+from ..frame.direction import Better, Way, direction, directions, stated_directions
+from ..frame.experiment.groups import kind_of
 from ..frame.patterns import is_pattern
 from ..frame.runs import ROW
 from ..frame.schema import STEP_NAME
 from ..frame.select import Metrics, match_metrics, metric_requests, select_metrics
 from ..logs.load import is_source
 from ..logs.read_samples import read_samples
-from ..logs.samples import columns, reducers
+from ..logs.samples import columns
 from ..logs.samples.dump import samples_in
-from ..logs.samples.scores import unpack_counts
+from ..logs.samples.scores import reduced, unpack_counts
 
 # Columns that `as_samples` adds, under names that no user's column has.
 PROBLEM, SEED, ANSWER, LOWER = "\0problem", "\0seed", "\0answer", "\0lower"
-_EVALUATION = ("benchmark", SEED, "metric", "step")
 
 
 def is_samples(data: Any) -> bool:
@@ -54,78 +54,48 @@ def as_samples(
     if not isinstance(problem, str):
         raise InputError(f"problem={problem!r} must be the name of a column.")
     if is_source(data):
-        table, problem = _read(data, metric, problem), "problem"
+        score = score_field(metric, problem)
+        table, problem = read_samples(data, problem=problem, score=score), "problem"
+        if score and score not in table:
+            table = table.assign(**columns.score_as(table, "score", score))
     else:
         table = _one_sample_a_row(data, metric_requests(metric)[0])
     stated = stated_directions(table)
     problem = names.find_column(list(table.columns), problem, "problem")
-    table[PROBLEM] = _problem_labels(table[problem])
+    table[PROBLEM] = _sorted_labels(table[problem])
     if answer := names.first_named(table.columns, columns.ANSWERS):
-        table[ANSWER] = _problem_labels(table[answer]).codes
+        table[ANSWER] = _sorted_labels(table[answer]).codes
     table = table.drop(columns=[c for c in table if _holds_collections(table[c])])
     _add_steps(table, x)
     table = _long(table, metric, problem)
-    others = table.columns.difference([problem], sort=False)
+    others = [c for c in table.columns if c not in (problem, PROBLEM, "metric")]
     if benchmark := names.first_named(others, columns.BENCHMARKS):
         table["benchmark"] = as_categorical(table[benchmark])
     table[PROBLEM] = columns.with_subjects(table.drop(columns=problem), PROBLEM)
-    _add_runs(table, problem)
+
+    if "run" in table:
+        others = [name for name in others if kind_of(name) == "seed"]
+    apart = [name for name in others if columns.tells_runs_apart(table, PROBLEM, name)]
+    if "run" not in table:
+        runs = columns.joined([columns.run_labels(table[n]) for n in apart], len(table))
+        table["run"] = runs.map(lambda name: name or "run", na_action="ignore")
+    table["run"] = label_column(table, "run", "run")
     notes: list[str] = []
-    needed = {"score": "value", repr(problem): PROBLEM, "step": "step"}
-    table = columns.without_unusable(table, needed, notes)
+    table = columns.without_unusable(table, PROBLEM, "value", notes)
     warn_of_each(notes)
-    table[PROBLEM] = _numbered(table, ["benchmark", PROBLEM])
-    seeds = [name for name in others if kind_of(name) == "seed"]
-    seeds = [name for name in seeds if columns.tells_runs_apart(table, PROBLEM, name)]
-    table[SEED] = _numbered(table, ["run", *seeds])
-    table.attrs[BETTER] = stated
-    table[LOWER] = _is_lower_better(table, better)
+    tasks = ["benchmark"] if benchmark else []
+    table[PROBLEM] = numbered(table, [*tasks, PROBLEM])
+    table[SEED] = numbered(table, ["run", *(n for n in apart if kind_of(n) == "seed")])
+    table[LOWER] = _is_lower_better(table, tasks, better, stated)
+    table.attrs[STEP_NAME] = x
     return reduce_scores(table) if reduce else table
 
 
 def reduce_scores(samples: pd.DataFrame) -> pd.DataFrame:
     """Apply the harness's reducers to samples that were taken without `reduce`."""
-    apart = [name for name in _EVALUATION if name in samples]
-    values = reducers.reduced(samples, "value", PROBLEM, apart)
-    return reducers.without_companions(samples).assign(value=values)
-
-
-def design_of(samples: pd.DataFrame) -> Design:
-    """How the runs of samples differ, by the columns that are constant in each."""
-    others = ("step", "value", "benchmark", "metric")
-    described = [c for c in samples.columns if c not in others and kind_of(c)]
-    counts = samples.groupby(SEED)[described].nunique(dropna=False).max()
-    return Design.of(samples[["run", *counts.index[counts == 1]]])
-
-
-def series_column(
-    samples: pd.DataFrame, by: str | None, apart: Sequence[str | None] = ()
-) -> tuple[str | None, str]:
-    """The column that names the series, and what a caption says of any pooling.
-
-    For "auto" it is the run, or a column that is added to pool seeds. `apart` are the
-    other columns that tell series or panels apart.
-    """
-    design = design_of(samples)
-    if by != "auto":
-        return by, warn_of_pooling(design.pooled([by, *apart]))
-    differing = [c for c in (*design.settings, *design.tasks) if c not in apart]
-    if not design.seeds or design.alone.all():
-        return "run", ""
-    if len(differing) == 1:
-        return differing[0], ""
-    labels = design.for_rows(design.labels(differing)) if differing else "all"
-    samples["settings"] = labels
-    return "settings", ""
-
-
-def default_facets(
-    samples: pd.DataFrame, facet: Any, looks: Sequence[str | None]
-) -> list[str]:
-    """Metrics get a panel each, and by default benchmarks, unless they have a look."""
-    apart = ["metric", "benchmark"] if facet == "auto" else ["metric"]
-    apart = [name for name in apart if name in samples and name not in looks]
-    return [name for name in apart if samples[name].nunique() > 1]
+    apart = [name for name in ("benchmark", SEED, "metric", "step") if name in samples]
+    values = reduced(samples, "value", PROBLEM, apart)
+    return columns.without_reducers(samples).assign(value=values)
 
 
 def label_column(samples: pd.DataFrame, argument: str, name: Any) -> pd.Categorical:
@@ -142,20 +112,6 @@ def label_column(samples: pd.DataFrame, argument: str, name: Any) -> pd.Categori
     return labels
 
 
-def series_labels(
-    samples: pd.DataFrame, by: Sequence[str], baselines: Sequence[Any] = ()
-) -> pd.Categorical:
-    """Each sample's series. A run that is named as a baseline is a series by itself."""
-    labels = [label_column(samples, "by", name) for name in by]
-    series = columns.joined(labels, len(samples))
-    for name in baselines:
-        if isinstance(name, str) and name not in series.categories:
-            is_own = (samples["run"] == name).to_numpy()
-            series = series.add_categories([name])
-            series[is_own] = name
-    return series.remove_unused_categories()
-
-
 def score_field(metric: Metrics, problem: str) -> str | None:
     """The field of a log to read as the score, or None to find it by its name.
 
@@ -164,15 +120,6 @@ def score_field(metric: Metrics, problem: str) -> str | None:
     first, *others = metric_requests(metric)
     is_ours = (first, problem) == ("score", "problem")
     return None if is_ours or others or is_pattern(first) else first
-
-
-def _read(source: Any, metric: Metrics, problem: str) -> pd.DataFrame:
-    score = score_field(metric, problem)
-    table = read_samples(source, problem=problem, score=score)
-    if score is None or score in table:
-        return table
-    copies = reducers.copies(table, "score", score)
-    return table.assign(**{score: table["score"]}, **copies)
 
 
 def _one_sample_a_row(data: Any, score: str) -> pd.DataFrame:
@@ -200,7 +147,7 @@ def _as_table(data: Any) -> pd.DataFrame:
         runs = [from_codes(codes, list(map(as_label, data)))]
         if any("run" in part and part["run"].nunique() > 1 for part in tables):
             runs.append(as_categorical(table["run"]))
-        return table.assign(run=columns.joined(runs))
+        return table.assign(run=columns.joined(runs, len(table)))
     if is_frame(data) and not isinstance(data, pd.DataFrame):
         data = data.lazy().collect().to_dict(as_series=False)
     try:
@@ -225,8 +172,8 @@ def _holds_collections(column: pd.Series) -> bool:
     return column.dtype == object and any(map(pd.api.types.is_list_like, column))
 
 
-def _problem_labels(column: pd.Series) -> pd.Categorical:
-    """Problems in an order that does not depend on that of the rows."""
+def _sorted_labels(column: pd.Series) -> pd.Categorical:
+    """Labels in an order that does not depend on that of the rows."""
     if column.dtype == object:  # It may hold lists of messages.
         column = column.map(as_label, na_action="ignore")
     labels = as_categorical(column)
@@ -244,59 +191,34 @@ def _add_steps(table: pd.DataFrame, x: str) -> None:
     elif not (is_samples(table) and "step" in table.select_dtypes("number")):
         texts = table.select_dtypes(exclude="number").columns
         if name := next(filter(columns.is_step, texts), None):
-            models = columns.checkpoint_models(as_categorical(table[name]))
-            table[columns.CHECKPOINT_MODEL] = models
+            labels = as_categorical(table[name])
+            numbers = [n for n in labels.categories if parse_number(n) is not None]
+            table[columns.CHECKPOINT_MODEL] = labels.remove_categories(numbers)
         table["step"] = columns.find_steps(table)
 
 
 def _long(table: pd.DataFrame, metric: Metrics, problem: str) -> pd.DataFrame:
-    if {"metric", "value"} <= set(table) and metric_requests(metric)[0] not in table:
-        long = select_metrics(table, metric).reset_index(drop=True)
-        return long.assign(value=_scores(long["value"]))
-    scores = reducers.without_companions(table)
-    known = [n for n in scores.columns if n not in (problem, PROBLEM, ANSWER, "step")]
-    keys = [match.key for match in match_metrics(known, metric)]
-    rest = scores.drop(columns=keys)
-    parts = [
-        rest.assign(value=_scores(table[k]), **reducers.copies(table, k, "value"))
-        for k in keys
-    ]
-    long = pd.concat(parts, ignore_index=True)
-    long["metric"] = from_codes(np.repeat(np.arange(len(keys)), len(table)), keys)
-    return long if len(keys) == 1 else select_metrics(long, metric)
-
-
-def _scores(column: pd.Series) -> np.ndarray:
+    if not {"metric", "value"} <= set(table) or metric_requests(metric)[0] in table:
+        rest = columns.without_reducers(table)
+        known = rest.columns.difference([problem, PROBLEM, ANSWER, "step"], sort=False)
+        keys = [match.key for match in match_metrics(list(known), metric)]
+        rest = rest.drop(columns=keys)
+        parts = [rest.assign(**columns.score_as(table, key, "value")) for key in keys]
+        table = pd.concat(parts, ignore_index=True)
+        table["metric"] = from_codes(np.arange(len(keys)).repeat(len(rest)), keys)
+    table = select_metrics(table, metric)
     try:
-        return column.to_numpy(dtype=float, na_value=np.nan)
+        return table.assign(value=table["value"].to_numpy(float, na_value=np.nan))
     except (ValueError, TypeError) as error:
-        raise InputError(
-            f"The column {column.name!r} must hold a number for each sample ({error})."
-        ) from None
+        raise InputError(f"{metric!r} must hold a number a sample ({error}).") from None
 
 
-def _add_runs(table: pd.DataFrame, problem: str) -> None:
-    if "run" in table:
-        table["run"] = label_column(table, "run", "run")
-        return
-    others = table.columns.drop([problem, PROBLEM, "metric", "value"], errors="ignore")
-    found = [name for name in others if columns.tells_runs_apart(table, PROBLEM, name)]
-    labels = [columns.run_labels(table[name]) for name in found]
-    runs = columns.joined(labels, len(table))
-    named = [name or "run" for name in runs.categories]
-    table["run"] = recode(runs.codes, named, list(dict.fromkeys(named)))
-
-
-def _numbered(table: pd.DataFrame, keys: list[str]) -> pd.Series:
-    keys = [key for key in dict.fromkeys(keys) if key in table]
-    return table.groupby(keys, observed=True, dropna=False).ngroup()
-
-
-def _is_lower_better(table: pd.DataFrame, better: Better) -> np.ndarray:
+def _is_lower_better(
+    table: pd.DataFrame, tasks: list[str], better: Better, stated: dict[str, Way]
+) -> np.ndarray:
     """A harness states its ways by benchmark, since each has its own `score`."""
     directions(table["metric"].unique(), better)  # It refuses an unknown metric.
-    stated = stated_directions(table)
-    kinds = _numbered(table, ["benchmark", "metric"]).to_numpy()
+    kinds = numbered(table, [*tasks, "metric"])
     lower = []
     for row in table.iloc[np.unique(kinds, return_index=True)[1]].to_dict("records"):
         metric, key = row["metric"], f"{row.get('benchmark')}/{row['metric']}"

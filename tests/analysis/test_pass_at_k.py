@@ -37,11 +37,11 @@ def test_arguments_broadcast():
         (([16, 3], [1, 1], 4), "k=4 .* n=3"),
         ((4, 1, 0), "k=0"),
         ((4, 5, 1), "correct=5"),
-        ((4, 0.5, 1), "correct holds 0.5"),
-        ((np.nan, 1, 1), "n holds nan"),
-        ((4, -1, 1), "correct holds -1"),
-        ((4, 1, "all"), "k must be a count"),
-        (([4, 4], [1, 1, 1], 1), "shapes"),
+        ((4, 0.5, 1), "correct=0.5"),
+        ((np.nan, 1, 1), "n=nan"),
+        ((4, -1, 1), "correct=-1"),
+        ((4, 1, "all"), "be a count.*'all'"),
+        (([4, 4], [1, 1, 1], 1), "shape"),
     ],
 )
 def test_impossible_counts(arguments, message):

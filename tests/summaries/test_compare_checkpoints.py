@@ -248,7 +248,7 @@ def test_the_order_of_rows_does_not_matter(seed):
         ({"by": "algo"}, "by='algo' is not a column"),
         ({"facet": "step"}, "facet='step' is not a column"),
         ({"baseline": "base"}, "baseline='base' is not a series"),
-        ({"baseline": {"aime": 0.5}}, "names the panel 'aime'"),
+        ({"baseline": {"aime": 0.5}}, "names 'aime', which is no panel"),
         ({"interval": "bootstrap"}, "Use one of 'auto', 't'"),
         ({"level": 95}, "give 0.95"),
         ({"better": "more"}, "'higher', 'lower'"),

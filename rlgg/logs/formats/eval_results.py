@@ -1,8 +1,9 @@
-"""The results file of lm-evaluation-harness or lighteval, for one checkpoint."""
+"""The files of evaluation harnesses: one checkpoint's results, and its samples."""
 
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from ...errors import InputError
@@ -18,8 +19,36 @@ from ..find.layout import is_trainer_file
 from ..find.sources import Found, Listing
 from ..tables.request import Request
 
+_WAYS: dict[bool, Way] = {True: "higher", False: "lower"}
 _RESULTS = re.compile(r'"results"\s*:\s*\{\s*"[^"]*"\s*:\s*\{')
-_TIME = re.compile(r"_\d{4}-\d\d-\d\dT[\d.:-]+$")
+_TIME = r"_(?P<time>\d{4}-\d\d-\d\dT[\d.:-]+)$"
+LM_EVAL_NAME = re.compile(rf"samples_(?P<task>.+){_TIME}")
+LIGHTEVAL_NAME = re.compile(rf"details_(?P<task>.+?)(\|(?P<shots>\d+))?{_TIME}")
+_INSPECT = re.compile(r'\s*\{\s*("version":\s*\d+,\s*)?"status":\s*"\w+",\s*"eval"')
+
+
+def is_samples(log: LogFile) -> bool:
+    """These give no runs. Where a source has nothing else, `read` takes their mean."""
+    return is_lm_eval(log) or is_inspect(log) or is_lighteval(log)
+
+
+def is_lm_eval(log: LogFile) -> bool:
+    """By its name, or by lines that start with a document's id and hold responses."""
+    if log.suffix == ".jsonl" and LM_EVAL_NAME.fullmatch(log.stem):
+        return True
+    start = head_text(log)
+    return start.startswith('{"doc_id":') and '"filtered_resps"' in start
+
+
+def is_inspect(log: LogFile) -> bool:
+    """An archive with inspect's suffix or its journal, or its JSON's first fields."""
+    if log.head.startswith(b"PK\x03\x04"):
+        return log.suffix == ".eval" or b"_journal/start.json" in log.head
+    return _INSPECT.match(head_text(log, 2000)) is not None
+
+
+def is_lighteval(log: LogFile) -> bool:
+    return log.suffix == ".parquet" and bool(LIGHTEVAL_NAME.fullmatch(log.stem))
 
 
 def claims(log: LogFile) -> bool:
@@ -45,11 +74,16 @@ def read(log: LogFile, request: Request) -> list[Run]:
     runs = request.runs_of_records(
         [scores], log, config if type(config) is dict else {}
     )
-    ways, groups = stated_ways(content), _groups(content)
+    groups = {
+        str(task): group[1:]
+        for group, tasks in flatten({"": content.get("group_subtasks")}).items()
+        if isinstance(tasks, list)
+        for task in tasks
+    }
     for run in runs:
         for key in run.metrics:
             task, _, rest = key.partition("/")
-            if way := ways.get((task, key.rpartition("/")[2])):
+            if way := stated_way(content, task, key.rpartition("/")[2]):
                 run.better[key] = way
             if task in groups:
                 run.groups[key] = f"{groups[task]}/{rest}"
@@ -68,7 +102,7 @@ def _with_step(found: Found) -> Found:
     try:
         if "step" in found.fields or log.suffix != ".json" or not claims(log):
             return found
-        parts = [*found.parts[:-1], _TIME.sub("", log.stem)]
+        parts = [*found.parts[:-1], re.sub(_TIME, "", log.stem)]
         if (step := step_in("/".join(parts))) is None:
             step = step_in(model_of(_content(log)))
     except (InputError, OSError, AttributeError):
@@ -86,31 +120,17 @@ def _content(log: LogFile) -> dict[str, Any]:
         raise InputError(f"It is not valid JSON: {error}.") from None
 
 
-def _groups(results: dict[str, Any]) -> dict[str, str]:
-    """The group of each subtask."""
-    stated = flatten({"": results.get("group_subtasks")})
-    return {
-        str(task): group[1:]
-        for group, tasks in stated.items()
-        if isinstance(tasks, list)
-        for task in tasks
-    }
-
-
 def model_of(results: dict[str, Any]) -> str:
     """The name of lm-eval's model, with any step among its arguments."""
     arguments = (results.get("config") or {}).get("model_args")
     return with_step(str(results.get("model_name") or ""), str(arguments))
 
 
-def stated_ways(results: dict[str, Any]) -> dict[tuple[str, str], Way]:
-    """Which way lm-eval says is better, by task and metric."""
-    stated = flatten({"": results.get("higher_is_better")})
-    return {
-        (key.split("/")[1], key.rpartition("/")[2]): "higher" if higher else "lower"
-        for key, higher in stated.items()
-        if key and isinstance(higher, bool)
-    }
+def stated_way(results: Any, task: str, metric: str) -> Way | None:
+    """Which way lm-eval says is better."""
+    with suppress(LookupError, TypeError):
+        return _WAYS[results["higher_is_better"][task][metric]]
+    return None
 
 
 def _key(logged: str) -> str:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from ...errors import InputError, listed
 from ...frame import names
@@ -17,8 +15,8 @@ from ...frame.cells.dataframes import frame_table
 from ...frame.cells.numbers import parse_number
 from ...frame.infer.step import choose_step
 from ...frame.runs import whole_if_possible
+from ...frame.select import select_rows
 from ..find.checkpoints import step_in, without_step
-from .reducers import without_companions
 
 
 def _names(*parts: str) -> tuple[str, ...]:
@@ -29,9 +27,11 @@ def _names(*parts: str) -> tuple[str, ...]:
 
 FIRST_COLUMNS = ("run", "step", "benchmark", "problem", "score")
 # Columns that are added to tell runs apart, and dropped once they have.
-MODEL_LABELS = "checkpoint model", "column model", "part of the file"
-CHECKPOINT_MODEL, COLUMN_MODEL, PART = MODEL_LABELS
-FILE = "\0file"  # Each sample's, until the runs are named.
+ADDED = "checkpoint model", "column model", "part of the file"
+CHECKPOINT_MODEL, COLUMN_MODEL, PART = ADDED
+# A score `NAME` whose figure is no plain mean has the column `NAME_reducer`, and for a
+# weighted mean `NAME_weight`. As columns, they outlast a filter or a CSV file.
+REDUCER, WEIGHT = "_reducer", "_weight"
 
 # Each list has folded names, best first.
 # A bare id may number the rows, so a problem's text is trusted before it.
@@ -91,24 +91,26 @@ def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "iufb"
 
 
-def named(columns: Iterable[str], choices: Sequence[str]) -> str | None:
+def _only(choices: Sequence[str]) -> str | None:
+    return choices[0] if len(choices) == 1 else None
+
+
+def named(columns: Collection[str], choices: Sequence[str]) -> str | None:
     """The column with the earliest of some names, or the only nested one with any."""
-    columns = list(columns)
     nested = [name for name in columns if names.folded(names.leaf(name)) in choices]
-    only = nested[0] if len(nested) == 1 else None
-    return names.first_named(columns, choices) or only
+    return names.first_named(columns, choices) or _only(nested)
 
 
 def problem_column(columns: Sequence[str], asked: str | None) -> str:
     """The column that tells problems apart."""
     # "problem" is also what `read_samples` calls the column that it finds.
-    if asked and (asked != "problem" or asked in columns):
+    if asked and asked != "problem":
         try:
             return names.find_column(list(columns), asked, "problem")
         except InputError as error:
             raise NoSamples(str(error)) from None
-    ids = list(filter(_is_id_of_a_thing, columns))
-    if found := named(columns, PROBLEMS) or (ids[0] if len(ids) == 1 else None):
+    found = asked if asked in columns else named(columns, PROBLEMS)
+    if found := found or _only(list(filter(names.is_problem_id, columns))):
         return found
     raise NoSamples(
         f"None of its columns ({listed(columns)}) is named like a problem's id or "
@@ -116,42 +118,44 @@ def problem_column(columns: Sequence[str], asked: str | None) -> str:
     )
 
 
-def _is_id_of_a_thing(name: str) -> bool:
-    """Such as `puzzle_id`, but not `model_id`, `episode_id` or `worker_id`."""
-    *thing, last = names.words(name) or [""]
-    counts = names.is_counter_name(name) or names.is_step_name(name)
-    is_other = names.names_runs(name) or {"rank", "worker", "rollout"} & {*thing}
-    return last == "id" and not (counts or is_other)
-
-
 def measured(table: pd.DataFrame) -> list[str]:
     """The columns of numbers that measure a sample, and do not just describe it."""
+    others = (*_COUNTERS, *SUBJECTS, *TEXTS, "advantage", "label")
     return [
         name
-        for name in without_companions(table.head(0)).select_dtypes("number").columns
+        for name in without_reducers(table.head(0)).select_dtypes("number").columns
         if not (names.is_setting_name(name) or names.numbers_runs(name))
-        if not (is_step(name) or "".join(names.words(name)[:1]) in ("gold", "gt"))
-        if names.last_word(name)
-        not in (*_COUNTERS, *SUBJECTS, *TEXTS, "advantage", "label")
-        if not names.names_samples(name)
+        if not (is_step(name) or names.words(name)[:1] in (("gold",), ("gt",)))
+        if not (names.last_word(name) in others or names.names_samples(name))
     ]
 
 
 def score_column(columns: Sequence[str]) -> str | None:
     """The column that is named like a score, or is the only choice."""
-    choices = without_sizes(columns)
-    return named(columns, SCORES) or (choices[0] if len(choices) == 1 else None)
+    return named(columns, SCORES) or _only(without_sizes(columns))
 
 
-def without_sizes(columns: Iterable[str]) -> list[str]:
+def without_sizes(columns: Sequence[str]) -> list[str]:
     return [name for name in columns if names.last_word(name) not in _SIZES]
+
+
+def score_as(table: pd.DataFrame, score: str, name: str) -> dict[str, pd.Series]:
+    """A score, and any columns that say how it is reduced, under another name."""
+    ends = ("", REDUCER, WEIGHT) if score + REDUCER in table else ("",)
+    return {name + end: table[score + end] for end in ends if score + end in table}
+
+
+def without_reducers(table: pd.DataFrame) -> pd.DataFrame:
+    scores = [name for name in table.columns if f"{name}{REDUCER}" in table]
+    added = [name + end for name in scores for end in (REDUCER, WEIGHT)]
+    return table.drop(columns=added, errors="ignore")
 
 
 def is_step(name: str) -> bool:
     """Whether a column is named like a step of training, and not of a rollout."""
-    if "env" in names.words(name) or names.folded(name) in names.TRAINER_STEPS:
-        return names.is_step_name(name)
-    return names.is_step_name(name) and names.last_word(name) not in _OF_A_ROLLOUT
+    is_sure = "env" in names.words(name) or names.folded(name) in names.TRAINER_STEPS
+    is_of_rollout = not is_sure and names.last_word(name) in _OF_A_ROLLOUT
+    return names.is_step_name(name) and not is_of_rollout
 
 
 def is_sure_step(name: str) -> bool:
@@ -174,34 +178,35 @@ def find_steps(table: pd.DataFrame, outer: float | None = None) -> np.ndarray | 
         if names.folded(name) not in names.RUN_KEYS
         if any(step_in(n) is not None for n in as_categorical(table[name]).categories)
     ]
-    found = {
-        # A checkpoint with no step in its name, such as "base", is at 0.
-        name: steps_of(table[name], unnamed=0)
-        for name in sure or models[:1] or filter(is_step, table.columns)
-    }
+    choices = sure or models[:1] or filter(is_step, table.columns)
+    found = {name: steps_of(table[name]) for name in choices}
     chosen = choose_step(frame_table(pd.DataFrame(found))) if len(found) > 1 else None
     return found[chosen] if chosen else next(iter(found.values()), 0.0)
 
 
-def steps_of(column: pd.Series, unnamed: float = np.nan) -> np.ndarray:
-    """The numbers in a column, or the steps in such labels as "checkpoint-500"."""
+def step_of(label: str) -> float | None:
+    """The step in "500" or "checkpoint-500"."""
+    return step_in(label) if (number := parse_number(label)) is None else number
+
+
+def steps_of(column: pd.Series) -> np.ndarray:
+    """A column's steps. A checkpoint with none in its name, such as "base", is at 0."""
     if is_numeric(column):
         return column.to_numpy(float, na_value=np.nan)
     labels = as_categorical(column)
-    found = ((parse_number(n), step_in(n), unnamed) for n in labels.categories)
-    steps = [next(step for step in each if step is not None) for each in found]
+    steps = [step_of(label) or 0 for label in labels.categories]
     return np.array([*steps, np.nan])[labels.codes]
-
-
-def checkpoint_models(labels: pd.Categorical) -> pd.Categorical:
-    """Checkpoints such as "base" and "grpo/step50" also name their models."""
-    numbers = [text for text in labels.categories if parse_number(text) is not None]
-    return labels.remove_categories(numbers)
 
 
 def tells_runs_apart(table: pd.DataFrame, problem: str, name: str) -> bool:
     """Whether a column's values were each tried on the same problems, as models are."""
-    if not _may_name_runs(table[name]):
+    is_text = not is_numeric(table[name])
+    is_named = names.numbers_runs(name) or names.is_setting_name(name)
+    is_named |= is_text and names.names_runs(name)
+    of_a_sample = names.last_word(name) in (*_COUNTERS, *PROSE, "grade", "reducer")
+    is_label = is_text and not (of_a_sample or names.is_outcome(name))
+    is_other = names.folded(name) in (*BENCHMARKS, *SUBJECTS) or is_step(name)
+    if is_other or not (is_named or is_label):
         return False
     if len((labels := run_labels(table[name])).categories) < 2:
         return False
@@ -212,8 +217,7 @@ def tells_runs_apart(table: pd.DataFrame, problem: str, name: str) -> bool:
 
     # A sample's own seed or name has one problem, but for chance. A run's has many.
     each = distinct("label", "problem") / len(labels.categories)
-    is_shared = each >= 2 if is_numeric(table[name]) else each > 1
-    is_named = _is_named_like_runs(table[name])
+    is_shared = each > 1 if is_text else each >= 2
     is_shared |= distinct("problem") == 1 and (is_named or name == PART)
     is_designed = is_shared and _is_designed(counts)
     if is_named:  # Or else each step has one, as for a base model and a trained one.
@@ -229,7 +233,7 @@ def with_subjects(table: pd.DataFrame, problem: str) -> pd.Categorical:
         if names.folded(name) in SUBJECTS:
             subjects = as_categorical(table[name])
             if _is_designed(_counts(table, problem, subjects)):
-                problems = joined([subjects, problems])
+                problems = joined([subjects, problems], len(table))
                 problems[table[problem].isna().to_numpy()] = None
     return problems
 
@@ -250,24 +254,8 @@ def _is_designed(counts: pd.Series) -> bool:
     """
     totals = counts.groupby(["evaluation", "problem"]).sum()
     variety = counts.groupby(["evaluation", "label"]).nunique().max()
-    return len(counts) > len(totals) and (
-        variety <= totals.groupby("evaluation").nunique().max()
-    )
-
-
-def _may_name_runs(column: pd.Series) -> bool:
-    name = str(column.name)
-    if names.folded(name) in (*BENCHMARKS, *SUBJECTS) or is_step(name):
-        return False
-    of_a_sample = names.last_word(name) in (*_COUNTERS, *PROSE, "grade", "reducer")
-    is_label = not (is_numeric(column) or of_a_sample or names.is_outcome(name))
-    return is_label or _is_named_like_runs(column)
-
-
-def _is_named_like_runs(column: pd.Series) -> bool:
-    name = str(column.name)
-    is_label = names.names_runs(name) and not is_numeric(column)
-    return is_label or names.numbers_runs(name) or names.is_setting_name(name)
+    is_even = variety <= totals.groupby("evaluation").nunique().max()
+    return len(counts) > len(totals) and is_even
 
 
 def run_labels(column: pd.Series) -> pd.Categorical:
@@ -284,48 +272,31 @@ def run_labels(column: pd.Series) -> pd.Categorical:
     return drop_unused(recode(codes, parts, list(dict.fromkeys(parts))))
 
 
-def joined(columns: Sequence[pd.Categorical], size: int = 0) -> pd.Categorical:
+def joined(columns: Sequence[pd.Categorical], size: int) -> pd.Categorical:
     """Each row's labels with "/" between them, in the columns' own order."""
     if len(columns) < 2:
         return columns[0] if columns else constant("", size)
-    codes = combine((column.codes for column in columns), len(columns[0]))
+    codes = combine((column.codes for column in columns), size)
     rows = np.unique(codes, return_index=True)[1]
     parts = [np.append(c.categories, "")[c.codes[rows]] for c in columns]
     labels = ["/".join(filter(None, own)) for own in zip(*parts, strict=True)]
     return recode(codes, labels, list(dict.fromkeys(labels)))
 
 
-def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Tables one below another. They are emptied as it goes, to save memory."""
-    data: dict[str, Any] = {}
-    for name in dict.fromkeys(name for table in tables for name in table.columns):
-        pieces = [
-            table.pop(name) if name in table else pd.Series(np.nan, table.index)
-            for table in tables
-        ]
-        if all(map(is_numeric, pieces)):
-            data[name] = np.concatenate(pieces)
-        else:
-            data[name] = union_categoricals(list(map(as_categorical, pieces)))
-    return pd.DataFrame(data, copy=False)
-
-
 def without_unusable(
-    table: pd.DataFrame, needed: Mapping[str, str], notes: list[str]
+    table: pd.DataFrame, problem: str, score: str, notes: list[str]
 ) -> pd.DataFrame:
-    """The samples that have all that is `needed`, given as {its name: its column}."""
-    lacking = {}
-    for what, name in needed.items():
-        column = table[name]
-        lacking[what] = ~np.isfinite(column) if is_numeric(column) else column.isna()
-    if (lost := np.logical_or.reduce(list(lacking.values()))).any():
-        cause = " or ".join(what for what, rows in lacking.items() if rows.any())
-        if FILE in table:
-            cause += f", in {listed(table[FILE][lost].unique(), most=2)}"
+    """The samples that have a problem, a step and a score."""
+    lacking = table[[problem, "step"]].isna().set_axis(["problem", "step"], axis=1)
+    lacking["score"] = ~np.isfinite(table[score])
+    if (lost := lacking.any(axis=1)).any():
+        cause = " or ".join(lacking.columns[lacking.any()])
         if lost.all():
             raise InputError(f"Every sample lacks its {cause}.")
-        counts = f"{lost.sum():,} of {len(lost):,}"
-        notes.append(f"Left out {counts} samples, which have no {cause}.")
-        table = table[~lost].reset_index(drop=True)
+        notes.append(
+            f"Left out {lost.sum():,} of {len(lost):,} samples, which have no {cause}, "
+            f"in {listed(table['run'][lost].unique(), most=2)}."
+        )
+        table = select_rows(table, {score: lambda _: ~lost})
     table["step"] = whole_if_possible(table["step"].to_numpy())
     return table

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import orjson
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from ...errors import InputError
 from ...frame import names
-from ...frame.categories import as_label, recode
+from ...frame.categories import as_categorical, as_label, recode
 from ...frame.cells.numbers import is_blank, parse_number
 from ...frame.cells.records import check_depth, flatten
 from ...frame.cells.table import Cells, Table, TableBuilder
@@ -45,32 +46,30 @@ _OF_A_PROBLEM = frozenset((*columns.SCORES, *columns.ANSWERS, *columns.RIGHT_COU
 class Dump:
     """A file's samples, and all that is known of them."""
 
-    table: pd.DataFrame
+    file: str
+    notes: list[str]
+    table: pd.DataFrame = field(init=False)
 
     # What a known writer says.
     scores: list[str] = field(default_factory=list)  # The main one comes first.
     # Its own figures for each score, by their names, and the samples behind those.
-    reported: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    reported: dict[str, Record] = field(default_factory=dict)
     reported_size: int = 0
     better: dict[str, Way] = field(default_factory=dict)
     model: str = ""
     benchmark: str = ""
-    variant: Mapping[str, str] = field(default_factory=dict)  # The task's arguments.
+    variant: dict[str, str] = field(default_factory=dict)  # The task's arguments.
     # What takes the place of a harness's last parts of the path, which name no run.
     path_ending: list[str] = field(default_factory=list)
     # The tries of one evaluation share an id, and the one of the highest rank counts.
-    retry: tuple[str, tuple[Any, ...]] | None = None
+    attempt: Hashable = None
+    rank: tuple[Any, ...] = ()
 
     # What is found out later.
-    job: Job = field(init=False)  # Its file, and its run's path without the step.
+    job: Job = field(init=False)  # Its run's path, without the step.
     step: float | None = None  # If its samples share one.
     terms: list[str] = field(default_factory=list)  # The columns that sum to the score.
     lacks_total: bool = False  # Whether those were told from TRL's `advantage`.
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def file(self) -> str:
-        return str(self.job.files[0][0])
 
     @property
     def place(self) -> tuple[str, ...]:
@@ -84,10 +83,6 @@ class SampleRequest(Request):
 
     problem: str | None = None
     score: str | None = None
-
-    @classmethod
-    def like(cls, request: Request) -> SampleRequest:
-        return cls(**{f.name: getattr(request, f.name) for f in fields(request)})
 
     def builder(self, header: Sequence[str]) -> SampleBuilder:
         return SampleBuilder(header, self)
@@ -114,22 +109,18 @@ class SampleRequest(Request):
                 "problem=. If it holds only totals, evaluate again and keep the "
                 "samples (lm-eval's --log_samples)."
             )
-        table = builder.finish(size, appended=True)
-        return self.frame_of(table, notes, is_known=bool(problem))
+        return self.frame_of(builder.finish(size, appended=True), notes, bool(problem))
 
-    def frame_of(
-        self, table: Table, notes: list[str], is_known: bool = False
-    ) -> pd.DataFrame:
+    def frame_of(self, table: Table, notes: list[str], is_known: bool) -> pd.DataFrame:
         """A column of numbers or of labels for each of a table's."""
         labels = ["problem", "answer", columns.CHECKPOINT_MODEL, *self.run]
         if is_known:
             drop_secrets(table, labels)
             settle_mixed_columns(table, labels)
         else:
+            # Checkpoints such as "base" and "grpo/step50" also name their models.
             if step := next(filter(columns.is_step, table.texts), None):
-                rows, checkpoints = table.texts[step]
-                models = columns.checkpoint_models(checkpoints)
-                table.texts[columns.CHECKPOINT_MODEL] = Cells(rows, models)
+                table.texts[columns.CHECKPOINT_MODEL] = table.texts[step]
             table = straighten(table, self.step, labels)
         notes += table.notes
         found: dict[str, Any] = {}
@@ -165,7 +156,7 @@ class SampleBuilder(TableBuilder):
         if not self._is_text(name):
             super().add(name, rows, values)
         elif name == self._completion:
-            self._add_lengths(rows, np.array(list(map(_length, values))))
+            self.add_text(name, rows, np.arange(len(rows)), values)
         elif name in (self._problem, self._answer):
             texts = np.array(list(map(_as_text, values)), dtype=object)
             self.add_text(name, rows, *pd.factorize(texts))
@@ -178,7 +169,8 @@ class SampleBuilder(TableBuilder):
         elif name == self._answer:
             self._add_labels("answer", rows, codes, list(map(_answer_hash, found)))
         elif name == self._completion:
-            self._add_lengths(rows, np.array(list(map(len, found)))[codes])
+            lengths = np.array(list(map(_length, found)))[codes]
+            super().add("characters", rows[lengths >= 0], lengths[lengths >= 0])
         elif not self._is_text(name):
             super().add_text(name, rows, codes, found)
             if name in self.texts and self._is_prose(name):
@@ -207,9 +199,6 @@ class SampleBuilder(TableBuilder):
         is_name |= names.folded(name) in self._asked
         longest = _LONGEST_NAME if is_name else _LONGEST_LABEL
         return len(self._labels[name]) > _MOST_LABELS or max(map(len, new)) > longest
-
-    def _add_lengths(self, rows: np.ndarray, lengths: np.ndarray) -> None:
-        super().add("characters", rows[lengths >= 0], lengths[lengths >= 0])
 
     def _add_labels(
         self, name: str, rows: np.ndarray, codes: np.ndarray, labels: list[str]
@@ -289,8 +278,21 @@ def _nested(lists: Record, scores: Sequence[str], depth: int) -> list[Record]:
 
 
 def _side_by_side(lists: Record, scores: Sequence[str]) -> list[Record]:
-    if not (score := names.first_named(lists, scores)):
-        return []
-    size = len(lists[score])
+    size = len(lists.get(names.first_named(lists, scores) or "", ()))
     own = {key: items for key, items in lists.items() if len(items) == size}
     return [{key: items[i] for key, items in own.items()} for i in range(size)]
+
+
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Tables one below another. They are emptied as it goes, to save memory."""
+    data: dict[str, Any] = {}
+    for name in dict.fromkeys(name for table in tables for name in table.columns):
+        pieces = [
+            table.pop(name) if name in table else pd.Series(np.nan, table.index)
+            for table in tables
+        ]
+        if all(map(columns.is_numeric, pieces)):
+            data[name] = np.concatenate(pieces)
+        else:
+            data[name] = union_categoricals(list(map(as_categorical, pieces)))
+    return pd.DataFrame(data, copy=False)

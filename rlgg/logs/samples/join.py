@@ -1,82 +1,108 @@
-"""Several files' samples as one table, with a name for each run."""
+"""Each file's step, benchmark and run, and then all files' samples as one table."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...errors import listed
+from ...errors import InputError, listed
 from ...frame import names
-from ...frame.categories import constant, drop_unused, from_codes, recode
+from ...frame.categories import (
+    as_categorical,
+    constant,
+    drop_unused,
+    from_codes,
+    recode,
+)
 from ...frame.direction import BETTER, Way, direction
 from ...frame.experiment.tokens import GAP, take_tasks
 from ...frame.runs import Run, ordered
+from ..find.checkpoints import (
+    SourceFile,
+    run_parts,
+    step_in,
+    step_of_path,
+    without_step,
+)
 from ..find.layout import Job
 from ..run_labels import label_runs
 from ..tables.request import Request
 from . import columns
-from .columns import FILE, FIRST_COLUMNS, PART
-from .dump import Dump
+from .columns import FIRST_COLUMNS, PART
+from .dump import Dump, stacked
 from .scores import add_score
 
-ONLY_BENCHMARK = "all"
-_PLACE = "\0place"
+
+def describe(dump: Dump, file: SourceFile, asked_step: str | None) -> None:
+    """Add what a file and its path say of its problems, step, benchmark and run."""
+    table, fields, parts = dump.table, dict(file.found.fields), file.parts()
+    table["problem"] = _without_repeat_numbers(table["problem"].array, dump.notes)
+    if benchmark := names.first_named(table.columns, columns.BENCHMARKS):
+        table["benchmark"] = as_categorical(table[benchmark])
+
+    parts[len(parts) - len(dump.path_ending) :] = dump.path_ending
+    field = fields.pop("step", None)
+    in_path = step_of_path(parts) if field is None else columns.step_of(field)
+    if field is not None and in_path is None:
+        raise InputError(f"The path's {{step}} is {field!r}, which is no number.")
+    table["step"] = _steps(dump, in_path, asked_step) if field is None else in_path
+    steps = table["step"].dropna().unique()
+    dump.step = steps[0] if len(steps) == 1 else None
+
+    # A file's lists or sheets are runs, or else benchmarks, unless each is one problem.
+    if PART in table and not columns.tells_runs_apart(table, "problem", PART):
+        titles = columns.run_labels(table.pop(PART))
+        if not benchmark and 1 < len(titles.categories) < table["problem"].nunique():
+            table["benchmark"] = titles
+
+    parts = run_parts(parts, dump.step if field is None else None)
+    model, run = without_step(dump.model), fields.pop("run", "")
+    # A path that gives the step has said which files are one run, whatever the model.
+    if model and in_path is None and not (run and model != dump.model):
+        parts.append(model)
+    for name, value in fields.items():
+        if name in ("problem", "score"):
+            raise InputError(f"The path's {{{name}}} is taken. Give it another name.")
+        table[name] = constant(value, len(table))
+    if run and file.is_matched and not (dump.path_ending or {*fields} - {"benchmark"}):
+        parts = [*file.root, run]  # What a * matches are shards or repeats.
+    own = max(1, sum(map(bool, parts[len(file.root) :])))
+    fields |= {"run": run} if run else {}
+    place, files = tuple(filter(None, parts)), [(file.found.file, "")]
+    dump.job = Job(place, own, fields, file.given, [file.source], files)
 
 
-def join_dumps(dumps: list[Dump], run: Sequence[str], notes: list[str]) -> pd.DataFrame:
-    """The samples of some dumps, whose tables are emptied. Remarks go to `notes`."""
-    # Of an evaluation that failed and was tried again, only one try counts.
-    dumps = [max(own, key=lambda d: d.retry or ()) for own in _groups(dumps, _attempt)]
-    places = {place: i for i, place in enumerate(dict.fromkeys(d.place for d in dumps))}
-    dumps.sort(key=lambda dump: (places[dump.place], dump.step or 0))
-    _add_benchmarks(dumps)
-    for own in _groups(dumps, lambda dump: (dump.place, dump.terms[0])):
-        # A reward that varies in any of a run's batches is one in all of them.
-        terms = max((dump.terms for dump in own), key=len)
-        for dump in own:
-            dump.terms = [name for name in terms if name in dump.table]
-            add_score(dump)
-    for notes_of in _notes_of_files, _notes_of_repeats, _notes_of_scores:
-        notes += notes_of(dumps)
-
-    better = _stated_ways(dumps)
-    sizes = [len(dump.table) for dump in dumps]
-    table = columns.stacked([dump.table for dump in dumps])
-    table[FILE] = pd.Categorical([dump.file for dump in dumps]).repeat(sizes)
-    table[_PLACE] = np.array([places[d.place] for d in dumps], np.int32).repeat(sizes)
-    needed = {name: name for name in ("problem", "step", "score")}
-    table = columns.without_unusable(table, needed, notes)
-    codes = table.pop(_PLACE).to_numpy()
-    del table[FILE]
-    table["problem"] = drop_unused(columns.with_subjects(table, "problem"))
-    fields = [name for dump in dumps for name in dump.job.fields]
-    splitting = _run_columns(table, codes, run, fields)
-    if PART in table and PART not in splitting and not run:
-        _add_parts_to_benchmarks(table)
-    jobs = {places[dump.place]: dump.job for dump in reversed(dumps)}
-    _add_runs(table, codes, jobs, splitting, notes)
-    order = dict.fromkeys([*FIRST_COLUMNS, *fields, *table.columns])
-    kept = {name: table[name] for name in order if name not in columns.MODEL_LABELS}
-    table = pd.DataFrame(kept, copy=False)
-    table.attrs[BETTER] = better
-    return table
+def _steps(dump: Dump, in_path: float | None, asked: str | None) -> np.ndarray | float:
+    table, outer = dump.table, step_in(dump.model) if in_path is None else in_path
+    if asked is None:
+        # A harness has no column for the step: any such column is a problem's own.
+        return columns.find_steps(table[[]] if dump.path_ending else table, outer)
+    column = table[names.find_column(list(table.columns), asked, "step")]
+    if not (columns.is_numeric(column) or (columns.steps_of(column) > 0).any()):
+        raise InputError(f"step={asked!r} holds no steps. Name a numeric column.")
+    return columns.steps_of(column)
 
 
-def _groups(dumps: Iterable[Dump], key: Callable[[Dump], Hashable]) -> list[list[Dump]]:
-    found = defaultdict(list)
-    for dump in dumps:
-        found[key(dump)].append(dump)
-    return list(found.values())
-
-
-def _attempt(dump: Dump) -> Hashable:
-    """What the tries of one evaluation share."""
-    task = dump.retry and (dump.retry[0], dump.benchmark, str(dump.variant))
-    return task or dump.file, dump.place, dump.step
+def _without_repeat_numbers(problems: Any, notes: list[str]) -> pd.Categorical:
+    """Join "7", "7.1" and "7.2", as pandas renames repeats, if all ids are so."""
+    labels = list(problems.categories)
+    whole = [re.sub(r"\.\d+$", "", label) for label in labels]
+    firsts = list(dict.fromkeys(whole))
+    endings = ["", *(f".{i}" for i in range(1, len(labels) // len(firsts)))]
+    expected = {first + ending for first in firsts for ending in endings}
+    if min(len(firsts), len(endings)) == 1 or set(labels) != expected:
+        return problems
+    notes.append(
+        f"Ids such as '{firsts[0]}' and '{firsts[0]}.1' are taken as samples of one "
+        "problem. If they are different problems, give them ids without a dot."
+    )
+    return recode(problems.codes, whole, firsts)
 
 
 def take_benchmarks_from_paths(dumps: list[Dump]) -> None:
@@ -97,6 +123,43 @@ def take_benchmarks_from_paths(dumps: list[Dump]) -> None:
         dump.benchmark = str(task)
 
 
+def join_dumps(dumps: list[Dump], run: Sequence[str], notes: list[str]) -> pd.DataFrame:
+    """The samples of some dumps, whose tables are emptied. Remarks go to `notes`."""
+    # Of an evaluation that failed and was tried again, only one try counts.
+    tries = _groups(dumps, lambda d: (d.attempt or d.file, d.place, d.step))
+    dumps = [max(own, key=lambda dump: dump.rank) for own in tries]
+    places = _groups(dumps, lambda dump: dump.place)
+    dumps = [dump for own in places for dump in sorted(own, key=lambda d: d.step or 0)]
+    _add_benchmarks(dumps)
+    for own in _groups(dumps, lambda dump: (dump.place, dump.terms[0])):
+        # A reward that varies in any of a run's batches is one in all of them.
+        terms = max((dump.terms for dump in own), key=len)
+        for dump in own:
+            dump.terms = [name for name in terms if name in dump.table]
+            add_score(dump)
+    notes += _notes(dumps)
+
+    better = _stated_ways(dumps)
+    sizes = [sum(len(dump.table) for dump in own) for own in places]
+    table = stacked([dump.table for dump in dumps])
+    table["problem"] = drop_unused(columns.with_subjects(table, "problem"))
+    fields = [name for dump in dumps for name in dump.job.fields]
+    splitting = _run_columns(table, sizes, run, fields)
+    _add_runs(table, [own[0].job for own in places], sizes, splitting, notes)
+    order = dict.fromkeys([*FIRST_COLUMNS, *fields, *table.columns])
+    kept = {name: table[name] for name in order if name not in columns.ADDED}
+    table = pd.DataFrame(kept, copy=False)
+    table.attrs[BETTER] = better
+    return columns.without_unusable(table, "problem", "score", notes)
+
+
+def _groups(dumps: Iterable[Dump], key: Callable[[Dump], Hashable]) -> list[list[Dump]]:
+    found = defaultdict(list)
+    for dump in dumps:
+        found[key(dump)].append(dump)
+    return list(found.values())
+
+
 def _add_benchmarks(dumps: list[Dump]) -> None:
     """A harness's task, with the arguments in which its files differ."""
     for own in _groups(dumps, lambda dump: dump.benchmark):
@@ -106,15 +169,8 @@ def _add_benchmarks(dumps: list[Dump]) -> None:
             if "benchmark" in dump.job.fields or ("benchmark" in table and not task):
                 continue
             rest = [f"{k}={v}" for k, v in dump.variant.items() if (k, v) not in shared]
-            name = f"{task} ({', '.join(rest)})" if rest else task or ONLY_BENCHMARK
+            name = f"{task} ({', '.join(rest)})" if rest else task or "all"
             table["benchmark"] = constant(name, len(table))
-
-
-def _add_parts_to_benchmarks(table: pd.DataFrame) -> None:
-    """A file's lists or sheets that hold different problems are benchmarks."""
-    parts = columns.run_labels(table[PART])
-    if len(parts.categories) > 1 and (table["benchmark"] == ONLY_BENCHMARK).all():
-        table["benchmark"] = parts.rename_categories({"": ONLY_BENCHMARK})
 
 
 def _stated_ways(dumps: list[Dump]) -> dict[str, Way]:
@@ -130,63 +186,62 @@ def _stated_ways(dumps: list[Dump]) -> dict[str, Way]:
 
 
 def _run_columns(
-    table: pd.DataFrame, places: np.ndarray, asked: Sequence[str], fields: list[str]
+    table: pd.DataFrame, sizes: list[int], asked: Sequence[str], fields: list[str]
 ) -> list[str]:
-    """The columns that tell runs apart at any one place."""
+    """The columns that tell runs apart at any one place, of so many rows each."""
     if asked:
         return [names.find_column(list(table.columns), name, "run") for name in asked]
-    found = [*filter(None, [names.first_named(table.columns, names.RUN_KEYS)])]
+    found = [names.first_named(table.columns, names.RUN_KEYS)]
     others = table.columns.difference([*FIRST_COLUMNS, *fields], sort=False)
-    # Each place's rows stand together.
-    ends = [*np.flatnonzero(np.diff(places)) + 1, len(table)]
-    for start, end in zip([0, *ends], ends, strict=False):
+    for start, end in pairwise(np.cumsum([0, *sizes])):
         own = table.iloc[start:end]
         found += [c for c in others if columns.tells_runs_apart(own, "problem", c)]
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def _add_runs(
     table: pd.DataFrame,
-    codes: np.ndarray,
-    jobs: dict[int, Job],
+    jobs: list[Job],
+    sizes: list[int],
     splitting: list[str],
     notes: list[str],
 ) -> None:
-    """Name and label the runs as `read` does. `jobs` has one for each of `codes`."""
+    """Name and label the runs as `read` does. Each job has so many rows in turn."""
     labels = {name: columns.run_labels(table[name]) for name in splitting}
     inner = columns.joined(list(labels.values()), len(table))
-    pairs = codes * len(inner.categories) + inner.codes
-    runs = pd.factorize(pairs, size_hint=len(jobs))[0]
-    told = [name for name in splitting if name not in ("run", *columns.MODEL_LABELS)]
-    found: list[Run] = []
-    by_job = defaultdict(list)
+    places = np.arange(len(jobs), dtype=np.int32).repeat(sizes)
+    codes = pd.factorize(places * len(inner.categories) + inner.codes, size_hint=1)[0]
+    told = [name for name in splitting if name not in ("run", *columns.ADDED)]
+    by_job: list[tuple[Job, list[Run]]] = [(job, []) for job in jobs]
     # Runs are numbered as they first appear.
-    for row in np.searchsorted(np.maximum.accumulate(runs), range(runs.max() + 1)):
+    for row in np.searchsorted(np.maximum.accumulate(codes), range(codes.max() + 1)):
         own = {name: labels[name][row].removeprefix(f"{name}=") for name in told}
-        found.append(Run({}, name=inner[row], labels=own))
-        by_job[codes[row]].append(found[-1])
-    orders = label_runs([(jobs[i], own) for i, own in by_job.items()], Request(), notes)
-    known = {*told, *(name for job in jobs.values() for name in job.fields)}
-    for name in dict.fromkeys(name for run in found for name in run.labels):
+        by_job[places[row]][1].append(Run({}, name=inner[row], labels=own))
+    orders = label_runs(by_job, Request(), notes)
+    runs = [run for _, own_runs in by_job for run in own_runs]
+    known = {*told, *(name for job in jobs for name in job.fields)}
+    for name in dict.fromkeys(name for run in runs for name in run.labels):
         if name not in known:
-            values = [run.labels.get(name) for run in found]
+            values = [run.labels.get(name) for run in runs]
             order = ordered(filter(None, values), orders.get(name, ()))
             column = f"other_{name}" if name in table else name
-            table[column] = recode(runs, values, order)
-    table["run"] = from_codes(runs, [run.name for run in found])
+            table[column] = recode(codes, values, order)
+    table["run"] = from_codes(codes, [run.name for run in runs])
 
 
-def _notes_of_files(dumps: list[Dump]) -> list[str]:
-    """Each remark once, with the files that it is about."""
-    files = defaultdict(list)
-    for dump in dumps:
-        for note in dump.notes:
-            files[note].append(dump.file)
-    return [f"In {listed(paths, most=1)}: {note}" for note, paths in files.items()]
-
-
-def _notes_of_scores(dumps: list[Dump]) -> Iterator[str]:
-    """Checkpoints cannot be compared if one benchmark's files have different scores."""
+def _notes(dumps: list[Dump]) -> Iterator[str]:
+    """Each file's remarks, once for all that have them, and those on files together."""
+    for note in dict.fromkeys(note for dump in dumps for note in dump.notes):
+        yield f"In {listed([d.file for d in dumps if note in d.notes], most=1)}: {note}"
+    for own in _groups(dumps, _checkpoint):
+        problems = [{*dump.table["problem"].cat.categories} for dump in own]
+        if len(set().union(*problems)) < sum(map(len, problems)):
+            yield (
+                f"{listed([dump.file for dump in own], most=2)} score one checkpoint "
+                "on the same problems, and are taken as more samples. If they are not, "
+                "tell them apart with a field in the path, such as {run} or {seed}."
+            )
+            break
     for own in _groups(dumps, lambda dump: dump.table["benchmark"].iloc[0]):
         kinds = [same[0] for same in _groups(own, lambda dump: str(dump.terms))]
         if len(kinds) > 1:
@@ -197,24 +252,8 @@ def _notes_of_scores(dumps: list[Dump]) -> Iterator[str]:
             )
 
 
-def _notes_of_repeats(dumps: list[Dump]) -> Iterator[str]:
-    """Files that score one checkpoint on the same problems may be copies, or reruns."""
-
-    def checkpoint(dump: Dump) -> Hashable:
-        labels = dump.table.select_dtypes("category").items()
-        constants = {k: v.iloc[0] for k, v in labels if v.nunique() == 1}
-        return dump.place, dump.file if dump.step is None else dump.step, str(constants)
-
-    files = [
-        dump.file
-        for first, *others in _groups(dumps, checkpoint)
-        for other in others
-        if other.table["problem"].isin(first.table["problem"].cat.categories).any()
-        for dump in (first, other)
-    ]
-    if files:
-        yield (
-            f"{listed(dict.fromkeys(files), most=2)} score one checkpoint on the same "
-            "problems, and are taken as more samples. If they are not, tell them apart "
-            "with a field in the path, such as {run}, {step} or {seed}."
-        )
+def _checkpoint(dump: Dump) -> Hashable:
+    """What the files of one evaluation share, be they shards, copies or reruns."""
+    labels = dump.table.select_dtypes("category").items()
+    constants = {name: own.iloc[0] for name, own in labels if own.nunique() == 1}
+    return dump.place, dump.file if dump.step is None else dump.step, str(constants)
