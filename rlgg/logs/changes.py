@@ -10,9 +10,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from .assemble.plan import find_jobs
 from .files import LogFile
-from .find.layout import Job
+from .find.layout import Job, group_files
+from .find.sources import list_source
 from .find.trackers import FetchedRun, fragments_of
 from .trackers import CacheChoice
 
@@ -24,9 +24,11 @@ _DATA_SUFFIXES = (".json", ".jsonl", ".csv", ".parquet", ".eval")
 
 def stamps_of(source: Any, cache: CacheChoice, notes: list[str]) -> Stamps:
     """For each file that a source may read, a value that changes when the file does."""
-    listing, jobs = find_jobs(source, {}, cache, notes)
+    if not isinstance(source, str):
+        return _stamps(source.fetch(cache, notes))
+    listing = list_source(source, {}, notes)
     others = [f.file for f in listing.files if f.file.suffix in _DATA_SUFFIXES]
-    return _stamps([*others, *(file for job in jobs for file, _ in job.files)])
+    return _stamps(others + [f for job in group_files(listing) for f, _ in job.files])
 
 
 def _stamps(logs: Iterable[LogFile]) -> Stamps:

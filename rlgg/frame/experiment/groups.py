@@ -209,8 +209,8 @@ def warn_of_pooling(pooled: Mapping[str, Iterable[str]]) -> str:
 
 
 def _problem_column(frame: pd.DataFrame) -> str | None:
-    """A column such as `puzzle_id`, which numbers the many samples of each run."""
-    ids = (n for n in frame.columns if "run" in frame and names.is_problem_id(str(n)))
+    """An id with many values in a run numbers its samples, even `episode_id`."""
+    ids = [n for n in frame.columns if "run" in frame and str(n).endswith("_id")]
     for name in (name for name in ids if kind_of(name) == "setting"):
         if frame.groupby("run", observed=True)[name].nunique().max() > _MOST_CURVES:
             return name

@@ -24,6 +24,7 @@ from ..find.layout import (
     without_numbers,
 )
 from ..find.sources import Found, Listing, list_source
+from ..find.trackers import FetchedRun
 from ..formats.eval_results import with_steps
 from ..progress import run_all
 from ..tables.request import Request
@@ -66,21 +67,6 @@ def named_sources(source: Any, name: str = "") -> list[NamedSource]:
     return [found for item, given in inner for found in named_sources(item, given)]
 
 
-def find_jobs(
-    source: Any, options: Mapping[str, Any], cache: CacheChoice, notes: list[str]
-) -> tuple[Listing, list[Job]]:
-    """The files under a path or of a tracker's runs, and the jobs that read them."""
-    if isinstance(source, str):
-        listing = list_source(source, options, notes)
-        return listing, group_files(with_steps(listing))
-    files, jobs = [], []
-    for run in source.fetch(cache, notes):
-        place = tuple(run.listed.address.partition("://")[2].split("/"))
-        files.append(Found(run, place, len(place), {}))
-        jobs.append(Job(place, 1, {"run": run.listed.name}, files=[(run, "")]))
-    return Listing((), files), jobs
-
-
 def plan_jobs(
     sources: list[NamedSource],
     options: Mapping[str, Any],
@@ -92,7 +78,13 @@ def plan_jobs(
     listings = {}
     for given, source in sources:
         shown = without_secrets(str(source))
-        listings[shown], found = find_jobs(source, options, cache, notes)
+        if isinstance(source, str):
+            listings[shown] = list_source(source, options, notes)
+            found = group_files(with_steps(listings[shown]))
+        else:
+            runs = source.fetch(cache, notes)
+            listings[shown] = Listing((), [Found(run, (), 0, {}) for run in runs])
+            found = list(map(_fetched_job, runs))
         for new in found:
             key = (given, new.place, *new.fields.values(), new.log.fs)
             job = jobs.setdefault(key, replace(new, given=given, files=[]))
@@ -105,6 +97,11 @@ def plan_jobs(
                 else:
                     job.files.append((file, phase))
     return listings, list(jobs.values())
+
+
+def _fetched_job(run: FetchedRun) -> Job:
+    place = tuple(run.listed.address.partition("://")[2].split("/"))
+    return Job(place, 1, {"run": run.listed.name}, files=[(run, "")])
 
 
 def read_jobs(

@@ -145,10 +145,10 @@ def is_metric_file(log: LogFile) -> bool:
 
 def read_metric_file(log: LogFile, request: Request) -> list[Run]:
     """The one metric, whose key is its path under `metrics`."""
+    request.refuse_columns()
     rows: list[tuple[int, float, int]] = []
     damaged = []
-    lines = (line for block in text.blocks(log) for line in block.splitlines(True))
-    for number, line in enumerate(lines, start=1):
+    for number, line in text.lines(log):
         ended = line.endswith(b"\n")
         if found := _LINE.fullmatch(line.strip()):
             step = int(found[3] or 0)
@@ -158,7 +158,7 @@ def read_metric_file(log: LogFile, request: Request) -> list[Run]:
         elif ended and line.strip():
             damaged.append(number)
     text.note_skipped(log, "record", damaged, "line")
-    return [_run({_locate(log)[1]: rows}, log, request.whole())] if rows else []
+    return [_run({_locate(log)[1]: rows}, log, Request())] if rows else []
 
 
 def join_metric_files(runs: Sequence[Run]) -> Run:

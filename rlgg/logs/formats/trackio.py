@@ -123,8 +123,8 @@ def _inbox(fragments: Iterable[LogFile], log: LogFile) -> list[Row]:
     for fragment in fragments:
         lines, damaged = [], []
         with suppress(FileNotFoundError):  # The dashboard has just moved it.
-            lines = b"".join(text.blocks(fragment)).splitlines()
-        for number, line in enumerate(lines, start=1):
+            lines = list(text.lines(fragment))
+        for number, line in lines:
             try:
                 if line.strip() and (row := json_text.loads(line))["kind"] == "metric":
                     project = re.sub(r"[^\w-]", "", row["project"]) or "default"

@@ -1,4 +1,0 @@
-from .wandb import is_fetched as claims
-from .wandb import read_fetched as read
-
-__all__ = ["claims", "read"]
