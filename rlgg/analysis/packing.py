@@ -1,21 +1,109 @@
-"""Turning a long frame into one small object for each run, in a few numpy passes."""
+"""A long frame as one small object for each run, made in a few numpy passes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, pairwise
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from types import SimpleNamespace
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..frame.categories import combine
 from ..frame.experiment.groups import SUPERSEDED, Design
-from .run_points import Logged, Member, Restart, Rows, RunPoints
-from .trace import Trace
+from .trace import Floats, Trace
 
+Rows: TypeAlias = slice | NDArray[np.intp]
+K = TypeVar("K")
+T = TypeVar("T")
 _MOST_RUNS = 100_000
+
+
+class Restart(NamedTuple):
+    """Where a later attempt began, or the later stage of a chain with this name."""
+
+    x: float
+    stage: str = ""
+
+
+class Member(NamedTuple):
+    """Where a run stands in its experiment."""
+
+    number: int
+    # Its tasks and settings, by column, less those that are averaged on purpose.
+    group: Mapping[str, str]
+    # What the tries of one seed share.
+    replicate: int
+    is_superseded: bool
+
+
+@dataclass(frozen=True, eq=False)
+class RunPoints:
+    """One run's points of one quantity, as they were logged."""
+
+    name: str
+    # The position of the run's first row in the data, and that row.
+    first_row: int
+    columns: Mapping[str, Any]
+    # Known only in a tidy frame, whose other columns describe runs.
+    member: Member | None
+    # A point whose x is not finite counts nowhere.
+    x: Floats
+    y: Floats
+    # Given only where x is some other quantity than the step.
+    step: Floats | None = None
+    spread: Floats | None = None
+    restarts: tuple[Restart, ...] = ()
+
+    @property
+    def logged(self) -> Any:
+        return SimpleNamespace(rows=slice(self.first_row, None))
+
+    @cached_property
+    def trace(self) -> Trace:
+        return Trace.from_points(self.x, self.y)
+
+    @cached_property
+    def breaks(self) -> Floats:
+        """The positions at which the value is not finite."""
+        return self.trace.x[~np.isfinite(self.trace.y)]
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether it has any finite value."""
+        return len(self.breaks) < len(self.trace.x)
+
+    @cached_property
+    def samples(self) -> NDArray[np.intp] | None:
+        """How many values lie behind each point of the trace, unless it is one."""
+        placed = np.isfinite(self.x)
+        if np.count_nonzero(placed) == len(self.trace.x):
+            return None
+        return np.unique(self.x[placed], return_counts=True)[1]
+
+    @cached_property
+    def path(self) -> tuple[Trace, Trace] | None:
+        """Its x and its y, both by step, if each step has one x."""
+        if self.step is None:
+            return None
+        placed = np.flatnonzero(np.isfinite(self.x) & np.isfinite(self.step))
+        order = placed[np.argsort(self.step[placed], kind="stable")]
+        step, x, y = self.step[order], self.x[order], self.y[order]
+        if ((np.diff(step) == 0) & (np.diff(x) != 0)).any():
+            return None
+        return Trace.from_points(step, x), Trace.from_points(step, y)
+
+    @cached_property
+    def goes_back(self) -> bool:
+        """Whether x falls anywhere as training goes on."""
+        if self.step is None or (_never_falls(self.step) and _never_falls(self.x)):
+            return False
+        return self.path is not None and not _never_falls(self.path[0].y)
 
 
 def pack_runs(
@@ -24,53 +112,38 @@ def pack_runs(
     keys: Sequence[pd.Series],
     design: Design | None,
     task: str | None = None,
-    keep: Callable[[list[Any]], list[bool]] | None = None,
 ) -> list[RunPoints]:
     """A run for each combination of keys, with its place in the design, if any.
 
     `values` has `x` and `y` for each row, and may have `run`, `step` and `spread`.
-    `keep` chooses among the runs by their first rows.
     """
     if design is not None:
-        count = len(design.runs)
-        run_of = design.for_rows(pd.Categorical(range(count)))
+        members = _members(design, task)
+        run_of = design.for_rows(pd.Categorical(range(len(members))))
         keys = [*keys, pd.Series(run_of)]
     groups = split_rows(keys, len(data))
-    heads: list[Any] = data.iloc[first_rows(groups)].to_dict("records")
-    if keep is not None:
-        kept = keep(heads)
-        groups, heads = list(compress(groups, kept)), list(compress(heads, kept))
     first = first_rows(groups)
+    heads: list[Any] = data.iloc[first].to_dict("records")
     names = values["run"].iloc[first] if "run" in values else [""] * len(first)
-    members: Sequence[Member | None] = [None] * len(first)
-    if design is not None:
-        members = _members(design, task, run_of.codes[first])
-    x, y = values["x"], values["y"]
-    steps = numbers(values["step"]) if "step" in values else None
-    columns = numbers(x), numbers(y), steps
-    spreads: Sequence[Trace | None] = [None] * len(first)
-    if "spread" in values:
-        finite = map(Trace.finite, traces(x, values["spread"], groups))
-        spreads = [trace if len(trace.x) else None for trace in finite]
-    each = names, traces(x, y, groups), groups, heads, members, spreads
-    return [
-        RunPoints(str(name), trace, Logged(rows, *columns), head, member, spread)
-        for name, trace, rows, head, member, spread in zip(*each, strict=True)
-    ]
+    columns = {
+        name: values[name].to_numpy(float, na_value=np.nan)
+        for name in values.columns.intersection(["y", "step", "spread"])
+    }
+    all_x, x, runs = np.asarray(values["x"]), np.empty(0), []
+    for rows, name, row, head in zip(groups, names, first, heads, strict=True):
+        # Runs that were logged at the same steps share one array.
+        x = x if np.array_equal(x, all_x[rows]) else np.asarray(all_x[rows], float)
+        member = None if design is None else members[run_of.codes[row]]
+        points: Any = {key: column[rows] for key, column in columns.items()}
+        runs.append(RunPoints(str(name), row, head, member, x, **points))
+    return runs
 
 
-def _members(design: Design, task: str | None, runs: NDArray) -> list[Member]:
-    columns = {name: list(design.runs[name]) for name in design.pooled([task])}
-    is_superseded = design.status == SUPERSEDED
-    return [
-        Member(
-            run,
-            {name: str(values[run]) for name, values in columns.items()},
-            int(design.replicate[run]),
-            is_superseded[run],
-        )
-        for run in runs
-    ]
+def _members(design: Design, task: str | None) -> list[Member]:
+    groups = design.runs[list(design.pooled([task]))].map(str)
+    rows: Any = groups.to_dict("index").values()
+    each = zip(rows, design.replicate, design.status == SUPERSEDED, strict=True)
+    return [Member(number, *own) for number, own in enumerate(each)]
 
 
 def split_rows(keys: Iterable[pd.Series], length: int) -> list[Rows]:
@@ -78,28 +151,24 @@ def split_rows(keys: Iterable[pd.Series], length: int) -> list[Rows]:
 
     Logs are read run by run, so most combinations are one slice, which copies nothing.
     """
-    codes = [_codes(key) for key in keys]
-    if not length or not codes:
-        return [slice(0, length)] if length else []
-    changes = np.zeros(length - 1, bool)
+    codes = [k.array.codes if k.dtype == "category" else k.factorize()[0] for k in keys]
+    changes = np.ones(length, bool)
+    changes[1:] = False
     for column in codes:
-        changes |= column[1:] != column[:-1]
-    starts = np.r_[0, np.flatnonzero(changes) + 1]
-    groups = np.zeros(len(starts), np.int64)
-    for column in codes:
-        at_starts = column[starts].astype(np.int64) + 1
-        groups = pd.factorize(groups * (at_starts.max() + 1) + at_starts)[0]
-    count = int(groups.max()) + 1
-    if count > _MOST_RUNS:
+        changes[1:] |= column[1:] != column[:-1]
+    starts = np.flatnonzero(changes)
+    groups, distinct = pd.factorize(combine((c[starts] for c in codes), len(starts)))
+    if len(distinct) > _MOST_RUNS:
         raise InputError(
-            f"The mapping splits the data into {count:,} lines. Map colour, line type "
-            "and facets to columns that describe runs, not to numbers that change."
+            f"The mapping splits the data into {len(distinct):,} lines. Map colour, "
+            "line type and facets to columns that describe runs, not to numbers that "
+            "change."
         )
     bounds = np.r_[starts, length]
-    if count == len(starts):
+    if len(distinct) == len(starts):
         return [slice(*pair) for pair in pairwise(bounds.tolist())]
     # A stable sort of 16-bit integers is a radix sort.
-    by_row = np.repeat(groups.astype(np.min_scalar_type(count)), np.diff(bounds))
+    by_row = groups.astype(np.min_scalar_type(len(distinct))).repeat(np.diff(bounds))
     order = np.argsort(by_row, kind="stable")
     return list(np.split(order, np.cumsum(np.bincount(by_row))[:-1]))
 
@@ -109,26 +178,23 @@ def first_rows(groups: Sequence[Rows]) -> list[int]:
 
 
 def traces(x: pd.Series, y: pd.Series, groups: Sequence[Rows]) -> Iterator[Trace]:
-    """Each group's points. Runs that were logged at the same steps share one array."""
-    all_x, all_y = numbers(x), numbers(y)
-    previous: NDArray = np.empty(0)
-    shared = None
-    for rows in groups:
-        own_x, own_y = all_x[rows], np.asarray(all_y[rows], float)
-        if shared is not None and np.array_equal(own_x, previous):
-            yield Trace(shared, own_y)
-            continue
-        trace = Trace.from_points(own_x, own_y)
-        # Only positions that needed no sorting or averaging can be handed on.
-        previous, shared = own_x, trace.x if trace.y is own_y else None
-        yield trace
+    all_x, all_y = np.asarray(x), np.asarray(y)
+    return (Trace.from_points(all_x[rows], all_y[rows]) for rows in groups)
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """The items that share each key, in their order."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def restart_positions(
     data: pd.DataFrame, run: pd.Series, x: pd.Series
 ) -> dict[str, tuple[Restart, ...]]:
     """The first x of each run's later attempts, and of its later stages."""
-    found: dict[str, set[Restart]] = {}
+    found: dict[str, tuple[Restart, ...]] = {}
     for column in data.columns.intersection(["attempt", "stage"]):
         starts = x.groupby([run, data[column]], observed=True).min().dropna()
         if column == "stage":
@@ -136,19 +202,10 @@ def restart_positions(
             starts = starts[starts.index.get_level_values(0).duplicated()]
         for (name, part), start in zip(starts.index, starts, strict=True):
             if column == "stage" or float(part) > 0:
-                stage = str(part) if column == "stage" else None
-                found.setdefault(str(name), set()).add(Restart(float(start), stage))
-    return {name: tuple(sorted(own, key=lambda r: r.x)) for name, own in found.items()}
+                restart = Restart(float(start), str(part) if column == "stage" else "")
+                found[str(name)] = (*found.get(str(name), ()), restart)
+    return found
 
 
-def numbers(column: pd.Series) -> NDArray:
-    """A column's values, without a copy where numpy already holds them."""
-    if isinstance(column.dtype, np.dtype):
-        return column.to_numpy()
-    return column.to_numpy(dtype=float, na_value=np.nan)
-
-
-def _codes(key: pd.Series) -> NDArray:
-    if isinstance(key.dtype, pd.CategoricalDtype):
-        return key.array.codes
-    return pd.factorize(key)[0]
+def _never_falls(values: Floats) -> bool:
+    return bool((values[1:] >= values[:-1]).all())

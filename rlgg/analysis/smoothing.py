@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike
 
 from ..arguments import function_name
 from ..errors import InputError, one_of
+from .intervals import check_whole
+from .packing import grouped
 from .spikes import FAR, lone_spikes
 from .trace import Floats, Trace
 
@@ -39,10 +41,8 @@ class Smoother(ABC):
         finite = np.isfinite(trace.y)
         if finite.sum() < 2:
             return trace
-        if finite.all():
-            return Trace(trace.x, self._smooth(*trace))
         y = trace.y.copy()
-        y[finite] = self._smooth(trace.x[finite], trace.y[finite])
+        y[finite] = self._smooth(*trace.finite())
         return Trace(trace.x, y)
 
     @abstractmethod
@@ -78,9 +78,7 @@ class ema(Smoother):
         if self.half_life is not None:
             _require_positive("half_life", self.half_life)
         elif not (isinstance(self.weight, Real) and 0 < self.weight < 1):
-            raise InputError(
-                f"The EMA weight {self.weight!r} is not between 0 and 1. Try 0.9."
-            )
+            raise InputError(f"The EMA weight {self.weight!r} is not between 0 and 1.")
 
     def __str__(self) -> str:
         if self.weight is not None:
@@ -121,11 +119,7 @@ class rolling(Smoother):
     align: Literal["center", "trailing", "right"] = "center"
 
     def __post_init__(self) -> None:
-        if isinstance(self.n, bool) or not isinstance(self.n, Integral) or self.n < 1:
-            raise InputError(
-                f"A window of {self.n!r} points is not possible. "
-                "Give a whole number from 1 up."
-            )
+        check_whole("n", self.n, least=1)
         one_of("align", self.align, ("center", "trailing", "right"))
 
     def __str__(self) -> str:
@@ -274,33 +268,31 @@ def as_smoother(smooth: object) -> Smoother | Literal["auto"] | None:
     )
 
 
-def smoother_for(traces: Sequence[Trace], smooth: object) -> Smoother | None:
-    """The smoother that one value of `smooth=` means for these runs."""
+def smoothers_for(
+    smooth: object, lines: Mapping[K, Sequence[Trace]], quantity: Callable[[K], object]
+) -> dict[K, Smoother | None]:
+    """The smoother that one value of `smooth=` means for the runs of each line.
+
+    A window of 25 points would flatten a metric that is logged ten times, so on each
+    quantity it spans what it does on the densest.
+    """
     smoother = as_smoother(smooth)
     if isinstance(smoother, str):
-        return choose_smoother(traces) if traces else None
-    return smoother
-
-
-def same_stretch(
-    smoother: Smoother | None, quantities: Mapping[K, Sequence[Trace]]
-) -> dict[K, Smoother | None]:
-    """For each quantity, the window that spans what `smoother` does on the densest.
-
-    A window of 25 points would flatten a metric that is logged ten times.
-    """
-    windows: dict[K, Smoother | None] = dict.fromkeys(quantities, smoother)
-    if isinstance(smoother, rolling) and len(quantities) > 1:
-        strides = pd.Series(
-            [
-                pd.Series([trace.finite().stride() for trace in own]).median()
-                for own in quantities.values()
-            ]
-        )
+        return {line: choose_smoother(runs) for line, runs in lines.items()}
+    smoothers: dict[K, Smoother | None] = dict.fromkeys(lines, smoother)
+    alike = list(grouped(lines, quantity).values())
+    if isinstance(smoother, rolling) and len(alike) > 1:
+        strides = pd.Series(_stride(t for k in own for t in lines[k]) for own in alike)
         sizes = (smoother.n * strides.min() / strides).fillna(smoother.n).round()
-        for key, n in zip(quantities, sizes, strict=True):
-            windows[key] = replace(smoother, n=int(n)) if n > 1 else None
-    return windows
+        for own, n in zip(alike, sizes.astype(int), strict=True):
+            smoothers |= dict.fromkeys(own, replace(smoother, n=n) if n > 1 else None)
+    return smoothers
+
+
+def _stride(traces: Iterable[Trace]) -> float:
+    """The usual distance between two points, or NaN if no run has two."""
+    gaps = (np.diff(trace.finite().x) for trace in traces)
+    return pd.Series([np.median(own) for own in gaps if len(own)], dtype=float).median()
 
 
 def is_wall(traces: Sequence[Trace]) -> bool:

@@ -36,10 +36,6 @@ class Trace(NamedTuple):
         keep = np.isfinite(self.y)
         return self if keep.all() else Trace(self.x[keep], self.y[keep])
 
-    def stride(self) -> float:
-        """The usual distance between two points, or NaN if there is only one."""
-        return float(np.median(np.diff(self.x))) if len(self.x) > 1 else np.nan
-
 
 def true_ranges(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
     """A (start, stop) row for each unbroken stretch of True."""

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..analysis.packing import restart_positions
-from ..analysis.run_points import Restart
+from ..analysis.packing import Restart, restart_positions
 from ..arguments import Labels, as_labels, as_list
 from ..errors import InputError, listed, suggest, warn
 from ..frame.categories import recode

@@ -6,9 +6,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 from rlgg.analysis import alignment
-from rlgg.analysis.aggregation import Aggregation
 from rlgg.analysis.centers import center_of, resampled_centers
-from rlgg.analysis.curve import Band
+from rlgg.analysis.curve import Aggregation, Band
 from rlgg.analysis.intervals import _t_quantile
 from rlgg.analysis.thinning import thin_band, thin_line
 from rlgg.analysis.trace import Trace

@@ -165,7 +165,7 @@ def test_where_keeps_to_a_panel_by_name_or_label():
             "panel"
         ].tolist() == [2]
     for where, message in [
-        ({"metric": "c"}, "matches nothing"),
+        ({"metric": "c"}, "which no row has"),
         ({"metrc": "a"}, "'metric'"),
     ]:
         with pytest.raises(rl.InputError, match=message):

@@ -161,14 +161,9 @@ def _plot_of(item: Any) -> Figurable:
     source = getattr(item, "source", None) if isinstance(item, Figure) else item
     if isinstance(source, ggplot | Compose):
         return source
-    if isinstance(item, Figure):
-        raise InputError(
-            "rlgg did not draw this Figure, so it does not know its numbers. Pass the "
-            "plot, or add an rlgg theme to the plot before you draw it."
-        )
     raise InputError(
-        f"Expected a plot or a composition, but got {type(item).__name__}. Pass "
-        "what a chart, ggplot() or compose() returned."
+        "Expected a plot or a composition, and rlgg did not draw this "
+        f"{type(item).__name__}. Pass what a chart, ggplot() or compose() returned."
     )
 
 

@@ -8,47 +8,32 @@ them before a statistic is computed, and no cost grows with them after packing.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from plotnine import (
-    aes,
-    geom_bar,
-    geom_crossbar,
-    geom_errorbar,
-    geom_linerange,
-    geom_pointrange,
-    ggplot,
-)
+from plotnine import aes, geom_bar, ggplot
+from plotnine.geoms.geom import geom
 from plotnine.layer import layer
+from plotnine.mapping.aes import POSITION_AESTHETICS
 from plotnine.scales.scale_discrete import scale_discrete
 
 from ...errors import InputError
 from ...frame.direction import stated_directions
 from ...frame.names import step_rank
+from .. import compat
 from ..compat.layers import before_stat, recast, with_start
 from ..style.looks import Look, linetype_scale
 from ..style.style import Style
-from .intake import (
-    Intake,
-    Source,
-    group_runs,
-    in_every_panel,
-    in_order_of,
-    on_discrete_axis,
-    panels_in,
-    take_rows,
-    take_runs,
-)
-from .series import LOOKS, Looks, Mark, Panel, Series, Shift
+from .intake import Intake, Source, on_discrete_axis, panels_in, take_rows, take_runs
+from .series import LOOKS, Looks, Mark, Panel, Series, Shift, in_order_of
 from .settings import AxisHints, Names, Origin
 from .statistic import Context, Memo, Statistic
 from .where import Selection, Where
 
-_ITEM = "rlgg item"
-_ERROR_BARS = (geom_errorbar, geom_linerange, geom_pointrange, geom_crossbar)
+# Columns that pass through a position untouched: a series' index, and x in data units.
+SERIES, DATA_X, _UNMOVED = "rlgg series", "rlgg x", "rlgg unmoved "
 
 
 @dataclass
@@ -66,7 +51,7 @@ class LayerResult:
     marks: Sequence[Mark] = ()
     caption: Sequence[str] = ()
     # How the layer's own position moves each series.
-    shifts: Mapping[Series, Shift] = field(default_factory=dict)
+    shifts: dict[Series, Shift] = field(default_factory=dict)
     # Set just before drawing.
     scene: Any = None
 
@@ -97,9 +82,8 @@ class Layer(layer):
     @classmethod
     def of(cls, stock: layer, statistic: Statistic, where: Where, name: str) -> Self:
         """Take over a layer that plotnine has made, with its geom and its position."""
-        return recast(
-            stock, cls, statistic=statistic, where=where, name=name, memo=Memo()
-        )
+        parts = {"statistic": statistic, "where": where, "name": name}
+        return recast(stock, cls, memo=Memo(), **parts)
 
     @property
     def caption(self) -> Sequence[str]:
@@ -125,10 +109,6 @@ class Layer(layer):
         """Take the looks that were chosen for all the plot's series."""
         self.looks = looks
 
-    def color_values(self) -> Iterator[tuple[Series, float]]:
-        """Each of its own series that has a continuous colour, with what that shows."""
-        return iter(())
-
     def records(self, plot: ggplot) -> Iterator[tuple[int, dict[str, Any]]]:
         """Columns of `plot_data`, each set with the number of its panel."""
         raise NotImplementedError
@@ -137,70 +117,76 @@ class Layer(layer):
 
     def setup(self, plot: ggplot) -> None:
         super().setup(plot)
-        for name in "xy":
+        inherited = before_stat(plot.mapping)
+        for name in {"x", "y"} & set(self.mapping) & set(inherited):
             # aes(y=after_stat("ymax")) still needs the plot's y to start from.
-            is_late = name in self.mapping and name not in before_stat(self.mapping)
-            if is_late and (start := before_stat(plot.mapping).get(name)) is not None:
-                self.mapping = with_start(self.mapping, name, start)
-        x = before_stat(self.mapping).get("x", before_stat(plot.mapping).get("x"))
-        x_column = x if isinstance(x, str) else ""
-        selection = Selection(self.where, Names.of(plot), x_column)
-        self.result = LayerResult(
-            self._context(plot, x_column), selection, self.data.iloc[:0]
-        )
-        self.result.intake = intake = self._take(plot)
-        # plotnine finds each item's panels, which may be several.
-        items = intake.facets.assign(**{_ITEM: np.arange(len(intake.facets))})
-        self.data = in_every_panel(items, plot)
+            if name not in before_stat(self.mapping):
+                self.mapping = with_start(self.mapping, name, inherited[name])
+        source = Source(self.name, self.data, before_stat(self.mapping), plot)
+        x = (inherited | before_stat(self.mapping)).get("x", "")
+        selection = Selection(self.where, Names.of(plot), str(x))
+        context = self._context(plot, selection)
+        self.result = result = LayerResult(context, selection, self.data.iloc[:0])
+        kind, has_input = self.statistic.source, context.has_own_input
+        if kind == "table":
+            result.intake = take_rows(source) if has_input else Intake()
+        elif kind == "runs" or has_input or not curve_layers(plot):
+            result.intake = take_runs(source, self.statistic, selection, self.carried())
+        self.data = result.intake.items(plot)
 
     def compute_aesthetics(self, plot: ggplot) -> None:
         result = self.result
-        if not len(self.data):
-            self.data = self.data[["PANEL"]]
-            return
-        items, panels = self.data[_ITEM], self.data["PANEL"]
-        quantities = Origin.of(plot).quantities
-        result.series = group_runs(result.intake, items, panels, quantities)
+        result.series = result.intake.series(self.data, result.context.quantities)
         self.data = self.series_rows(plot)
         self.add_scales(plot, self.data, self.data.columns)
-        if result.intake.categories is not None:
-            self.data = self._category_rows(result.intake.categories)
+        if (categories := result.intake.categories) is not None:
+            # The axis is laid out from a row for each category of each panel.
+            runs = ((s.panel, run) for s in result.series for run in s.runs)
+            pairs = {(p, code) for p, run in runs for code in run.trace.x if code >= 0}
+            panels, codes = np.array(sorted(pairs), int).reshape(-1, 2).T
+            x = pd.Categorical.from_codes(codes, categories)
+            self.data = pd.DataFrame({"PANEL": panels, "x": x})
             self.add_scales(plot, self.data, ["x"])
 
     def compute_statistic(self, layout: Any) -> None:
-        result = self.result
-        panels = {panel.number: panel for panel in panels_in(layout)}
+        result, statistic = self.result, self.statistic
+        result.panels = panels = panels_in(layout, result.series)
         if (categories := result.intake.categories) is not None:
-            moved = [
-                on_discrete_axis(series, categories, panels[series.panel])
-                for series in result.series
-            ]
-            result.series = [series for series in moved if series.runs]
-        result.panels = panels_in(layout, result.series)
-        statistic = self.statistic
-        if statistic.source == "runs" or result.intake.runs:
+            panels = [on_discrete_axis(panel, categories) for panel in panels]
+        if result.intake.runs:
             is_curve = statistic.source == "runs"
             compute = statistic.compute if is_curve else statistic.own_curves
-            done = self.memo.recall(compute, result.panels, result.context, packed=True)
+            done = self.memo.recall(compute, panels, result.context, packed=True)
             result.series, result.marks = done.series, done.marks
-            result.caption = done.caption
-            result.panels = panels_in(layout, done.series)
+            result.panels, result.caption = panels_in(layout, done.series), done.caption
 
     def map_statistic(self, plot: ggplot) -> None:
         # Every curve exists by now, whatever the order of the layers.
-        result = self.result
-        if self.statistic.source == "runs":
+        result, statistic = self.result, self.statistic
+        if statistic.source == "runs":
             return
         if not result.intake.runs:
             self._check_for_lines(plot)
             drawn = result.selection.narrow(curve_panels(plot))
             numbers = {panel.number for panel in drawn}
             tables = [panel for panel in result.panels if panel.number in numbers]
-            result.panels = tables if self.statistic.source == "table" else drawn
-        compute = self.statistic.compute
-        done = self.memo.recall(compute, result.panels, result.context, packed=False)
-        result.marks = done.marks
-        result.caption = [*result.caption, *done.caption]
+            result.panels = tables if statistic.source == "table" else drawn
+        done = self.memo.recall(statistic.compute, result.panels, result.context)
+        result.marks, result.caption = done.marks, done.caption
+
+    def move(self, series: Sequence[Series], layout: Any) -> None:
+        """Apply the position to the rows, and note how far it moves each series."""
+        axes = [axis for axis in "xy" if axis in self.data]
+        self.data = self.data.assign(**{_UNMOVED + a: self.data[a] for a in axes})
+        super().compute_position(layout)
+        moves = self.data[[SERIES, DATA_X]].assign(x=0.0, y=0.0)
+        for axis in axes:
+            moves[axis] = self.data[axis] - self.data[_UNMOVED + axis]
+        moves = moves.loc[np.isfinite(moves.to_numpy(float)).all(axis=1)]
+        if moves[["x", "y"]].to_numpy().any():
+            for _, own in moves.sort_values(DATA_X).groupby(SERIES):
+                shift = Shift(*own[[DATA_X, "x", "y"]].to_numpy(float).T)
+                self.result.shifts[series[own[SERIES].iloc[0]]] = shift
 
     def series_rows(self, plot: ggplot) -> pd.DataFrame:
         """A row for each of its own series, for plotnine's scales and legends."""
@@ -209,10 +195,11 @@ class Layer(layer):
         rows["group"] = np.arange(len(series))
         shown = (self.geom.DEFAULT_AES.keys() & set(LOOKS)) | set(self.carried())
         mapped = self.result.intake.aesthetics
-        for name in (name for name in mapped.columns if name in shown):
-            column = mapped[name]
-            values = [s.aesthetics[name] for s in series]
-            rows[name] = in_order_of(column, values, drawn_values(plot, name))
+        every = [s for part in rlgg_layers(plot) for s in part.result.series]
+        for name in (name for name in mapped.columns if series and name in shown):
+            values = [one.aesthetics[name] for one in series]
+            drawn = [one.aesthetics.get(name) for one in every]
+            rows[name] = in_order_of(mapped[name], values, drawn)
         return rows
 
     @staticmethod
@@ -222,38 +209,22 @@ class Layer(layer):
         if "linetype" in names and plot.scales.get_scales("linetype") is None:
             plot.scales.append(linetype_scale(rows["linetype"]))
 
-    def _context(self, plot: ggplot, x_column: str) -> Context:
+    def _context(self, plot: ggplot, selection: Selection) -> Context:
         geoms = [part.geom for part in plot.layers]
-        unit = AxisHints.of(plot).x_unit
+        origin, unit, x = Origin.of(plot), AxisHints.of(plot).x_unit, selection.x_column
         return Context(
             Names.of(plot),
-            "" if unit == "step" and step_rank(x_column) is None else unit,
-            is_chart=Origin.of(plot).is_chart,
-            ways={**stated_directions(self.data), **Origin.of(plot).ways},
-            quantities=Origin.of(plot).quantities,
+            "" if unit == "step" and step_rank(x) is None else unit,
+            is_chart=origin.is_chart,
+            ways={**stated_directions(self.data), **origin.ways},
+            quantities=origin.quantities,
+            x_column=x,
             y_column=str(before_stat(plot.mapping).get("y", "")),
-            is_x_the_step=x_column == "step",
-            has_table=self.statistic.source == "table" and self.has_own_input(plot),
-            has_bars=any(isinstance(geom, geom_bar) for geom in geoms),
-            has_error_bars=any(isinstance(geom, _ERROR_BARS) for geom in geoms),
+            place=selection.only([*compat.facet_names(plot.facet), x]),
+            has_own_input=self.has_own_input(plot),
+            has_bars=any(isinstance(one, geom_bar) for one in geoms),
+            has_error_bars=any({"x", "ymax"} <= one.REQUIRED_AES for one in geoms),
         )
-
-    def _take(self, plot: ggplot) -> Intake:
-        kind, selection = self.statistic.source, self.result.selection
-        source = Source(self.name, self.data, before_stat(self.mapping), plot)
-        if kind == "table":
-            return take_rows(source) if self.result.context.has_table else Intake()
-        if kind == "curves" and curve_layers(plot) and not self.has_own_input(plot):
-            return Intake()
-        source = replace(source, data=selection.points(self.data))
-        intake = take_runs(source, self.statistic, selection, self.carried())
-        scale = plot.scales.get_scales("x")
-        if intake.categories is not None and hasattr(scale, "trans"):
-            raise InputError(
-                f"{self.name}'s x, {source.mapping['x']!r}, holds names, and "
-                f"{type(scale).__name__} needs numbers. Leave the scale out."
-            )
-        return intake
 
     def _check_for_lines(self, plot: ggplot) -> None:
         """A heatmap shows values as colours, so a mark at one would be misplaced."""
@@ -264,16 +235,46 @@ class Layer(layer):
                 "names. Add it to a plot of lines or bars."
             )
 
-    def _category_rows(self, categories: pd.CategoricalDtype) -> pd.DataFrame:
-        """A row for each category of each series, from which the axis is laid out."""
-        pairs = [
-            (series.panel, code)
-            for series in self.result.series
-            for code in np.unique(np.concatenate([r.trace.x for r in series.runs]))
-        ]
-        panels, codes = np.array(pairs, int).reshape(-1, 2).T
-        x = pd.Categorical.from_codes(codes, dtype=categories)
-        return pd.DataFrame({"PANEL": panels, "x": x})
+
+class ClippedLayer(layer):
+    """Puts back the positions that plotnine blanks for lying outside the limits."""
+
+    data: pd.DataFrame
+    _positions: Mapping[Any, pd.Series] = {}
+
+    def compute_position(self, layout: Any) -> None:
+        super().compute_position(layout)
+        self._positions = dict(self._take_positions())
+
+    def finish_statistics(self) -> None:
+        super().finish_statistics()
+        self._put_back()
+
+    def _take_positions(self) -> pd.DataFrame:
+        self.data = self.data.reset_index(drop=True)
+        return self.data.filter([*POSITION_AESTHETICS]).select_dtypes("number").copy()
+
+    def _put_back(self) -> None:
+        for name, values in self._positions.items():
+            self.data[name] = self.data[name].fillna(values)
+
+
+class Estimates(ClippedLayer):
+    """A stock geom over estimates that a summary has computed, and its caption."""
+
+    caption: Sequence[str] = ()
+
+    @classmethod
+    def drawn_by(cls, stock: geom, *caption: str) -> Estimates:
+        return recast(compat.layer_of(stock), cls, caption=caption)
+
+    def compute_aesthetics(self, plot: ggplot) -> None:
+        super().compute_aesthetics(plot)
+        # plotnine also applies the limits once before the statistic.
+        self._positions = dict(plot.scales.transform_df(self._take_positions()))
+
+    def compute_statistic(self, layout: Any) -> None:
+        self._put_back()
 
 
 def rlgg_layers(plot: ggplot) -> Iterator[Layer]:
@@ -294,19 +295,13 @@ def curve_panels(plot: ggplot) -> list[Panel]:
     return panels_in(plot.layout, series)
 
 
-def shifts_for(part: Layer, plot: ggplot) -> dict[Series, Shift]:
-    """A layer's marks move with their series, unless it has a position of its own."""
-    shifts = (other.result.shifts for other in (*curve_layers(plot), part))
-    return {series: shift for own in shifts for series, shift in own.items()}
-
-
-def drawn_values(plot: ggplot, aesthetic: str) -> list[Any]:
-    """What an aesthetic is mapped from, in every series of the plot."""
-    series = (s for part in rlgg_layers(plot) for s in part.result.series)
-    return [s.aesthetics[aesthetic] for s in series if aesthetic in s.aesthetics]
-
-
 def _runs_of(series: Series) -> tuple[object, ...]:
     """What makes the series of two layers one, whatever else each is split by."""
     ends = frozenset(x for r in series.runs for x in (*r.trace.x[:1], *r.trace.x[-1:]))
     return series.panel, series.name, frozenset(run.name for run in series.runs), ends
+
+
+def shifts_for(part: Layer, plot: ggplot) -> dict[Series, Shift]:
+    """A layer's marks move with their series, unless it has a position of its own."""
+    shifts = (other.result.shifts for other in (*curve_layers(plot), part))
+    return {series: shift for own in shifts for series, shift in own.items()}

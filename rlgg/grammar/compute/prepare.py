@@ -41,9 +41,15 @@ def prepare(plot: ggplot) -> None:
     _share_legend_titles(plot)
     _label_series(plot)
     _accept_names(plot)
-    _change_columns(plot, _as_numbers)
-    _change_columns(plot, _in_listed_order)
-    _mend_probability_scales(plot)
+    plot.data = _fitted(plot.data, plot, plot.mapping)
+    for part in plot.layers:
+        if (own := layer_data(part)) is None:
+            plot.data = _fitted(plot.data, plot, part.mapping)
+        else:
+            set_layer_data(part, _fitted(own, plot, part.mapping, plot.mapping))
+    for scale in plot.scales:
+        if isinstance(stock := compat.transform_of(scale), probability_trans):
+            compat.set_transform(scale, _Probability(stock))
     _free_or_fix_scales(plot)
 
 
@@ -81,7 +87,9 @@ class _Probability(trans):
     """The logit or probit. mizani's own are the wrong way round, and have no ticks."""
 
     def __init__(self, stock: probability_trans) -> None:
-        super().__init__(domain=(0, 1), breaks_func=_probability_breaks)
+        tail = 10.0 ** -np.arange(1, 10)
+        breaks = np.sort(np.r_[tail, 0.5, 1 - tail])
+        super().__init__(domain=(0, 1), breaks_func=lambda limits: breaks)
         self._stock = stock
 
     def transform(self, x: Any) -> Any:
@@ -90,17 +98,6 @@ class _Probability(trans):
 
     def inverse(self, x: Any) -> Any:
         return self._stock.transform(x)
-
-
-def _probability_breaks(limits: Any) -> Any:
-    tail = 10.0 ** -np.arange(1, 10)
-    return np.sort(np.r_[tail, 0.5, 1 - tail])
-
-
-def _mend_probability_scales(plot: ggplot) -> None:
-    for scale in plot.scales:
-        if isinstance(stock := compat.transform_of(scale), probability_trans):
-            compat.set_transform(scale, _Probability(stock))
 
 
 def _keep_quantities_apart(plot: ggplot) -> None:
@@ -156,32 +153,22 @@ def _share_legend_titles(plot: ggplot) -> None:
                 setattr(plot.labels, name, title)
 
 
-def _change_columns(
-    plot: ggplot, change: Callable[[pd.Series, str, ggplot], Any]
-) -> None:
-    """Replace each mapped column by `change(column, aesthetic, plot)`, unless None."""
-
-    def changed(data: Any, *mappings: Any) -> Any:
-        for name, column in (pair for m in mappings for pair in before_stat(m).items()):
-            is_named = isinstance(data, pd.DataFrame) and isinstance(column, str)
-            if is_named and column in data:
-                new = change(data[column], name, plot)
-                data = data if new is None else data.assign(**{column: new})
-        return data
-
-    plot.data = changed(plot.data, plot.mapping)
-    for part in plot.layers:
-        if (own := layer_data(part)) is None:
-            plot.data = changed(plot.data, part.mapping)
-        else:
-            set_layer_data(part, changed(own, part.mapping, plot.mapping))
+def _fitted(data: Any, plot: ggplot, *mappings: Any) -> Any:
+    """Data whose mapped columns suit their scales, and the order of listed series."""
+    # An axis keeps the order that the chart or the user gave it.
+    axes = [str(before_stat(plot.mapping).get(axis)) for axis in "xy"]
+    for aesthetic, name in (pair for m in mappings for pair in before_stat(m).items()):
+        if isinstance(data, pd.DataFrame) and isinstance(name, str) and name in data:
+            column, scale = data[name], plot.scales.get_scales(aesthetic)
+            if compat.is_numeric(scale) and column.dtype == "category":
+                data = data.assign(**{name: _as_numbers(column, scale)})
+            elif aesthetic in LOOKS and name not in axes and column.dtype.kind == "O":
+                data = data.assign(**{name: _in_listed_order(column, plot)})
+    return data
 
 
-def _as_numbers(column: pd.Series, aesthetic: str, plot: ggplot) -> Any:
+def _as_numbers(column: pd.Series, scale: Any) -> Any:
     """Give a continuous scale the numbers that an identifier such as `lr` spells."""
-    scale = plot.scales.get_scales(aesthetic)
-    if not compat.is_numeric(scale) or column.dtype != "category":
-        return None
     values = column.cat.remove_unused_categories()
     numbers = label_numbers(list(map(str, values.cat.categories)))
     if numbers is None:
@@ -193,16 +180,13 @@ def _as_numbers(column: pd.Series, aesthetic: str, plot: ggplot) -> Any:
     return np.r_[numbers, np.nan][values.cat.codes]
 
 
-def _in_listed_order(column: pd.Series, aesthetic: str, plot: ggplot) -> Any:
+def _in_listed_order(column: pd.Series, plot: ggplot) -> pd.Series:
     """Put the listed series in their order, in the legend and in a group of bars."""
-    order, names = listed_series(plot), Names.of(plot)
-    # An axis keeps the order that the chart or the user gave it.
-    is_on_axis = column.name in map(before_stat(plot.mapping).get, "xy")
-    if aesthetic not in LOOKS or is_on_axis or not order or column.dtype.kind != "O":
-        return None
+    if not (order := listed_series(plot)):
+        return column
     column = column.astype("category")
     levels = list(column.cat.categories)
     # A chart's `labels=` gives an order too, and comes first.
-    if len(set(levels) & set(names.aliases.values())) > 1:
-        return None
+    if len(set(levels) & set(Names.of(plot).aliases.values())) > 1:
+        return column
     return column.cat.reorder_categories(in_order(levels, order, str))

@@ -25,13 +25,9 @@ COLUMNS = ("layer", "panel", "series", *NUMBERS, "label")
 PAINTS = ("color", "value")
 
 _VALUE = "rlgg value"
-_POSITIONS = {
-    "x": ("x", "xintercept", "xmin"),
-    "xend": ("xend", "xmax"),
-    "y": ("y", "yintercept"),
-    "ymin": ("ymin",),
-    "ymax": ("ymax",),
-}
+# What the record calls a stock geom's columns. Of two with one name, the later wins.
+_POSITIONS = {"xmin": "x", "xintercept": "x", "xmax": "xend", "yintercept": "y"}
+_POSITIONS |= {name: name for name in ("x", "xend", "y", "ymin", "ymax")}
 
 
 class RecordingLayers(Layers):
@@ -40,11 +36,9 @@ class RecordingLayers(Layers):
     def train(self, scales: Any) -> None:
         for name in ("color", "fill"):
             scale = scales.get_scales(name)
-            if not is_numeric(scale):
-                continue
-            for part in self:
-                if name in part.data and part.data[name].dtype.kind in "iuf":
-                    part.data[_VALUE] = scale.inverse(part.data[name].to_numpy())
+            for rows in (part.data for part in self if name in part.data):
+                if is_numeric(scale) and rows[name].dtype.kind in "iuf":
+                    rows[_VALUE] = scale.inverse(rows[name].to_numpy())
         super().train(scales)
 
 
@@ -56,14 +50,13 @@ def caption_of(plots: Sequence[ggplot]) -> str:
 def method_of(plots: Sequence[ggplot]) -> str:
     """One sentence if built plots agree, and else one for each, under its title."""
     titles: dict[str, list[str]] = {}
-    names = list(map(_name, plots))
+    names, is_of_all = list(map(_name, plots)), True
     for number, (plot, name) in enumerate(zip(plots, names, strict=True), start=1):
         if sentence := _sentence(plot):
-            is_telling = name and names.count(name) == 1
-            title = name if is_telling else f"Plot {number}"
+            title = name if name and names.count(name) == 1 else f"Plot {number}"
             titles.setdefault(sentence, []).append(title)
-    with_curves = [p for p in plots if any(rlgg_layers(p)) or _sentence(p)]
-    is_of_all = sum(map(len, titles.values())) == len(with_curves)
+        elif any(rlgg_layers(plot)):
+            is_of_all = False
     if len(titles) == 1 and is_of_all:
         sentence = next(iter(titles))
         return sentence[0].upper() + sentence[1:]
@@ -103,21 +96,19 @@ def numbers_of(plots: Sequence[ggplot]) -> pd.DataFrame:
             frames = [complete(drawn)]
             columns += [name for name in frames[0].columns if name not in columns]
         tables += frames
-        offset += len(own) if plot.layers and not _is_blank(plot) else 0
+        if not all(isinstance(part.geom, geom_blank) for part in plot.layers):
+            offset += len(own)
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     types = dict.fromkeys((*NUMBERS, paints["value"]), float) | {"panel": int}
     return table.reindex(columns=columns).astype(types)
 
 
-def positions_in(rows: pd.DataFrame) -> dict[str, pd.Series]:
+def positions_in(rows: pd.DataFrame) -> dict[str, Any]:
     """The columns of a stock geom's rows that the record has, by their names there."""
-    found = {
-        name: next((rows[c] for c in columns if c in rows), None)
-        for name, columns in _POSITIONS.items()
-    }
+    found = {name: rows[own] for own, name in _POSITIONS.items() if own in rows}
     if "xmin" in rows and "xmax" in rows:
         found["x"] = rows["xmin"]
-    return {name: values for name, values in found.items() if values is not None}
+    return {name: values.to_numpy(float) for name, values in found.items()}
 
 
 def paint_of(part: layer, rows: pd.DataFrame) -> dict[str, Any]:
@@ -147,10 +138,8 @@ def _name(plot: ggplot) -> str:
 
 
 def _sentence(plot: ggplot) -> str:
-    def is_measure(part: layer) -> bool:
-        return isinstance(part, Layer) and part.statistic.source != "runs"
-
-    layers = sorted(plot.layers, key=is_measure)
+    measures = [part for part in rlgg_layers(plot) if part.statistic.source != "runs"]
+    layers = sorted(plot.layers, key=lambda part: part in measures)
     said = [c for part in layers for c in getattr(part, "caption", ()) if c]
 
     def in_full(clause: str) -> str:
@@ -160,10 +149,6 @@ def _sentence(plot: ggplot) -> str:
 
     clauses = dict.fromkeys(map(in_full, said))
     return "; ".join(clauses) + "." if clauses else ""
-
-
-def _is_blank(plot: ggplot) -> bool:
-    return all(isinstance(part.geom, geom_blank) for part in plot.layers)
 
 
 def _records(part: layer, plot: ggplot) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -192,9 +177,8 @@ def _frame(rows: dict[str, Any], panel: Panel) -> pd.DataFrame:
 def _stock_rows(data: pd.DataFrame, plot: ggplot) -> dict[str, Any]:
     """A stock layer's positions, taken back through the scales."""
     rows: dict[str, Any] = {"n": np.full(len(data), np.nan)}
-    for name, column in positions_in(data).items():
+    for name, values in positions_in(data).items():
         scale: Any = plot.scales.get_scales(name[0])
-        values = column.to_numpy(float)
         rows[name] = np.asarray(scale.inverse(values)) if is_numeric(scale) else values
     if "label" in data:
         rows["label"] = data["label"].astype(str).to_numpy()

@@ -1,9 +1,9 @@
-"""What layers pass to each other: series, panels, marks, and a position's shifts."""
+"""What layers pass to each other: series, panels, looks and marks."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...analysis.curve import Curve
-from ...analysis.run_points import RunPoints
+from ...analysis.packing import RunPoints
 from ...analysis.trace import Floats
 from ..style.looks import Look
 from ..style.style import Style
@@ -19,8 +19,6 @@ from ..style.style import Style
 # The aesthetics that make runs into different series.
 LOOKS = ("color", "fill", "linetype", "shape", "alpha", "size", "group")
 NUMBERS = ("x", "xend", "y", "ymin", "ymax", "n")
-# Columns that pass through a position untouched.
-SERIES, DATA_X, _SCALED_X, _SCALED_Y = "rlgg series", "rlgg x", "rlgg x0", "rlgg y0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +43,10 @@ class Series:
 
     def __hash__(self) -> int:
         return hash(self.identity)
+
+    def with_runs(self, runs: Iterable[RunPoints]) -> Series:
+        """The same series with other runs, less those that have no point left."""
+        return replace(self, runs=tuple(run for run in runs if len(run.trace.x)))
 
     @property
     def usable_runs(self) -> list[RunPoints]:
@@ -147,25 +149,16 @@ class Mark:
         return [Extent(x, numbers.get("y")), Extent(numbers.get("xend"), None), *edges]
 
 
-def with_origins(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows on their scales, with a note of where they stand before a position."""
-    origins: dict[str, Any] = {_SCALED_X: rows.get("x"), _SCALED_Y: rows.get("y")}
-    return rows.assign(**origins)
+def in_order_of(column: pd.Series, values: list[Any], others: Iterable[Any]) -> Any:
+    """Values in a column's type, and so in its legend order. New ones come last.
 
-
-def shifts_in(rows: pd.DataFrame, series: Sequence[Series]) -> dict[Series, Shift]:
-    """Compare placed rows with their origins. `SERIES` holds each one's index."""
-    moves = pd.DataFrame({SERIES: rows[SERIES], "x": rows[DATA_X]})
-    for axis, origin, name in (("x", _SCALED_X, "across"), ("y", _SCALED_Y, "up")):
-        has_numbers = axis in rows and rows[origin].dtype.kind in "iuf"
-        moves[name] = rows[axis] - rows[origin] if has_numbers else 0.0
-    is_placed = np.isfinite(moves.to_numpy(float)).all(axis=1)
-    moves = moves.loc[is_placed].sort_values("x")
-    if not moves[["across", "up"]].to_numpy().any():
-        return {}
-    return {
-        series[own[SERIES].iloc[0]]: Shift(
-            *own[["x", "across", "up"]].to_numpy(float).T
-        )
-        for _, own in moves.groupby(SERIES)
-    }
+    A scale takes its order from the last layer that it is trained on, so the values
+    that other layers draw stay among the categories.
+    """
+    if column.dtype.kind in "iuf":
+        return values
+    known = column.astype("category").cat.categories
+    present = dict.fromkeys(value for value in values if not pd.isna(value))
+    drawn = present.keys() | set(others)
+    order = [v for v in known if v in drawn] + [v for v in present if v not in known]
+    return pd.Categorical(values, categories=order)

@@ -12,7 +12,7 @@ from typing import Any, Literal, Self, TypeAlias
 import pandas as pd
 from plotnine import ggplot, theme
 
-from ...analysis.run_points import Restart
+from ...analysis.packing import Restart
 from ...frame.direction import Way
 from ..style.style import LegendPlace, SeriesStyle
 

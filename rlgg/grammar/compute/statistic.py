@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Literal, Protocol
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 
-from ...analysis.aggregation import Aggregation
-from ...analysis.run_points import RunPoints
+from ...analysis.curve import Aggregation
 from ...frame.direction import Better, Way, direction
 from .series import Mark, Panel, Series
 from .settings import Names
@@ -22,21 +21,20 @@ class Context:
     """What a statistic may know of the rest of its plot."""
 
     names: Names
-    # The word in "step 40", as in `AxisHints`.
-    x_unit: str = "step"
-    # Whether a chart chose the axes, and not the user.
-    is_chart: bool = False
-    # Which way is better, for metrics whose labels may not tell.
-    ways: Mapping[str, Way] = field(default_factory=dict)
-    # The columns across which nothing is averaged, as in `Origin`.
-    quantities: tuple[str, ...] = ("metric",)
-    y_column: str = ""
-    is_x_the_step: bool = True
-    # Whether the layer was given a table of annotations.
-    has_table: bool = False
+    # As in `AxisHints` and `Origin`.
+    x_unit: str
+    is_chart: bool
+    ways: Mapping[str, Way]
+    quantities: tuple[str, ...]
+    x_column: str
+    y_column: str
+    # The one panel or category to which the layer's `where=` keeps it, or "".
+    place: str
+    # Whether the layer was given other data than the curves that are drawn.
+    has_own_input: bool
     # Whether other layers draw bars, and intervals on them.
-    has_bars: bool = False
-    has_error_bars: bool = False
+    has_bars: bool
+    has_error_bars: bool
 
     def directions(self, panels: Iterable[Panel], better: Better) -> dict[Series, Way]:
         """Which way is better for each series. A dict may name metrics or series."""
@@ -93,9 +91,6 @@ def series_in(panels: Iterable[Panel]) -> Iterator[Series]:
     return (series for panel in panels for series in panel.series)
 
 
-Compute = Callable[[Sequence[Panel], Context], Computed]
-
-
 class Memo:
     """A layer's last result, so that `lint`, `plot_data` and `save` compute it once.
 
@@ -112,37 +107,30 @@ class Memo:
         return Memo, ()  # A pickled plot leaves its results behind.
 
     def recall(
-        self, compute: Compute, panels: Sequence[Panel], context: Context, packed: bool
+        self,
+        compute: Callable[[Sequence[Panel], Context], Computed],
+        panels: Sequence[Panel],
+        context: Context,
+        packed: bool = False,
     ) -> Computed:
         """Series that are `packed` anew for each build are compared by their contents.
 
         Those whose curves were recalled are the same objects as the last time.
         """
-        key = [
-            context,
-            *map(_place, panels),
-            *(_contents(s) if packed else s for s in series_in(panels)),
-        ]
-        last = self._last.get(compute.__name__)
+        # As text, since NaN is not equal to itself.
+        places = [repr((len(p.series), replace(p, series=()))) for p in panels]
+        series = [_contents(one) if packed else one for one in series_in(panels)]
+        key, last = (context, places, series), self._last.get(compute.__name__)
         if last is None or last[0] != key:
             last = self._last[compute.__name__] = key, compute(panels, context)
         return last[1]
 
 
-def _place(panel: Panel) -> str:
-    # As text, since NaN is not equal to itself.
-    return repr((panel.number, len(panel.series), panel.columns, panel.categories))
-
-
-def _contents(series: Series) -> tuple[object, ...]:
-    return series.name, repr(series.aesthetics), *map(_run_contents, series.runs)
-
-
-def _run_contents(run: RunPoints) -> tuple[object, ...]:
+def _contents(series: Series) -> list[object]:
     """With checksums, since the arrays may be views of a frame that is then edited."""
-    arrays: list[Any] = [*run.trace, *(run.spread or ())]
-    rows, *columns = run.logged
-    if run.samples is not None or run.logged.step is not None:
-        arrays += [column[rows] for column in columns if column is not None]
-    sums = (zlib.crc32(np.ascontiguousarray(array).data) for array in arrays)
-    return run.name, repr(run.columns), run.member, run.restarts, *sums
+    contents: list[object] = [series.name, repr(series.aesthetics)]
+    for run in series.runs:
+        arrays = (a for a in (run.x, run.y, run.step, run.spread) if a is not None)
+        sums = [zlib.crc32(np.ascontiguousarray(array).data) for array in arrays]
+        contents += [run.name, repr(run.columns), run.member, run.restarts, sums]
+    return contents

@@ -1,24 +1,23 @@
-"""A layer's `where=`: the rows, panels and series that it keeps to."""
+"""The rows, panels and series that a layer's `where=` and other arguments name."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ...arguments import as_list
-from ...errors import InputError, suggest
-from ...frame.schema import label_numbers
-from ...frame.select import rows_where, select_rows
+from ...errors import InputError, listed, suggest
+from ...frame.select import rows_where
 from .series import Panel, Series
 from .settings import Names
 
 Where: TypeAlias = Mapping[str, Any] | None
-Row: TypeAlias = Mapping[str, Any]
 
 
 def check_where(where: Any) -> Where:
@@ -28,88 +27,83 @@ def check_where(where: Any) -> Where:
 
 
 class Selection:
-    """Names pick whole runs, series or panels. A function or a step picks points."""
+    """`wanted` names pick whole runs, series or panels, and `tests` pick points."""
 
     def __init__(self, where: Where, names: Names, x_column: str) -> None:
-        self._x_column, self._elsewhere = x_column, set(names.elsewhere)
-        self._tests = {
-            column: wanted
-            for column, wanted in (where or {}).items()
-            if callable(wanted) or column == "step"
-        }
-        self.wanted = {
-            column: {names.label(value) for value in as_list(values)}
-            for column, values in (where or {}).items()
-            if column not in self._tests
-        }
+        self.x_column, self._elsewhere = x_column, set(names.elsewhere)
+        self.tests, self.wanted = {}, {}
+        for column, given in (where or {}).items():
+            if callable(given) or column == "step":
+                self.tests[column] = given
+            else:
+                values = as_list(given)
+                self.wanted[column] = [names.aliases.get(str(v), v) for v in values]
 
-    def points(self, data: pd.DataFrame) -> pd.DataFrame:
-        """The rows that pass the functions."""
-        return select_rows(data, self._tests)
+    def only(self, columns: Collection[str]) -> str:
+        """The single value to which one of these columns is kept, or ""."""
+        own = (values for name, values in self.wanted.items() if name in columns)
+        return next((str(values[0]) for values in own if len(values) == 1), "")
 
-    def check(self, rows: Sequence[Row]) -> None:
-        """Refuse a column or value that none of these rows has."""
-        for column, wanted in self.wanted.items():
-            known = dict.fromkeys(map(str, _values(column, rows)))
-            for value in sorted(wanted - known.keys() - self._elsewhere):
-                if spellings := _same_numbers(value, known):
-                    wanted |= spellings
-                    continue
+    def matches(self, rows: Sequence[Mapping[str, Any]], where: Any) -> list[bool]:
+        """Which rows pass each of some tests, and have one of each list of values."""
+        kept = np.ones(len(rows), bool)
+        for name, wanted in where.items():
+            known = dict.fromkeys(column for row in rows for column in row)
+            if name not in known:
                 raise InputError(
-                    f"where= asks for {column} = {value!r}, which matches nothing. "
-                    f"{suggest(value, known)}"
+                    f"where= names the column {name!r}, which the plot does not have. "
+                    f"{suggest(name, known)}"
                 )
-
-    def kept(self, rows: Sequence[Row]) -> list[bool]:
-        """Which of the runs with these first rows are wanted."""
-        self.check(rows)
-        return [_has(row, self.wanted) for row in rows]
+            column = pd.Series([row.get(name) for row in rows], name=name)
+            if not callable(wanted):
+                on_other_pages = self._elsewhere - set(map(str, column))
+                wanted = [value for value in wanted if str(value) not in on_other_pages]
+            found = rows_where(column, wanted)
+            if wanted and not found.any() and not self._elsewhere:
+                raise InputError(
+                    f"where= matches nothing in {name!r}, which has "
+                    f"{listed(column.dropna().unique())}."
+                )
+            kept &= found
+        return kept.tolist()
 
     def narrow(self, panels: Sequence[Panel]) -> list[Panel]:
         """The wanted panels, with the wanted parts of their drawn series."""
-        if not self.wanted and not self._tests:
-            return list(panels)
-        rows = [row for panel in panels for row in _all_rows(panel)]
-        self.check(rows)
-        wanted = self.wanted | {
-            column: self._passing(column, rows)
-            for column in self._tests
-            if column != self._x_column
-        }
-        narrowed = []
-        for panel in panels:
-            series = [
-                self._cut(series)
-                for series in panel.series
-                if not wanted or any(_has(row, wanted) for row in _rows(panel, series))
-            ]
-            if series or _has(panel.columns, wanted):
-                narrowed.append(replace(panel, series=tuple(series)))
-        return narrowed
-
-    def _passing(self, column: str, rows: Sequence[Row]) -> set[str]:
-        if column in ("step", "value", "wall_time"):
+        tests = {n: test for n, test in self.tests.items() if n != self.x_column}
+        for name in tests.keys() & {"step", "value", "wall_time"}:
             raise InputError(
-                f"where= picks points by {column!r}, but this layer measures lines "
+                f"where= picks points by {name!r}, but this layer measures lines "
                 "that are drawn already, which can be cut only along x. Give that "
                 "where= to the chart, or give the layer its own data=."
             )
-        values = pd.DataFrame({column: list(dict.fromkeys(_values(column, rows)))})
-        return set(map(str, select_rows(values, {column: self._tests[column]})[column]))
+        owners: list[Panel | Series] = [*panels]
+        rows = [panel.columns for panel in panels]
+        for panel in panels:
+            for series in panel.series:
+                names = {"series": series.name, "panel": panel.name}
+                for columns in [run.columns for run in series.runs] or [{}]:
+                    owners.append(series)
+                    rows.append({**names, **columns, **panel.columns})
+        chosen = set(compress(owners, self.matches(rows, self.wanted | tests)))
+        return [
+            replace(panel, series=tuple(map(self._cut, own)))
+            for panel in panels
+            if (own := [s for s in panel.series if s in chosen]) or panel in chosen
+        ]
 
     def _cut(self, series: Series) -> Series:
         """A series with nothing at the positions that fail the test of x."""
-        test, curve = self._tests.get(self._x_column), series.curve
+        test, curve = self.tests.get(self.x_column), series.curve
         if test is None or curve is None:
             return series
-        kept = rows_where(pd.Series(curve.x, name=self._x_column), test)
+
+        def passes(x: Any) -> Any:
+            return rows_where(pd.Series(x, name=self.x_column), test)
+
+        kept = passes(curve.x)
         curve = replace(curve, y=np.where(kept, curve.y, np.nan), n=curve.n * kept)
-        runs = []
-        for run in series.runs:
-            x = run.trace.x
-            kept = rows_where(pd.Series(x, name=self._x_column), test)
-            runs += [run.moved(x, np.where(kept, x, np.nan))] if kept.any() else []
-        return replace(series, curve=curve, runs=tuple(runs))
+        runs = (replace(r, x=np.where(passes(r.x), r.x, np.nan)) for r in series.runs)
+        return replace(series, curve=curve).with_runs(runs)
 
 
 def by_panel(
@@ -150,34 +144,3 @@ def by_series(
             )
         found |= dict.fromkeys(matches, name)
     return found
-
-
-def _same_numbers(value: str, known: Iterable[str]) -> set[str]:
-    """Such as "0.0001" for "1e-4", in a column that a scale has made numbers of."""
-    number = label_numbers([value])
-    return {name for name in known if number and label_numbers([name]) == number}
-
-
-def _has(row: Row, wanted: Mapping[str, set[str]]) -> bool:
-    return all(name in row and str(row[name]) in own for name, own in wanted.items())
-
-
-def _values(column: str, rows: Sequence[Row]) -> list[Any]:
-    values = [row[column] for row in rows if column in row]
-    if not values:
-        columns = dict.fromkeys(name for row in rows for name in row)
-        raise InputError(
-            f"where= names the column {column!r}, which the plot does not have. "
-            f"{suggest(column, columns)}"
-        )
-    return values
-
-
-def _all_rows(panel: Panel) -> list[Row]:
-    """Everything that `where=` can name in a panel."""
-    return [panel.columns, *(r for s in panel.series for r in _rows(panel, s))]
-
-
-def _rows(panel: Panel, series: Series) -> list[Row]:
-    own = {"series": series.name, "panel": panel.name}
-    return [{**own, **run.columns, **panel.columns} for run in series.runs]

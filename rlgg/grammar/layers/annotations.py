@@ -18,7 +18,7 @@ from ..compute.where import Where
 from ..draw.canvas import Canvas
 from ..style.looks import Look
 from ..style.style import Style
-from .base import Geom, M, check_span, require_number
+from .base import Geom, check_span, require_number
 
 SHADE_ALPHA = 0.14
 
@@ -29,55 +29,64 @@ class AnnotationStatistic(Statistic):
 
     # What errors call the layer.
     name: str
-    make_mark: Callable[..., Mark]
-    # The arguments by aesthetic, which a table's columns replace.
-    positions: Mapping[str, float | None]
-    label: str | None
+    kind: Callable[..., Mark]
+    # The label and the positions by aesthetic, which a table's columns replace.
+    given: Mapping[str, Any]
 
     source: ClassVar[Literal["table"]] = "table"
 
     def compute(self, panels: Sequence[Panel], context: Context) -> Computed:
         marks = []
         for panel in panels:
-            for series in panel.series if context.has_table else [None]:
-                row = series.aesthetics if series else {}
+            for series in panel.series if context.has_own_input else [None]:
+                row = {**self.given, **(series.aesthetics if series else {})}
+                label = None if pd.isna(row["label"]) else str(row["label"])
                 positions = {
-                    name: require_number(f"{self.name}'s {name}", row.get(name, given))
-                    for name, given in self.positions.items()
+                    name: self._place(name, row[name], panel, context)
+                    for name in self.given.keys() - {"label"}
                 }
-                if context.is_chart:
-                    positions |= _on_even_axis(positions, panel, self.name)
-                label = row.get("label", self.label)
-                label = None if pd.isna(label) else str(label)
-                marks.append(
-                    self.make_mark(panel.number, series, label=label, **positions)
-                )
+                marks.append(self.kind(panel.number, series, label=label, **positions))
         return Computed(marks)
 
-
-def _on_even_axis(
-    positions: Mapping[str, float], panel: Panel, layer: str
-) -> dict[str, float]:
-    """Where x spaces numbers evenly, the places of those that a layer was given."""
-    numbers = label_numbers(panel.categories.values())
-    if not numbers:
-        return {}
-    values, places = np.array(sorted(zip(numbers, panel.categories, strict=True))).T
-    given = {n: x for n, x in positions.items() if n.startswith("x") and np.isfinite(x)}
-    for name, x in given.items():
-        if not values[0] <= x <= values[-1]:
+    def _place(self, name: str, given: Any, panel: Panel, context: Context) -> float:
+        """A position, or its place where a chart's x spaces numbers evenly."""
+        position = require_number(f"{self.name}'s {name}", given)
+        numbers = context.is_chart and label_numbers(panel.categories.values())
+        if not numbers or name == "y" or np.isinf(position):
+            return position
+        values, places = np.array(sorted(zip(numbers, panel.categories, strict=True))).T
+        if not values[0] <= position <= values[-1]:
             raise InputError(
-                f"{layer}'s {name} is {x:g}, and the axis spaces the values from "
-                f"{values[0]:g} to {values[-1]:g} evenly. Give one within them."
+                f"{self.name}'s {name} is {position:g}, and the axis spaces the values "
+                f"from {values[0]:g} to {values[-1]:g} evenly. Give one within them."
             )
-    return {name: float(np.interp(x, values, places)) for name, x in given.items()}
+        return float(np.interp(position, values, places))
 
 
-class Annotation(Geom[M]):
+@dataclass(frozen=True, eq=False)
+class ReferenceLine(Mark):
+    """A line across the panel at `y`, or up it at `x`."""
+
+    label: str | None
+    x: float | None = None
+    y: float | None = None
+
+
+class Annotation(Geom[Any]):
     """A geom in the theme's reference colour."""
+
+    # How far along its line a label would rather stand.
+    label_at = 0
 
     def plain_look(self, style: Style) -> Look:
         return Look(style.colors.reference, "dashed", width=0.6)
+
+    def draw_mark(self, mark: Any, canvas: Canvas) -> None:
+        look = self.look(mark, canvas.looks)
+        canvas.rule(look, x=mark.x, y=mark.y)
+        if mark.label:
+            anchor = canvas.rule_at(x=mark.x, y=mark.y, share=self.label_at)
+            canvas.label(mark.label, anchor, look.color)
 
 
 def position_or_mapping(
@@ -90,15 +99,7 @@ def position_or_mapping(
     return None if is_mapped else require_number(name, value), mapping
 
 
-@dataclass(frozen=True, eq=False)
-class Level(Mark):
-    """A line across the panel, at a height."""
-
-    y: float
-    label: str | None
-
-
-class geom_reference(Annotation[Level]):
+class geom_reference(Annotation):
     """A horizontal line, with a label that keeps clear of the curves.
 
     Parameters
@@ -134,27 +135,13 @@ class geom_reference(Annotation[Level]):
         **kwargs: Any,
     ) -> None:
         y, mapping = position_or_mapping("geom_reference's y", y, mapping)
-        self.side = one_of("side", side, ("left", "right"))
-        statistic = AnnotationStatistic("geom_reference", Level, {"y": y}, label)
+        self.label_at = one_of("side", side, ("left", "right")) == "right"
+        given = {"y": y, "label": label}
+        statistic = AnnotationStatistic("geom_reference", ReferenceLine, given)
         super().__init__(statistic, mapping, data, where, **kwargs)
 
-    def draw_mark(self, mark: Level, canvas: Canvas) -> None:
-        look = self.look(mark, canvas.looks)
-        canvas.rule(look, y=mark.y)
-        if mark.label:
-            anchor = canvas.rule_at(y=mark.y, share=self.side == "right")
-            canvas.label(mark.label, anchor, look.color)
 
-
-@dataclass(frozen=True, eq=False)
-class Moment(Mark):
-    """A line up the panel, at an x."""
-
-    x: float
-    label: str | None
-
-
-class geom_event(Annotation[Moment]):
+class geom_event(Annotation):
     """A vertical line, with a label that keeps clear of the curves.
 
     Parameters
@@ -178,6 +165,8 @@ class geom_event(Annotation[Moment]):
     >>> rl.save(plot + event, "event.png")
     """
 
+    label_at = 1
+
     def __init__(
         self,
         x: float | aes | None = None,
@@ -189,14 +178,9 @@ class geom_event(Annotation[Moment]):
         **kwargs: Any,
     ) -> None:
         x, mapping = position_or_mapping("geom_event's x", x, mapping)
-        statistic = AnnotationStatistic("geom_event", Moment, {"x": x}, label)
+        given = {"x": x, "label": label}
+        statistic = AnnotationStatistic("geom_event", ReferenceLine, given)
         super().__init__(statistic, mapping, data, where, **kwargs)
-
-    def draw_mark(self, mark: Moment, canvas: Canvas) -> None:
-        look = self.look(mark, canvas.looks)
-        canvas.rule(look, x=mark.x)
-        if mark.label:
-            canvas.label(mark.label, canvas.rule_at(x=mark.x, share=1), look.color)
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,7 +195,7 @@ class Stretch(Mark):
         check_span(self.x, self.xend)
 
 
-class geom_span(Annotation[Stretch]):
+class geom_span(Geom[Stretch]):
     """A labelled span of x, shaded behind the curves.
 
     Parameters
@@ -235,7 +219,7 @@ class geom_span(Annotation[Stretch]):
     >>> rl.save(plot + rl.geom_span(0, 40, "warm-up"), "warm-up.png")
     """
 
-    DEFAULT_AES = Annotation.DEFAULT_AES | {"fill": None}
+    DEFAULT_AES = Geom.DEFAULT_AES | {"fill": None}
 
     def __init__(
         self,
@@ -251,8 +235,8 @@ class geom_span(Annotation[Stretch]):
         start, mapping = position_or_mapping("geom_span's start", start, mapping)
         if start is not None:
             check_span(start, end)
-        edges = {"x": start, "xend": end}
-        statistic = AnnotationStatistic("geom_span", Stretch, edges, label)
+        given = {"x": start, "xend": end, "label": label}
+        statistic = AnnotationStatistic("geom_span", Stretch, given)
         super().__init__(statistic, mapping, data, where, **kwargs)
 
     def plain_look(self, style: Style) -> Look:

@@ -16,22 +16,14 @@ from plotnine import aes, ggplot, position_dodge, position_identity
 from plotnine.geoms.geom import geom
 from plotnine.layer import layer
 
+from ...analysis.packing import grouped
 from ...errors import InputError, warn
 from .. import compat
 from ..compat.layers import after_stat_of
 from ..compute.intake import Source
-from ..compute.layer import Layer, rlgg_layers
+from ..compute.layer import DATA_X, SERIES, Layer
 from ..compute.record import as_hex
-from ..compute.series import (
-    DATA_X,
-    LOOKS,
-    SERIES,
-    Looks,
-    Mark,
-    Series,
-    shifts_in,
-    with_origins,
-)
+from ..compute.series import LOOKS, Looks, Mark, Series
 from ..compute.statistic import Statistic, series_in
 from ..compute.where import Where, check_where
 from ..draw.canvas import Canvas
@@ -65,16 +57,11 @@ class Geom(geom, Generic[M]):
         **options: Any,
     ) -> None:
         name = type(self).__name__
-        if "stat" in options:
-            raise InputError(
-                f"{name} has its own statistic. Leave out stat=, or draw another with "
-                "a stock geom."
-            )
         is_moved = options.get("position", "identity") != "identity"
-        if is_moved and not self.takes_position:
+        if "stat" in options or (is_moved and not self.takes_position):
             raise InputError(
-                f"{name} stays with the lines that it marks. Leave out position=, or "
-                "give it to geom_curve."
+                f"{name} has its own statistic, and stays with the lines it marks. "
+                "Leave out stat=, and give any position= to geom_curve."
             )
         self.statistic, self.where = statistic, check_where(where)
         defaults = {
@@ -165,15 +152,11 @@ class MarkLayer(Layer):
 
     def map_statistic(self, plot: ggplot) -> None:
         super().map_statistic(plot)
-        if self.result.series:
-            rows = self.series_rows(plot)
-        else:
-            rows = pd.DataFrame({"PANEL": np.array([], int)})
+        self._rows = rows = self.series_rows(plot)
         for name, expression in after_stat_of(self.mapping).items():
             if (values := self._for_each_series(name, expression, plot)) is not None:
                 rows[name] = values
                 self.add_scales(plot, rows, [name])
-        self._rows = rows
         self.data = plot.scales.transform_df(rows.copy())
 
     def setup_data(self) -> None:
@@ -184,19 +167,19 @@ class MarkLayer(Layer):
         if isinstance(self.position, position_identity) or not series:
             return
         looks, self.data = self.data, self._points(series, layout)
-        super().compute_position(layout)
-        self.result.shifts, self.data = shifts_in(self.data, series), looks
+        self.move(series, layout)
+        self.data = looks
 
     def draw(self, layout: Any, coord: Any) -> None:
-        scene = self.result.scene
-        by_panel: dict[int, list[Mark]] = {}
-        for mark in self.result.marks:
-            by_panel.setdefault(mark.panel, []).append(mark)
-        for panel, marks in by_panel.items():
-            self.geom.draw_marks(marks, scene.canvas(panel, self))
+        for panel, marks in grouped(self.result.marks, lambda mark: mark.panel).items():
+            self.geom.draw_marks(marks, self.result.scene.canvas(panel, self))
 
     def records(self, plot: ggplot) -> Iterator[tuple[int, dict[str, Any]]]:
-        values = {s: v for part in rlgg_layers(plot) for s, v in part.color_values()}
+        values: dict[Any, float] = {}  # What each series' continuous colour shows.
+        for part in (part for part in plot.layers if isinstance(part, MarkLayer)):
+            shown = part._rows.filter(["fill", "color"]).select_dtypes("number")
+            for name in shown:
+                values |= dict(zip(part.result.series, shown[name], strict=True))
         for mark in (mark for mark in self.result.marks if mark.is_recorded):
             record = mark.numbers()
             if mark.layer:
@@ -206,11 +189,6 @@ class MarkLayer(Layer):
             if self.looks is not None:
                 record["color"] = as_hex(self.geom.look(mark, self.looks).color)
             yield mark.panel, record
-
-    def color_values(self) -> Iterator[tuple[Series, float]]:
-        for name in ("fill", "color"):
-            if name in self._rows and self._rows[name].dtype.kind in "iuf":
-                yield from zip(self.result.series, self._rows[name], strict=True)
 
     def _for_each_series(self, name: str, expression: Any, plot: ggplot) -> Any:
         """An `after_stat` look, which must have one value along each line."""
@@ -253,7 +231,7 @@ class MarkLayer(Layer):
         is_discrete = any(panel.categories for panel in self.result.panels)
         gap = 1 if is_discrete or len(places) < 2 else np.diff(places).min()
         half = (self._width or _BAR_WIDTH * gap) / 2
-        return with_origins(rows.assign(xmin=rows["x"] - half, xmax=rows["x"] + half))
+        return rows.assign(xmin=rows["x"] - half, xmax=rows["x"] + half)
 
 
 def require_number(name: str, value: Any) -> float:
@@ -266,7 +244,5 @@ def check_span(start: Any, end: Any) -> tuple[float, float]:
     start = require_number("A span's start", start)
     end = require_number("A span's end", end)
     if end < start:
-        raise InputError(
-            f"The span from {start:g} to {end:g} runs backwards. Swap its ends."
-        )
+        raise InputError(f"A span from {start:g} to {end:g} runs backwards. Swap them.")
     return start, end

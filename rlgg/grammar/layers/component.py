@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, ClassVar, Literal, TypeAlias
@@ -11,25 +11,19 @@ import numpy as np
 from matplotlib.offsetbox import DrawingArea
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
-from plotnine import aes
+from plotnine import aes, ggplot
 
-from ...analysis.aggregation import mean_of
 from ...analysis.alignment import align, common_grid
-from ...analysis.curve import Band, Curve
+from ...analysis.curve import Band, Curve, mean_of
+from ...analysis.packing import grouped
 from ...analysis.pooling import warn_if_sorted
-from ...analysis.smoothing import (
-    Smoother,
-    SmoothOne,
-    as_smoother,
-    same_stretch,
-    smoother_for,
-)
+from ...analysis.smoothing import SmoothOne, as_smoother, choose_smoother, smoothers_for
 from ...analysis.stacking import Sum, shares, stack_bases
 from ...analysis.trace import Floats, Trace
 from ...errors import InputError, one_of
 from ...frame.runs import distinct_names
 from ..compute.series import Extent, Looks, Mark, Panel, Series
-from ..compute.settings import Names
+from ..compute.settings import Names, Roles
 from ..compute.statistic import Computed, Context, Statistic, series_in
 from ..compute.where import Where, by_series
 from ..draw.canvas import Canvas
@@ -37,7 +31,7 @@ from ..style.looks import LINETYPES, Look
 from ..style.style import Style
 from . import captions
 from .base import Geom, require_number
-from .lines import CurveLine, FaintLine, draw_curves, non_finite_marks, notes_on, pooled
+from .lines import CurveLine, FaintLine, draw_curves, non_finite_marks, pooled
 
 Kind: TypeAlias = Literal["lines", "stack", "share"]
 # Each term's weighted values in each run, by the run's name.
@@ -83,11 +77,6 @@ class ComponentStatistic(Statistic):
 
     source: ClassVar[Literal["runs"]] = "runs"
 
-    def suggested_roles(self) -> dict[str, tuple[str, ...]]:
-        if self.total is None:
-            return {}
-        return {self.total: ("total",), REMAINDER: ("remainder",)}
-
     def compute(self, panels: Sequence[Panel], context: Context) -> Computed:
         panels, pooling = pooled(panels)
         logged, names = list(series_in(panels)), context.names
@@ -99,21 +88,27 @@ class ComponentStatistic(Statistic):
         terms = {s: _weighted(s, weights.get(s, 1)) for s in logged if s.usable_runs}
         # One smoother for all, or the terms would no longer add up.
         traces = [trace for term in terms.values() for trace in term.values()]
-        smoother = smoother_for(traces, self.smooth)
+        smoother = choose_smoother(traces) if self.smooth == "auto" else self.smooth
 
         marks = [mark for series in logged for mark in non_finite_marks(series)]
-        drawn = {series: series for series in logged}
         notes: list[str] = []
-        smoothers: dict[Series, Smoother | None] = {}
-        for group in _sums(list(terms)):
+        smoothers: dict[Series, Any] = {}
+        for group in grouped(terms, _sum_of).values():
             own, said = self._completed({s: terms[s] for s in group}, smoother, names)
-            smoothers |= same_stretch(smoother, {s: [*own[s].values()] for s in own})
-            found = self._marks(own, smoothers)
-            drawn |= {series: series for series in found.series}
-            marks += found.marks
-            notes += [*said, *found.caption]
+            runs = {series: list(term.values()) for series, term in own.items()}
+            smoothers |= smoothers_for(smoother, runs, lambda series: series)
+            marks += self._marks(runs, smoothers)
+            notes += said
+        found = [mark for mark in marks if isinstance(mark, Area | CurveLine)]
+        if self.kind == "share" and found:
+            notes.append("shares are of the terms' summed sizes")
+            areas = (mark for mark in found if isinstance(mark, Area))
+            if any((np.isnan(area.y) & (area.n > 0)).any() for area in areas):
+                notes.append("none is drawn where all terms are 0")
 
-        counts = [int(s.curve.n.max()) for s in map(drawn.get, terms) if s and s.curve]
+        drawn = {s: s for s in logged if self.kind != "share" or not s.is_total}
+        drawn |= {mark.series: mark.series for mark in found}
+        counts = [s.curve.n.max() for s in drawn.values() if s.curve and s.runs]
         is_lone = max(counts, default=1) == 1
         factors = [f"{names.title(s.name)} × {w:g}" for s, w in weights.items()]
         caption = [
@@ -122,36 +117,34 @@ class ComponentStatistic(Statistic):
             captions.within_runs(logged, context, is_lone),
             captions.smoothing(smoothers.values(), smoother),
             f"weights: {', '.join(dict.fromkeys(factors))}" if factors else "",
+            *notes,
+            *captions.notes_on(marks),
         ]
-        shown = [s for s in drawn.values() if self.kind != "share" or not s.is_total]
-        shown.sort(key=lambda series: series.panel)
-        return Computed(marks, [*caption, *notes, *notes_on(marks)], shown)
+        return Computed(marks, caption, sorted(drawn.values(), key=lambda s: s.panel))
 
     def _completed(
-        self, terms: Terms, smoother: Smoother | None, names: Names
+        self, terms: Terms, smoother: SmoothOne, names: Names
     ) -> tuple[Terms, list[str]]:
         """One sum's terms, ready to stack and with any remainder, and notes on that."""
         total = next((series for series in terms if series.is_total), None)
         if total is None and self.kind == "lines":
             return terms, []
-        runs = dict.fromkeys(run for term in terms.values() for run in term)
-        done = {series: dict(term) for series, term in terms.items()}
+        parts = {s: dict(term) for s, term in terms.items() if not s.is_total}
+        runs = dict.fromkeys(run for term in parts.values() for run in term)
         rests, notes = {}, []
         # From the values as logged: a term that applied at every other step would,
         # once smoothed or averaged over runs, seem to have applied at all of them.
         for run in runs:
-            parts = [s for s in terms if run in terms[s] and not s.is_total]
-            if not parts:
-                continue
+            present = [series for series in parts if run in parts[series]]
             whole = terms[total].get(run) if total else None
-            own = Sum([terms[series][run] for series in parts], whole)
+            own = Sum([parts[series][run] for series in present], whole)
             if rest := own.remainder():
                 rests[run] = rest
             if self.kind != "lines":
                 traces = own.filled() if smoother or len(runs) > 1 else own.terms
-                for series, trace in zip(parts, traces, strict=True):
-                    done[series][run] = trace
-            for series in compress(parts, own.is_sparse):
+                for series, trace in zip(present, traces, strict=True):
+                    parts[series][run] = trace
+            for series in compress(present, own.is_sparse):
                 title = names.title(series.name)
                 notes.append(f"{title} counts only at the steps that logged it")
             if own.is_interpolated:
@@ -159,48 +152,33 @@ class ComponentStatistic(Statistic):
         if total and any(np.nan_to_num(rest.y).any() for rest in rests.values()):
             looks = {n: REMAINDER for n in ("color", "fill") if n in total.aesthetics}
             name = total.name.replace(total.color_name or total.name, REMAINDER)
-            done[Series(name, total.panel, {**total.aesthetics, **looks})] = rests
+            parts[Series(name, total.panel, {**total.aesthetics, **looks})] = rests
             notes.insert(0, "the remainder is the total less the terms")
-        return done, notes
+        return {**terms, **parts}, notes
 
-    def _marks(
-        self, terms: Terms, smoothers: Mapping[Series, Smoother | None]
-    ) -> Computed:
-        """The lines and areas of one sum, and its series with their curves."""
-        marks: list[Mark] = []
-        curves = {}
-        for series, term in terms.items():
-            traces, smoother = list(term.values()), smoothers[series]
-            if smoother and self.kind == "lines" and len(series.usable_runs) == 1:
-                raw = mean_of(traces)
-                marks.append(FaintLine(series.panel, series, raw.x, raw.y))
-            curves[series] = mean_of(traces, smoother)
+    def _marks(self, runs: Mapping[Series, list[Trace]], smoothers: Any) -> list[Mark]:
+        """The lines and areas of one sum, with the total on top."""
+        curves = {series: mean_of(runs[series], smoothers[series]) for series in runs}
         parts = {s: curve for s, curve in curves.items() if not s.is_total}
-        lines = [*parts, *(series for series in curves if series.is_total)]
-        notes = []
-        if parts and self.kind != "lines":
-            areas = self._areas(parts)
-            curves |= {a.series: Curve(a.x, a.y, a.n) for a in areas}
-            marks, lines = [*marks, *areas], lines[len(parts) :]
-            if self.kind == "share":
-                notes.append("shares are of the terms' summed sizes")
-                if any((np.isnan(area.y) & (area.n > 0)).any() for area in areas):
-                    notes.append("none is drawn where all terms are 0")
-        drawn = {s: replace(s, curve=curve) for s, curve in curves.items()}
-        if self.kind != "share":
-            marks += [CurveLine(s.panel, drawn[s], curves[s]) for s in lines]
-        return Computed(marks, notes, list(drawn.values()))
+        lines = [
+            CurveLine(s.panel, replace(s, curve=curves[s]), curves[s])
+            for s in sorted(curves, key=lambda series: series.is_total)
+        ]
+        if self.kind == "lines":
+            lone = [s for s in runs if smoothers[s] and len(s.usable_runs) == 1]
+            raw = {series: mean_of(runs[series]) for series in lone}
+            return [*(FaintLine(s.panel, s, c.x, c.y) for s, c in raw.items()), *lines]
+        totals = lines[len(parts) :] if self.kind == "stack" else []
+        return [*(self._areas(parts) if parts else []), *totals]
 
-    def _areas(self, parts: Mapping[Series, Curve]) -> list[Area]:
+    def _areas(self, parts: Mapping[Series, Curve]) -> Iterator[Area]:
         traces = [Trace(curve.x, curve.y) for curve in parts.values()]
         x = common_grid(traces)[0]
         heights = shares(align(traces, x)) if self.kind == "share" else align(traces, x)
         counts = align([Trace(c.x, c.n.astype(float)) for c in parts.values()], x)
         rows = heights, np.nan_to_num(counts).astype(int), *stack_bases(heights)
-        return [
-            Area(series.panel, series, x, *own)
-            for series, *own in zip(parts, *rows, strict=True)
-        ]
+        for one, y, n, *bases in zip(parts, *rows, strict=True):
+            yield Area(one.panel, replace(one, curve=Curve(x, y, n)), x, y, n, *bases)
 
 
 def _weighted(series: Series, weight: float) -> dict[str, Trace]:
@@ -209,13 +187,10 @@ def _weighted(series: Series, weight: float) -> dict[str, Trace]:
     return dict(zip(distinct_names([run.name for run in runs]), traces, strict=True))
 
 
-def _sums(series: Sequence[Series]) -> list[list[Series]]:
+def _sum_of(series: Series) -> str:
     """The series that are terms of one sum differ in colour alone."""
-    groups: dict[str, list[Series]] = {}
-    for one in series:
-        others = [v for v in one.aesthetics.values() if str(v) != one.color_name]
-        groups.setdefault(repr([one.panel, *others]), []).append(one)
-    return list(groups.values())
+    others = [v for v in series.aesthetics.values() if str(v) != series.color_name]
+    return repr([series.panel, *others])
 
 
 class geom_component(Geom[Mark]):
@@ -264,15 +239,13 @@ class geom_component(Geom[Mark]):
         **kwargs: Any,
     ) -> None:
         if weights is not None and not isinstance(weights, Mapping):
-            raise InputError(
-                f"weights={weights!r} is not a dict such as {{'format': 0.5}}."
-            )
+            raise InputError(f"weights={weights!r} is not a dict like {{'kl': 0.5}}.")
         numbers = {
             str(name): require_number(f"The weight of {name!r}", weight)
             for name, weight in (weights or {}).items()
         }
         one_of("kind", kind, ("lines", "stack", "share"))
-        self.draws_areas = kind != "lines"
+        self.total, self.draws_areas = total, kind != "lines"
         if isinstance(smooth, Mapping):
             raise InputError(
                 "smooth= names single terms, which would then no longer add up. Give "
@@ -280,6 +253,11 @@ class geom_component(Geom[Mark]):
             )
         statistic = ComponentStatistic(total, numbers, kind, as_smoother(smooth))
         super().__init__(statistic, mapping, data, where, **kwargs)
+
+    def __radd__(self, plot: ggplot) -> ggplot:
+        if self.total is not None:
+            plot += Roles(suggested={self.total: ("total",), REMAINDER: ("remainder",)})
+        return super().__radd__(plot)
 
     def look(self, mark: Mark, looks: Looks, **changes: Any) -> Look:
         look = super().look(mark, looks, **changes)

@@ -1,4 +1,4 @@
-"""What the layers that make curves share: their runs, marks, notes and drawing."""
+"""What the layers that make curves share: their runs, their marks and their drawing."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.curve import Curve
+from ...analysis.packing import RunPoints, grouped
 from ...analysis.pooling import check_pools, one_run_a_seed
-from ...analysis.run_points import RunPoints
 from ...analysis.thinning import travels
 from ...analysis.trace import Floats
 from ..compute.series import Extent, Mark, Panel, Series
@@ -36,30 +36,18 @@ class CurveLine(Mark):
     curve: Curve
 
     def numbers(self) -> dict[str, Any]:
-        curve = self.curve
-        low, high = curve.edges() if curve.band else (np.nan, np.nan)
-        return {
-            "x": curve.x,
-            "y": curve.y,
-            "ymin": low,
-            "ymax": high,
-            "n": curve.counts,
-        }
+        return self.curve.columns()
 
     def extents(self) -> list[Extent]:
         x, y, band = self.curve.x, self.curve.y, self.curve.band
-        lines = [Extent(x, y)]
-        if band is None:
-            return lines
-        return [*lines, Extent(band.x, band.low, True), Extent(band.x, band.high, True)]
+        edges = [Extent(band.x, edge, True) for edge in band[1:]] if band else []
+        return [Extent(x, y), *edges]
 
     @property
     def weak(self) -> NDArray[np.bool_]:
         """Where the line rests on fewer runs than it does elsewhere."""
         n = self.curve.n
-        if self.curve.is_pointwise:
-            return np.zeros(len(n), bool)
-        return (n < NEARLY_ALL * n.max()) & (n > 0)
+        return (n < NEARLY_ALL * n.max()) & (n > 0) & (not self.curve.is_pointwise)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,18 +74,21 @@ class NonFinite(Mark):
     is_recorded = False
 
 
+def non_finite_marks(series: Series) -> list[Mark]:
+    breaks = (run.breaks for run in series.runs)
+    return [NonFinite(series.panel, series, x) for x in breaks if len(x)]
+
+
 def is_pointwise(series: Series, panel: Panel) -> bool:
     """Whether x is a category, or a setting such as `lr` that each run has one of."""
-    runs = series.usable_runs
-    return bool(panel.categories) or (
-        len(runs) > 1 and all(len(r.trace.x) == 1 for r in runs)
-    )
+    sizes = [len(run.trace.x) for run in series.usable_runs]
+    return bool(panel.categories) or (len(sizes) > 1 and max(sizes) == 1)
 
 
 def pooled(panels: Sequence[Panel]) -> tuple[list[Panel], list[str]]:
     """The panels with a run for each seed, and clauses on what their lines mix."""
-    pools: list[Sequence[RunPoints]] = []
-    counted, clauses = [], []
+    pools: list[list[RunPoints]] = []
+    counted, clauses = [], set()
     for panel in panels:
         own = []
         for series in panel.series:
@@ -105,44 +96,14 @@ def pooled(panels: Sequence[Panel]) -> tuple[list[Panel], list[str]]:
             runs, said = one_run_a_seed(series.runs, is_apart)
             pools += _at_each_x(runs) if is_apart else [runs]
             own.append(replace(series, runs=tuple(runs)))
-            clauses += said
+            clauses |= said
         counted.append(replace(panel, series=tuple(own)))
-    return counted, [check_pools(pools), *sorted(set(clauses))]
+    return counted, [check_pools(pools), *sorted(clauses)]
 
 
 def _at_each_x(runs: Sequence[RunPoints]) -> list[list[RunPoints]]:
-    at: dict[float, list[RunPoints]] = {}
-    for run in runs:
-        for x in run.trace.x:
-            at.setdefault(x, []).append(run)
-    return [*at.values(), [run for run in runs if not len(run.trace.x)]]
-
-
-def non_finite_marks(series: Series) -> list[Mark]:
-    return [
-        NonFinite(series.panel, series, run.breaks)
-        for run in series.runs
-        if len(run.breaks)
-    ]
-
-
-def notes_on(marks: Sequence[Mark]) -> list[str]:
-    """What a reader needs in order to read these lines, as clauses of a caption."""
-    lines = [mark for mark in marks if isinstance(mark, CurveLine)]
-    notes = []
-    if any(map(_is_visibly_weak, lines)):
-        notes.append("the line is lighter where runs are missing")
-    if any(isinstance(mark, NonFinite) for mark in marks):
-        notes.append("× marks non-finite values")
-    return notes
-
-
-def _is_visibly_weak(line: CurveLine) -> bool:
-    weak, curve = line.weak, line.curve
-    if not weak.any():
-        return False
-    length = np.abs(np.diff(curve.x))[weak[1:] | weak[:-1]].sum()
-    return curve.firm is not curve.y or bool(length > 0.03 * np.ptp(curve.x))
+    pairs = [(x, run) for run in runs for x in run.trace.x.tolist() or [None]]
+    return [[run for _, run in own] for own in grouped(pairs, lambda p: p[0]).values()]
 
 
 def draw_curves(
@@ -154,19 +115,17 @@ def draw_curves(
 ) -> None:
     """Draw one panel, with every band and faint line under every series' line."""
     lines = [mark for mark in marks if isinstance(mark, CurveLine)]
-    # Many bands on top of each other must not add up to mud.
-    bands = sum(line.curve.band is not None for line in lines)
-    fading = min(1, (_MOST_BANDS / max(bands, 1)) ** 1.5)
-    for line in lines:
-        look, band = geom.look(line, canvas.looks), line.curve.band
+    bands = {line: line.curve.band for line in lines if line.curve.band}
+    for line, band in bands.items():
+        look, own = geom.look(line, canvas.looks), canvas.following(line.series)
         # A ribbon along a line that turns back would fold over itself.
-        if band is not None and (bars or line.curve.is_path):
+        if bars or line.curve.is_path:
             alpha = (0.7 if bars else 2 * BAND_ALPHA) * look.alpha
-            stroke = replace(look, color=look.area_color)
-            canvas.following(line.series).bars(band, stroke, alpha, caps=bars)
-        elif band is not None:
-            alpha = BAND_ALPHA * fading * look.alpha
-            canvas.following(line.series).band(band, look.area_color, alpha)
+            own.bars(band, replace(look, color=look.area_color), alpha, caps=bars)
+        else:
+            # Many bands on top of each other must not add up to mud.
+            fading = min(1, (_MOST_BANDS / len(bands)) ** 1.5)
+            own.band(band, look.area_color, BAND_ALPHA * fading * look.alpha)
     for run in (mark for mark in marks if isinstance(mark, FaintLine)):
         look = geom.look(run, canvas.looks)
         # Raw lines are dense, and several of them would add up to a solid colour.

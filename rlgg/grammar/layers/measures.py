@@ -1,7 +1,8 @@
-"""What is read off the drawn curves: peaks, crossings, ends and restarts."""
+"""What is read off the drawn curves: peaks, crossings, ends, restarts and plateaus."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,17 +11,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from plotnine import aes
 
-from ...analysis.curve import Curve, best_point, first_crossing, peak_of
-from ...analysis.run_points import Restart
-from ...frame.direction import Better, Way, check_better
+from ...analysis.curve import Band, Curve, best_point, first_crossing, mean_of
+from ...analysis.trace import Trace
+from ...errors import InputError, listed, warn
+from ...frame.direction import Better, check_better
 from ..compute.series import Looks, Mark, Panel, Series
 from ..compute.statistic import Computed, Context, Statistic, series_in
 from ..compute.where import Where
 from ..draw.canvas import Canvas
 from ..style.looks import Look
-from ..style.numbers import position_text, tick_labels
-from .annotations import Annotation, Level
-from .base import Geom, require_number
+from ..style.numbers import position_text, tick_labels, value_text
+from .annotations import Annotation, ReferenceLine
+from .base import Geom, check_span, require_number
 
 # A longer name would cover the panel, and the colour says whose a label is.
 _LONGEST_NAME = 24
@@ -59,7 +61,10 @@ class PeakStatistic(Statistic):
         ways = context.directions(panels, self.better)
         peaks, note = [], ""
         for series, curve in curves_in(panels):
-            if (best := peak_of(curve, ways[series])) is not None:
+            # A leap as a poor seed ends is no progress.
+            held = curve.held() if curve.held else curve.y
+            held = np.where(np.isnan(curve.firm), np.nan, held)
+            if (best := best_point(held, ways[series])) is not None:
                 peaks.append(Spot.at(series, curve, best))
             if best != best_point(curve.firm, ways[series]):
                 note = ", had the missing runs kept their last values"
@@ -114,7 +119,7 @@ def draw_diamond(spot: Spot, look: Look, canvas: Canvas) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class ThresholdLine(Level):
+class ThresholdLine(ReferenceLine):
     # Each series' row of the record holds the line's height already.
     is_recorded = False
 
@@ -126,7 +131,6 @@ class Crossing(Mark):
     series: Series
     y: float
     label: str
-    is_one_of_several: bool
     x: float | None = None
     n: int | None = None
 
@@ -141,23 +145,20 @@ class ThresholdStatistic(Statistic):
         marks: list[Mark] = []
         ways = context.directions(panels, self.better)
         for panel in panels:
-            marks.append(ThresholdLine(panel.number, None, self.y, self.label))
-            marks += [self._crossing(s, panel, ways[s], context) for s in panel.series]
+            marks.append(ThresholdLine(panel.number, None, self.label, y=self.y))
+            for series in panel.series:
+                curve, start = series.curve, (panel.number, series, self.y)
+                at = first_crossing(curve.firm, self.y, ways[series]) if curve else None
+                if curve is None or at is None:
+                    marks.append(Crossing(*start, "not reached"))
+                    continue
+                x = curve.x[at]
+                label = panel.categories.get(x) or position_text(x, context.x_unit)
+                marks.append(Crossing(*start, label, x, curve.counts[at]))
         return Computed(marks)
 
-    def _crossing(
-        self, series: Series, panel: Panel, way: Way, context: Context
-    ) -> Crossing:
-        curve, several = series.curve, len(panel.series) > 1
-        index = first_crossing(curve.firm, self.y, way) if curve else None
-        if curve is None or index is None:
-            return Crossing(panel.number, series, self.y, "not reached", several)
-        x, n = curve.x[index], curve.counts[index]
-        label = panel.categories.get(x) or position_text(x, context.x_unit)
-        return Crossing(panel.number, series, self.y, label, several, x, n)
 
-
-class geom_threshold(Annotation[Any]):
+class geom_threshold(Annotation):
     """A line at a score, and each series' first step at or past it, or "not reached".
 
     It measures the curve as drawn, after smoothing and aggregation, wherever at least
@@ -208,19 +209,22 @@ class geom_threshold(Annotation[Any]):
             return Look(looks.by_series[mark.series].color, "dotted", width=0.8)
         return super().look(mark, looks, **changes)
 
-    def draw_mark(self, mark: Crossing | ThresholdLine, canvas: Canvas) -> None:
-        look = self.look(mark, canvas.looks)
-        if isinstance(mark, ThresholdLine):
-            canvas.rule(look, y=mark.y)
-            if mark.label:
-                canvas.label(mark.label, canvas.rule_at(y=mark.y), look.color)
-        elif mark.x is not None and canvas.shows(mark.x):
-            canvas.label(mark.label, canvas.drop_line(mark.x, mark.y, look), look.color)
-        else:
+    def draw_marks(self, marks: Sequence[Any], canvas: Canvas) -> None:
+        line, *crossings = marks
+        self.draw_mark(line, canvas)
+        end = canvas.rule_at(y=line.y, share=1)
+        if len(crossings) > 1 and all(mark.x is None for mark in crossings):
+            canvas.label("not reached", end, self.look(line, canvas.looks).color)
+            return
+        for mark in crossings:
+            look, own = self.look(mark, canvas.looks), canvas.following(mark.series)
             title = canvas.names.title(mark.series.name)
-            is_named = mark.is_one_of_several and len(title) <= _LONGEST_NAME
-            text = f"{title}: {mark.label}" if is_named else mark.label
-            canvas.label(text, canvas.rule_at(y=mark.y, share=1), look.color)
+            if mark.x is not None and canvas.shows(mark.x):
+                own.label(mark.label, own.drop_line(mark.x, mark.y, look), look.color)
+            elif len(crossings) > 1 and len(title) <= _LONGEST_NAME:
+                own.label(f"{title}: {mark.label}", end, look.color)
+            else:
+                own.label(mark.label, end, look.color)
 
 
 @dataclass(frozen=True)
@@ -282,25 +286,15 @@ class RestartStatistic(Statistic):
     def compute(self, panels: Sequence[Panel], context: Context) -> Computed:
         marks = []
         for series, curve in curves_in(panels):
-            drawn = np.flatnonzero(~np.isnan(curve.y))
-            if not len(drawn):
-                continue
-            drawn = drawn[np.argsort(curve.x[drawn], kind="stable")]
+            line = Trace.from_points(*Trace(curve.x, curve.y).finite())
             restarts = {restart for run in series.runs for restart in run.restarts}
-            for restart in sorted(restarts, key=lambda r: (r.x, r.stage or "")):
-                y = np.interp(restart.x, curve.x[drawn], curve.y[drawn])
-                label = self._label(restart, curve, context)
-                marks.append(
-                    Spot(series.panel, series, curve, restart.x, y, None, label)
-                )
+            for x, stage in sorted(restarts if len(line.x) else ()):
+                kind = "restarted" if x <= curve.x[0] else "resumed"
+                label = context.names.label(stage) if stage else kind
+                label = label if self.label is None else self.label
+                y = np.interp(x, *line)
+                marks.append(Spot(series.panel, series, curve, x, y, label=label))
         return Computed(marks)
-
-    def _label(self, restart: Restart, curve: Curve, context: Context) -> str:
-        if self.label is not None:
-            return self.label
-        if restart.stage is not None:
-            return context.names.label(restart.stage)
-        return "restarted" if restart.x <= curve.x[0] else "resumed"
 
 
 class geom_restart(Geom[Spot]):
@@ -360,3 +354,106 @@ def draw_rings(
     canvas.points(
         x, y, look, scale, markerfacecolor=canvas.style.colors.background, **ring
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Plateau(Mark):
+    """A mean over a range of x, and how far the points stray from it."""
+
+    x: float
+    xend: float
+    y: float
+    ymin: float
+    ymax: float
+    n: int
+    label: str
+
+
+@dataclass(frozen=True)
+class StabilityStatistic(Statistic):
+    start: float
+    end: float
+    k: float
+
+    def compute(self, panels: Sequence[Panel], context: Context) -> Computed:
+        found = {series: self._measure(series) for series in series_in(panels)}
+        if short := [series.name for series, mark in found.items() if mark is None]:
+            warn(
+                f"{listed(short)} has fewer than two finite points from "
+                f"{self.start:g} to {self.end:g}, so its stability is not drawn. "
+                "Widen start= and end=."
+            )
+        marks = [mark for mark in found.values() if mark is not None]
+        clause = f"the shading is the mean ± {self.k:g}σ of the unsmoothed points"
+        return Computed(marks, [clause] if marks else [])
+
+    def _measure(self, series: Series) -> Plateau | None:
+        if not series.runs:
+            return None
+        raw = mean_of([run.trace for run in series.runs])
+        inside = (raw.x >= self.start) & (raw.x <= self.end) & ~np.isnan(raw.firm)
+        x, y = raw.x[inside], raw.y[inside]
+        if len(y) < 2:
+            return None
+        mean, half = y.mean(), self.k * y.std()
+        like = min(abs(mean), 10 * half) or half or mean
+        label = f"{value_text(mean, like)} ± {value_text(half, like)} ({self.k:g}σ)"
+        numbers = x[0], x[-1], mean, mean - half, mean + half, raw.n[inside].max()
+        return Plateau(series.panel, series, *numbers, label)
+
+
+class geom_stability(Geom[Plateau]):
+    """A dashed mean in a band of ± k standard deviations, with both numbers.
+
+    It measures noise, so it uses the unsmoothed points, and the population standard
+    deviation. For a series of several runs, the points are the runs' mean at each step.
+
+    Parameters
+    ----------
+    start
+        The first x to measure. By default, the line's own start.
+    end
+        The last x to measure. By default, the line's own end.
+    k
+        How many standard deviations the band reaches.
+    mapping, data
+        Runs whose mean it measures in place of the drawn lines.
+    where
+        `{column: value, list or function}` keeps to those panels, series or steps.
+    **kwargs
+        Fixed aesthetics, such as `color="red"`.
+
+    Examples
+    --------
+    >>> plot = rl.learning_curve({"score": [0.0, 0.4, 0.6, 0.4, 0.6]}, "score")
+    >>> marks = rl.plot_data(plot + rl.geom_stability(start=1))
+    >>> marks.query("layer == 'stability'")["label"].tolist()
+    ['0.500 ± 0.200 (2σ)']
+    """
+
+    def __init__(
+        self,
+        start: float | None = None,
+        end: float | None = None,
+        k: float = 2,
+        *,
+        mapping: aes | None = None,
+        data: Any = None,
+        where: Where = None,
+        **kwargs: Any,
+    ) -> None:
+        start, end = check_span(
+            -math.inf if start is None else start, math.inf if end is None else end
+        )
+        k = require_number("geom_stability's k", k)
+        if not 0 < k < math.inf:
+            raise InputError(f"k={k!r} is not a number of standard deviations above 0.")
+        statistic = StabilityStatistic(start, end, k)
+        super().__init__(statistic, mapping, data, where, **kwargs)
+
+    def draw_mark(self, mark: Plateau, canvas: Canvas) -> None:
+        look = self.look(mark, canvas.looks, linetype="dashed", width=0.6, marked=False)
+        x, ones = np.array([mark.x, mark.xend]), np.ones(2)
+        canvas.band(Band(x, mark.ymin * ones, mark.ymax * ones), look.color, 0.13)
+        canvas.line(x, mark.y * ones, look)
+        canvas.label(mark.label, canvas.band_at(mark.ymin, mark.ymax, 0.95), look.color)

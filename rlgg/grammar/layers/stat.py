@@ -9,22 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from plotnine import (
-    aes,
-    geom_abline,
-    geom_dotplot,
-    geom_histogram,
-    geom_text,
-    geom_violin,
-    ggplot,
-)
+from plotnine import aes, geoms, ggplot
 from plotnine.geoms.geom import geom as stock_geom
 from plotnine.layer import layer
 from plotnine.stats.stat import stat
 
-from ...analysis.aggregation import training_paths
 from ...analysis.centers import Center
-from ...analysis.curve import Curve
+from ...analysis.curve import training_paths
 from ...analysis.intervals import Interval
 from ...analysis.smoothing import Smooth
 from ...errors import InputError, suggest
@@ -45,7 +36,7 @@ class _Unsaid(str):
 
 
 _POINT, _IDENTITY = _Unsaid("point"), _Unsaid("identity")
-_OF_DISTRIBUTIONS = (geom_dotplot, geom_histogram, geom_violin)
+_OF_DISTRIBUTIONS = (geoms.geom_dotplot, geoms.geom_histogram, geoms.geom_violin)
 _LAYER_OPTIONS = {"show_legend", "inherit_aes", "raster", "na_rm", "colour"}
 
 
@@ -170,17 +161,17 @@ class Stat(stat, LayerMaker):
                 f"Add {kind.__name__}() as a layer, or give a geom such as 'col'."
             )
         known = kind.aesthetics() | parameters_of(kind) | _LAYER_OPTIONS
-        offered = sorted({*known, *self.DEFAULT_PARAMS} - {"stat"})
-        for unknown in sorted(params.keys() - set(offered)):
+        known = {*known, *self.DEFAULT_PARAMS} - {"stat"}
+        for unknown in sorted(params.keys() - known):
             raise InputError(
                 f"Neither {type(self).__name__} nor {kind.__name__} takes {unknown}=. "
-                f"{suggest(unknown, offered)} "
+                f"{suggest(unknown, sorted(known))} "
                 "A Stat's own parameters are declared in its DEFAULT_PARAMS."
             )
-        if issubclass(kind, geom_text) and not set(LOOKS) & set(mapping or ()):
+        if issubclass(kind, geoms.geom_text) and not set(LOOKS) & set(mapping or ()):
             # Its letter would lie on the other layers' keys.
             params = {"show_legend": False} | params
-        if issubclass(kind, geom_abline):
+        if issubclass(kind, geoms.geom_abline):
             # With no mapping, it would make up a diagonal as its data.
             mapping = mapping or aes()
         params = {"inherit_aes": True} | params  # Rules do not, and would lack x and y.
@@ -249,10 +240,8 @@ class stat_curve(Stat):
         self._curve = CurveStatistic(smooth, center, interval, level, task=task)
 
     def _statistic(self, stock: layer) -> Statistic:
-        used = " ".join(
-            [*stock.geom.aesthetics(), *map(str, after_stat_of(stock.mapping).values())]
-        )
-        has_interval = "ymin" in used or "ymax" in used
+        used = [*stock.geom.aesthetics(), *after_stat_of(stock.mapping).values()]
+        has_interval = "ymin" in str(used) or "ymax" in str(used)
         return replace(self._curve, shown="interval" if has_interval else "center")
 
 
@@ -261,8 +250,7 @@ class _Rows(Mark):
     rows: pd.DataFrame
 
     def numbers(self) -> dict[str, Any]:
-        rows = self.rows.reset_index(drop=True)
-        return {str(name): rows[name] for name in rows.columns}
+        return dict(self.rows.reset_index(drop=True).rename(columns=str))
 
 
 @dataclass(frozen=True)
@@ -277,9 +265,11 @@ class _UsersStatistic(Statistic):
     def compute(self, panels: Sequence[Panel], context: Context) -> Computed:
         marks = []
         for series, curve in curves_in(panels):
-            if np.isnan(curve.y).all():
+            if not len(drawn := np.flatnonzero(~np.isnan(curve.y))):
                 continue
-            rows = self.stat.compute_series(_curve_frame(curve), _runs_frame(series))
+            line = pd.DataFrame(curve.columns(filled=True)).astype({"n": int})
+            line = line.iloc[drawn[0] : drawn[-1] + 1].reset_index(drop=True)
+            rows = self.stat.compute_series(line, _runs_frame(series))
             if rows is not None and not isinstance(rows, pd.DataFrame):
                 raise InputError(
                     f"{type(self.stat).__name__}.compute_series returned a "
@@ -290,23 +280,10 @@ class _UsersStatistic(Statistic):
         return Computed(marks, [str(self.stat.caption or "").rstrip(".")])
 
 
-def _curve_frame(curve: Curve) -> pd.DataFrame:
-    """From the first point that is drawn to the last."""
-    low, high = curve.edges(filled=True)
-    columns = {"x": curve.x, "y": curve.y, "ymin": low, "ymax": high}
-    frame = pd.DataFrame(columns | {"n": curve.counts.astype(int)})
-    first, last = np.flatnonzero(~np.isnan(curve.y))[[0, -1]]
-    return frame.iloc[first : last + 1].reset_index(drop=True)
-
-
 def _runs_frame(series: Series) -> pd.DataFrame:
     paths = training_paths(series.runs)
-    points = [(p.x.y, p.y.y) for p in paths] or [run.trace for run in series.runs]
+    points = [(x.y, y.y) for x, y in paths] or [run.trace for run in series.runs]
     names = np.array([run.name for run in series.runs], object)
-    return pd.DataFrame(
-        {
-            "run": names.repeat([len(x) for x, _ in points]),
-            "x": np.concatenate([[], *(x for x, _ in points)]),
-            "y": np.concatenate([[], *(y for _, y in points)]),
-        }
-    )
+    x, y = np.hstack([np.empty((2, 0)), *points])
+    sizes = [len(own) for own, _ in points]
+    return pd.DataFrame({"run": names.repeat(sizes), "x": x, "y": y})
