@@ -27,8 +27,8 @@ from .grammar.layers.divergence import geom_divergence as geom_divergence
 from .grammar.layers.measures import geom_end_label as geom_end_label
 from .grammar.layers.measures import geom_peak as geom_peak
 from .grammar.layers.measures import geom_restart as geom_restart
+from .grammar.layers.measures import geom_stability as geom_stability
 from .grammar.layers.measures import geom_threshold as geom_threshold
-from .grammar.layers.stability import geom_stability as geom_stability
 from .grammar.layers.stat import Stat as Stat
 from .grammar.layers.stat import stat_curve as stat_curve
 from .grammar.layers.value import geom_value as geom_value
@@ -40,7 +40,7 @@ from .grammar.themes import scale_role as scale_role
 from .grammar.themes import theme_paper as theme_paper
 from .grammar.themes import theme_rl as theme_rl
 from .logs.explain import explain as explain
-from .logs.list_runs import list_runs as list_runs
+from .logs.explain import list_runs as list_runs
 from .logs.read import read as read
 from .logs.read_samples import read_samples as read_samples
 from .logs.rollouts import summarize_rollouts as summarize_rollouts

@@ -6,9 +6,8 @@ from ..errors import InputError
 from .command import panel
 from .figure import FigureFlags, Log, names_in
 from .ls import AsJson
-from .samples import PROBLEM_HELP, Level, read_samples
+from .samples import PROBLEM_HELP, Level, read_samples, say_verdicts
 from .values import as_number, last_pair, number, number_or_word, one_or_list, or_none
-from .verdict import say_verdicts
 
 if TYPE_CHECKING:
     import pandas as pd

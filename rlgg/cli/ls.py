@@ -46,8 +46,7 @@ def ls(
     """
     from ..frame.categories import used_names
     from ..frame.select import without_twins
-    from ..logs.explain import Explanation
-    from ..logs.list_runs import list_groups
+    from ..logs.explain import Explanation, list_groups
 
     reasons = Explanation.of(lambda: reading.read(metric)) if explain else None
     frame = reasons.frame if reasons else reading.read(metric)
@@ -124,7 +123,7 @@ def tidy(
     metric: OnlyMetrics = None,
 ) -> None:
     """Store logs as one tidy table, which every command reads back."""
-    from ..logs.store import write_tidy
+    from ..logs.formats.stored import write_tidy
 
     if Path(output).suffix.lower() not in (".parquet", ".csv"):
         refuse("-o", output, "a .parquet or .csv file")

@@ -117,15 +117,15 @@ def protect_logs(target: Path, sources: Iterable[str]) -> None:
 
 
 def _is_output(path: Path) -> bool:
-    from ..logs import store
+    from ..logs.formats import stored
     from ..logs.formats.delimited_table import DRAWN_NUMBERS
 
     if path.suffix.lower() == ".parquet":
         try:
-            schema = store.import_pyarrow().parquet.read_schema(path)
+            schema = stored.import_pyarrow().parquet.read_schema(path)
         except ValueError:
             return False
-        return store.PARQUET_KEY in (schema.metadata or {})
+        return stored.PARQUET_KEY in (schema.metadata or {})
     with path.open(encoding="utf-8", errors="replace") as file:
         header = file.readline(100_000).strip().split(",")
-    return store.CSV_COLUMN in header or header[:3] == DRAWN_NUMBERS
+    return stored.CSV_COLUMN in header or header[:3] == DRAWN_NUMBERS

@@ -34,8 +34,8 @@ class Watcher:
     """What a watched command keeps from one update to the next."""
 
     def __init__(self, flags: dict[str, Any]) -> None:
+        from ..logs.assemble.plan import named_sources
         from ..logs.changes import RememberingExecutor
-        from ..logs.read import named_sources
 
         self.flags, self.sources = flags, named_sources(flags["source"])
         is_remote = any(re.match(r"(?!sqlite:).+://", s) for s in flags["source"])

@@ -1,1 +1,0 @@
-from .samples import say_verdicts as say_verdicts
