@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -18,7 +17,8 @@ from . import compat
 from .compute.build import Figurable
 from .compute.settings import GridOptions, PageHints, set_state, state_of
 from .plot import PlotRow, adopted, joint_sheet
-from .style.size import checked_size, is_within
+from .style.size import checked_size
+from .style.style import is_within
 
 
 def compose(
@@ -81,7 +81,13 @@ def compose(
         if ncol is not None and not grid.is_list:
             raise InputError("ncol= arranges a list. Pass [a, b, c], or leave it out.")
     else:
-        items = _checked_list(plots)
+        items: list[Any] = list(plots) if isinstance(plots, Iterable) else [plots]
+        wrong = [type(p).__name__ for p in items if not isinstance(p, ggplot | Compose)]
+        if wrong or not items:
+            got = f"a {wrong[0]}" if wrong else "no plots"
+            raise InputError(
+                f"compose() got {got}. Pass one or more plots or compositions."
+            )
         composition = PlotRow(items)
         sheet, grid = joint_sheet(items), GridOptions(is_list=True)
     texts = {"title": title, "subtitle": subtitle, "caption": caption}
@@ -94,25 +100,24 @@ def compose(
             )
     changes |= {"size": checked_size("size", size)} if size is not None else {}
     changes |= {"legend": legend} if legend != "shared" else {}
-    grid = replace(grid, is_unit=True, ncol=ncol or grid.ncol)
-    set_state(composition, sheet=replace(sheet, **changes))
-    set_state(composition, grid=_with_shares(grid, composition, widths, heights))
+    shares = {"widths": widths, "heights": heights}
+    given: Any = {k: _checked_shares(k, v) for k, v in shares.items() if v is not None}
+    grid = replace(grid, is_unit=True, ncol=ncol or grid.ncol, **given)
+    if grid.widths or grid.heights:
+        grid = _with_columns(grid, composition)
+    set_state(composition, sheet=replace(sheet, **changes), grid=grid)
     if tags is not None:
         composition = deepcopy(composition)
         _tag(composition, tags)
     return composition
 
 
-def _with_shares(
-    grid: GridOptions, composition: Compose, widths: Any, heights: Any
-) -> GridOptions:
-    widths = grid.widths if widths is None else _checked_shares("widths", widths)
-    heights = grid.heights if heights is None else _checked_shares("heights", heights)
+def _with_columns(grid: GridOptions, composition: Compose) -> GridOptions:
+    """A list's shares imply its columns, and an arrangement's must match them."""
+    widths, heights = grid.widths or (), grid.heights or ()
     count, ncol = len(composition), grid.ncol
-    if not (widths or heights):
-        return grid
     if grid.is_list:
-        ncol = ncol or (len(widths) if widths else math.ceil(count / len(heights)))
+        ncol = ncol or len(widths) or math.ceil(count / len(heights))
         rows, columns = math.ceil(count / ncol), min(ncol, count)
     else:
         rows, columns = compat.grid_shape(composition)
@@ -126,12 +131,12 @@ def _with_shares(
                 f"{kind}{'' if wanted == 1 else 's'}. Give one for each. To size an "
                 f"inner {inner}, call compose(..., {name}=) on it."
             )
-    return replace(grid, ncol=ncol, widths=widths, heights=heights)
+    return replace(grid, ncol=ncol)
 
 
 def _checked_shares(name: str, shares: object) -> tuple[float, ...]:
     numbers = tuple(shares) if isinstance(shares, Iterable) else ()
-    if not numbers or not all(is_within(n, sys.float_info.max) for n in numbers):
+    if not numbers or not all(map(is_within, numbers)):
         raise InputError(
             f"{name}={shares!r} is not a list of numbers above 0, such as [2, 1]."
         )
@@ -142,7 +147,9 @@ def _tag(composition: Compose, tags: Any) -> None:
     parts = list(_tagged_parts(composition))
     if isinstance(tags, str) or not isinstance(tags, Iterable):
         one_of("tags", tags, ("a", "A", "1"))
-        texts = [f"({_nth_tag(tags, n)})" for n in range(len(parts))]
+        # After z come aa and bb.
+        letters = [chr(ord(tags) + n % 26) * (n // 26 + 1) for n in range(len(parts))]
+        texts = [f"({n if tags == '1' else a})" for n, a in enumerate(letters, start=1)]
     elif len(texts := [str(tag) for tag in tags]) != len(parts):
         raise InputError(
             f"tags= has {len(texts)} texts, and the figure has {len(parts)} parts. "
@@ -159,31 +166,13 @@ def _tag(composition: Compose, tags: Any) -> None:
             plots[0] += labs(tag=f"{text} {plots[0].labels.tag or ''}".rstrip())
 
 
-def _nth_tag(first: str, index: int) -> str:
-    """1, 2, 3, or else a, b, c, with aa and bb after z."""
-    if first == "1":
-        return str(index + 1)
-    return chr(ord(first) + index % 26) * (index // 26 + 1)
-
-
 def _tagged_parts(node: Compose) -> Iterator[list[ggplot]]:
     """The plots of each part that gets a tag."""
     for item in node:
         is_part = state_of(node).grid.is_list or state_of(item).grid.is_unit
         if isinstance(item, Compose) and not is_part:
             yield from _tagged_parts(item)
-            continue
-        if real := [p for p in compat.plots_in(item) if not isinstance(p, plot_spacer)]:
+        elif real := [
+            p for p in compat.plots_in(item) if not isinstance(p, plot_spacer)
+        ]:
             yield real
-
-
-def _checked_list(plots: object) -> list[Figurable]:
-    items: list[Any] = list(plots) if isinstance(plots, Iterable) else [plots]
-    if not items:
-        raise InputError("compose() got no plots. Pass a list of one or more.")
-    for item in items:
-        if not isinstance(item, ggplot | Compose):
-            raise InputError(
-                f"compose() got a {type(item).__name__}. Pass plots or compositions."
-            )
-    return items

@@ -12,10 +12,10 @@ from plotnine.composition import Compose
 from ..errors import InputError
 from . import compat
 from .compose import compose
-from .compute.build import Built, Figurable, build
+from .compute.build import Figurable, build
 from .compute.intake import panels_in
 from .compute.settings import Excerpt, Names, PageHints, set_state, state_of
-from .draw.ranges import train_scales
+from .draw.axes import train_scales
 from .plot import promote
 from .style.size import MOST_PAGED_PANELS, MOST_PANELS, page_columns, page_rows
 from .style.style import style_of
@@ -65,7 +65,13 @@ def pages(plot: ggplot) -> list[ggplot]:
     size = max(rows, 1) * columns
     if count <= size:
         return [promote(deepcopy(plot))]
-    _share_scales(page, built)
+    # Each page has the colours, sizes and line types of the whole.
+    scale: Any
+    for scale in whole.scales.non_position_scales():
+        if not scale.is_empty():
+            scale.limits = scale.final_limits
+        own = page.scales.get_scales(scale.aesthetics[0])
+        page.scales[:] = [*(s for s in page.scales if s is not own), scale]
     page += Names(elsewhere=tuple(n for p in panels_in(whole.layout) for n in p.names))
     ranges, parts = _shared_ranges(whole), []
     for start in range(0, count, size):
@@ -100,16 +106,6 @@ def legend_of(plot: Figurable) -> Compose:
         compat.take_wrap_shape(part.facet)
     set_state(figure, sheet=replace(state_of(figure).sheet, legend_only=True))
     return figure
-
-
-def _share_scales(page: ggplot, built: Built) -> None:
-    """Give a page the colours, sizes and line types that the whole plot has."""
-    scale: Any
-    for scale in built.lead.scales.non_position_scales():
-        if not scale.is_empty():
-            scale.limits = scale.final_limits
-        own = page.scales.get_scales(scale.aesthetics[0])
-        page.scales[:] = [*(s for s in page.scales if s is not own), scale]
 
 
 def _shared_ranges(whole: ggplot) -> dict[str, tuple[float, float]]:

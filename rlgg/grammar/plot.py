@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeGuard
@@ -13,14 +13,12 @@ from plotnine import ggplot, theme, theme_gray
 from plotnine.composition import Beside, Compose, Stack
 
 from ..errors import InputError
-from . import compat
-from .compat import Draft
+from .compat import Draft, insets_of, plots_in, undrawn
 from .compat.layers import recast
 from .compute.build import Figurable, build
 from .compute.settings import GridOptions, Sheet, set_state, state_of
 from .page import export
-from .page.panels import draw_in_foreign_composition
-from .page.render import render
+from .page.render import draw_in_foreign_composition, render
 from .style.size import AutoSize, chosen_size
 
 
@@ -69,7 +67,7 @@ class Plot(Drawable, ggplot):
 
     def __and__(self, other: Any) -> ggplot:
         """As `+`, so that code need not know a lone plot from a composition."""
-        if compat.insets_of(self):
+        if insets_of(self):
             return super().__and__(other)  # type: ignore[misc]
         return self + other
 
@@ -139,8 +137,7 @@ class PlotColumn(_Composition, Stack):
 def promote(plot: ggplot) -> ggplot:
     """Make a ggplot, which `+` has just copied, one that rlgg draws."""
     if not isinstance(plot, Plot | Draft):
-        for name in ("figure", "axs"):
-            vars(plot).pop(name, None)
+        undrawn(plot)
         # plotnine's `+` ignores what `__radd__` returns, so no new object will do.
         plot.__class__ = Plot if type(plot) is ggplot else _mixed(Plot, type(plot))  # type: ignore[arg-type]
     return plot
@@ -163,12 +160,11 @@ def _mixed(ours: type, stock: type) -> Any:
 def _join(kind: Any, left: Any, right: Any, flatten: bool = True) -> Any:
     if not all(isinstance(side, ggplot | Compose) for side in (left, right)):
         return NotImplemented
-    extends = (
-        flatten and isinstance(left, kind) and state_of(left).grid == GridOptions()
-    )
-    joined = kind([*left, right] if extends else [left, right])
-    if extends:
-        compat.carry_layout(left, joined)
+    joined = kind([left, right])
+    if flatten and isinstance(left, kind) and state_of(left).grid == GridOptions():
+        # A copy keeps what `plot_layout` and `plot_annotation` have said.
+        joined = copy(left)
+        joined.items = kind([*left, right]).items
     set_state(joined, sheet=joint_sheet([left, right]))
     return joined
 
@@ -200,7 +196,8 @@ def draw_plain(plot: Figurable) -> Figure:
     """Have plotnine draw a copy, on a figure that pyplot has let go of."""
     from matplotlib import pyplot
 
-    figure = deepcopy(plot).draw()
+    figure: Any = (drawn := deepcopy(plot)).draw()
+    figure.plots = list(plots_in(drawn))
     pyplot.close(figure)
     FigureCanvasAgg(figure)
     return figure

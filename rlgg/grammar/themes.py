@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from plotnine import (
@@ -20,14 +21,14 @@ from plotnine import (
 )
 
 from ..errors import InputError, one_of, suggest
-from . import compat
+from .compat import Draft, figures
 from .compute.settings import Roles
 from .page.export import OUTPUT_PARAMS
 from .page.legend import size_keys
-from .page.panels import style_foreign_plot
+from .page.render import style_foreign_plot
 from .plot import promote
 from .style.fonts import first_installed
-from .style.size import LONGEST_SIDE, AutoGap, AutoKey, AutoSize, is_within
+from .style.size import LONGEST_SIDE, AutoGap, AutoKey, AutoSize
 from .style.style import (
     SIDES,
     THEMES,
@@ -35,8 +36,8 @@ from .style.style import (
     Options,
     Sizes,
     Style,
+    is_within,
     load_style,
-    own_options,
     series_style,
 )
 from .style.text import maths_params
@@ -48,7 +49,7 @@ LegendOption = (
 _UNITS = {"in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72.27}
 
 
-class StyledTheme(compat.SetupHook):
+class StyledTheme(figures.SetupHook):
     """A complete theme that also holds the palette, the roles and the page."""
 
     def __init__(self, style: Style, legend: LegendOption, math: bool) -> None:
@@ -57,11 +58,11 @@ class StyledTheme(compat.SetupHook):
         super().__init__(style.sizes.text, first_installed(style.fonts.family))
         place: Any = "shared" if legend in SIDES else legend
         self.style = replace(style, legend=place, math=math)
-        self.add_theme(_elements(style))
+        self.add_theme(
+            _elements(style, legend if legend in (*SIDES, "none") else "top")
+        )
         em = style.sizes.small
-        self.add_theme(compat.far_axis_margins(text=0.3 * em, title=0.5 * em))
-        position: Any = legend if legend in (*SIDES, "none") else "top"
-        self.add_theme(theme(legend_position=position))
+        self.add_theme(figures.far_axis_margins(text=0.3 * em, title=0.5 * em))
 
     @property
     def rcParams(self) -> dict[str, Any]:
@@ -84,7 +85,7 @@ class StyledTheme(compat.SetupHook):
     def before_drawing(self, plot: ggplot) -> None:
         size_keys(plot)
         # After theme_set(), a plot of stock layers is drawn without rlgg's help.
-        if not isinstance(plot, compat.Draft):
+        if not isinstance(plot, Draft):
             style_foreign_plot(plot)
 
 
@@ -118,39 +119,28 @@ class theme_rl(StyledTheme):
         super().__init__(load_style(name_or_path), legend, math)
 
 
-def _elements(style: Style) -> theme:
+def _elements(style: Style, legend_position: Any) -> theme:
     colors, sizes, fonts = style.colors, style.sizes, style.fonts
     rule = max(0.5, sizes.line * 0.45)
     # plotnine measures spacing in shares of the figure's width.
-    em = sizes.text / 72 / (style.page_width or sizes.width)
+    em = sizes.text / 72 / sizes.width
 
     def points(**ems: float) -> Any:
         return {side: count * sizes.small for side, count in ems.items()}
 
     def gap(**ems: float) -> Any:
-        if not compat.MARGINS_FOLLOW_WIDTH:
-            return {side: count * sizes.text for side, count in ems.items()}
-        return {side: AutoGap(count * em) for side, count in ems.items()} | {
-            "unit": "fig"
-        }
+        if figures.MARGINS_FOLLOW_WIDTH:
+            return {"unit": "fig"} | {side: AutoGap(n * em) for side, n in ems.items()}
+        return {side: count * sizes.text for side, count in ems.items()}
 
     def text(size: float, color: str, **others: Any) -> element_text:
         return element_text(size=size, color=color, **others)
 
-    def strip(**others: Any) -> element_text:
-        weight = fonts.panel_title_weight
-        return text(sizes.text, colors.text, weight=weight, **others)
-
-    tick_gap = sizes.small * 0.3
+    strip = partial(text, sizes.text, colors.text, weight=fonts.panel_title_weight)
+    title = partial(text, sizes.title, colors.text, weight=fonts.title_weight)
     return theme(
         text=element_text(color=colors.text),
-        plot_title=text(
-            sizes.title,
-            colors.text,
-            weight=fonts.title_weight,
-            ha="left",
-            margin=gap(b=0.55),
-        ),
+        plot_title=title(ha="left", margin=gap(b=0.55)),
         plot_subtitle=text(sizes.text, colors.muted, ha="left", margin=gap(b=0.6)),
         plot_caption=text(sizes.small, colors.muted, ha="left", margin=gap(t=0.8)),
         plot_tag=text(sizes.text, colors.text, weight="bold", ha="left"),
@@ -160,8 +150,8 @@ def _elements(style: Style) -> theme:
         axis_title_x=text(sizes.text, colors.text, margin=gap(t=0.45)),
         axis_title_y=text(sizes.text, colors.text, margin=gap(r=0.55)),
         axis_text=text(sizes.small, colors.muted),
-        axis_text_x=element_text(margin={"t": tick_gap}),
-        axis_text_y=element_text(margin={"r": tick_gap}),
+        axis_text_x=element_text(margin=points(t=0.3)),
+        axis_text_y=element_text(margin=points(r=0.3)),
         axis_line_x=element_line(color=colors.axis, size=rule),
         axis_line_y=element_line(color=colors.axis, size=rule),
         axis_ticks=element_line(color=colors.axis, size=rule),
@@ -179,6 +169,7 @@ def _elements(style: Style) -> theme:
             ha="left", va="bottom", ma="left", margin={"t": 1, "b": sizes.text / 2}
         ),
         strip_text_y=strip(margin={"r": 1, "l": sizes.text / 2}),
+        legend_position=legend_position,
         legend_background=element_rect(fill="none", color="none"),
         legend_key=element_rect(fill="none", color="none"),
         legend_key_size=AutoKey(sizes.small),
@@ -193,7 +184,7 @@ def _elements(style: Style) -> theme:
         ),
         legend_ticks=element_line(color=colors.background, size=rule),
         legend_box_spacing=AutoGap(0.8 * em),
-        figure_size=AutoSize((style.page_width or sizes.width, sizes.height)),
+        figure_size=AutoSize((sizes.width, sizes.height)),
         dpi=sizes.dpi,
     )
 
@@ -264,9 +255,8 @@ class theme_paper(StyledTheme):
                 f"height={height!r} is not a number of inches from 0 to 100."
             )
         one_of("greyscale", greyscale, (None, False, True))
-        base = load_style(theme)
-        if greyscale is None:
-            greyscale = own_options(theme).get("greyscale", True)
+        base = load_style(theme, greyscale=True)
+        greyscale = base.options.greyscale if greyscale is None else greyscale
         inches = _inches(page, width)
         style = replace(
             base,
@@ -286,9 +276,8 @@ def _inches(page: dict[str, Any], width: str | float) -> float:
     if is_within(width, 1):
         return float(width) * page["text"]
     length = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(in|cm|mm|pt)", str(width))
-    if length and is_within(
-        inches := float(length[1]) * _UNITS[length[2]], LONGEST_SIDE
-    ):
+    inches = float(length[1]) * _UNITS[length[2]] if length else 0
+    if is_within(inches, LONGEST_SIDE):
         return inches
     raise InputError(
         f"width={width!r} is not known. Use 'column', 'text', a fraction of the text "

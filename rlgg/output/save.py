@@ -58,7 +58,13 @@ def save(
             "save() takes the plot and then one or more paths, as in "
             "save(plot, 'reward.pdf', 'reward.png')."
         )
-    kinds = {Path(path): _format_of(os.fspath(path)) for path in paths}
+    kinds = {path: path.suffix.lower()[1:] for path in map(Path, paths)}
+    for path, kind in kinds.items():
+        if kind not in export.METADATA:
+            endings = listed(f".{kind}" for kind in export.METADATA)
+            raise InputError(
+                f"Cannot tell a figure's format from '{path}'. End it in {endings}."
+            )
     if dpi is not None:
         check_dpi(dpi)
     parts: list[Any] = list(plot) if isinstance(plot, list | tuple) else [plot]
@@ -114,13 +120,3 @@ def _csv_beside(figure: Path) -> Path:
                     "numbers. Give the figure another name or folder."
                 )
     return path
-
-
-def _format_of(path: str) -> str:
-    kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in export.METADATA:
-        endings = listed(f".{kind}" for kind in export.METADATA)
-        raise InputError(
-            f"Cannot tell a figure's format from {path!r}. End it in {endings}."
-        )
-    return kind

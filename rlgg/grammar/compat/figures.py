@@ -1,4 +1,4 @@
-"""Drawing on a figure of rlgg's own, and running plotnine's layout there."""
+"""Drawing on a figure of rlgg's own, and running plotnine's layout and themes there."""
 
 from __future__ import annotations
 
@@ -16,14 +16,15 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpecBase
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
-from plotnine import element_blank, ggplot, guides, theme, theme_gray
+from plotnine import element_blank, element_text, ggplot, guides, theme, theme_gray
 from plotnine._mpl.gridspec import p9GridSpec
+from plotnine._mpl.layout_manager import PlotnineLayoutEngine
+from plotnine._utils.ipython import get_ipython
 from plotnine.composition import Beside, Compose
+from plotnine.options import get_option
 
-from .compositions import plots_in
-from .drafts import Draft
+from . import insets_of, is_blank, plots_in, theme_value
 from .layers import IS_0_15, recast
-from .themes import theme_value
 
 if TYPE_CHECKING or IS_0_15:
     from plotnine._mpl.layout_manager._layout_tree import LayoutTree
@@ -34,11 +35,9 @@ if TYPE_CHECKING or IS_0_15:
 else:
     from plotnine._mpl.figure import p9Figure as _Figure
 
-from plotnine._mpl.layout_manager import PlotnineLayoutEngine
-
-
-class NoRoomError(Exception):
-    """The texts and legends of a figure leave no room for its panels."""
+# Whether the margins above and below a title are shares of the figure's width. Later
+# versions convert those in points rightly.
+MARGINS_FOLLOW_WIDTH = IS_0_15
 
 
 class PlotnineFigure(_Figure):
@@ -48,22 +47,42 @@ class PlotnineFigure(_Figure):
         super().__init__(**options, **({} if IS_0_15 else {"owner": None}))  # type: ignore[arg-type]
 
     def add_subplot(self, *args: Any, **options: Any) -> Any:
-        usual = {} if options else {"axes_class": _LeanAxes}
-        return super().add_subplot(*args, **options, **usual)
+        return super().add_subplot(*args, **options or {"axes_class": _LeanAxes})
 
     def _get_renderer(self) -> RendererAgg:
         # The layout only measures, for which the canvas would fill a whole picture.
-        return renderer_of(self)
-
-
-def renderer_of(figure: Any) -> Any:
-    """What measures text at a figure's resolution, whichever canvas it is on now."""
-    return _renderer(figure.dpi)
+        return measurer(self.dpi)
 
 
 @cache
-def _renderer(dpi: float) -> RendererAgg:
+def measurer(dpi: float) -> RendererAgg:
+    """What measures text at a resolution, whichever canvas its figure is on now."""
     return RendererAgg(1, 1, dpi)
+
+
+class SetupHook(theme_gray):
+    """A complete theme that is told when a built plot is about to be drawn with it."""
+
+    def before_drawing(self, plot: ggplot) -> None:
+        raise NotImplementedError
+
+    def setup(self, plot: ggplot) -> None:
+        super().setup(plot)
+        if plot.theme is self:
+            self.before_drawing(plot)
+
+    def _setup(self, owner: Any) -> None:
+        super()._setup(owner)  # type: ignore[misc]
+        if isinstance(owner, ggplot) and owner.theme is self:
+            # 0.16 has built a copy, whose parts 0.15 keeps on the plot itself.
+            built = owner.built  # type: ignore[attr-defined]
+            names = ("layers", "scales", "layout", "facet")
+            own = {name: getattr(owner, name) for name in names}
+            vars(owner).update({name: getattr(built, name) for name in names})
+            try:
+                self.before_drawing(owner)
+            finally:
+                vars(owner).update(own)
 
 
 class _PutOff(guides):
@@ -79,24 +98,19 @@ class _PutOff(guides):
 def draw_on(figure: Figure, drawing: Any) -> None:
     """Draw a draft, or a composition of drafts, without its legends."""
     drawing.figure = figure
-    plots = list(plots_in(drawing))
-    for plot in plots:
+    for plot in plots_in(drawing):
         plot.guides = recast(plot.guides, _PutOff)
-    if isinstance(drawing, Draft):
+    if isinstance(drawing, ggplot):
         drawing._gridspec = p9GridSpec(1, 1, figure)
     elif IS_0_15:
         drawing.plotspecs = list(_place(figure, drawing, None))
     else:
         # The margins and the background are those of rlgg's frame.
-        size = theme_value(plots[0].theme, "figure_size")
-        drawing.theme = theme_gray() + theme(
-            figure_size=size,
-            dpi=figure.dpi,
-            plot_margin=0,
-            plot_background=element_blank(),
-        )
+        bare = theme_gray() + theme(plot_margin=0, plot_background=element_blank())
+        size = theme_value(drawing.last_plot.theme, "figure_size")
         for group in drawing.iter_compositions_all():
-            group.theme, group.layout.guides = drawing.theme + theme(), None
+            group.theme = bare + theme(figure_size=size, dpi=figure.dpi)
+            group.layout.guides = None
     drawing.draw()
 
 
@@ -110,21 +124,20 @@ def _place(figure: Figure, group: Any, cell: Any) -> Iterator[Any]:
             yield plotspec(child, figure, group.gridspec, spec, area)
 
 
-def confine(group: Any, area: Bbox) -> None:
-    """Keep a drawn composition within an area, given in pixels."""
+def confine(group: Any, edges: Any) -> None:
+    """Keep a drawn composition within four edges, as shares of the figure."""
     grid = group.gridspec if IS_0_15 else group._gridspec
-    left, bottom, right, top = area.extents / np.tile(group.figure.bbox.size, 2)
-    grid._subplot_params.update(left=left, bottom=bottom, right=right, top=top)
+    grid._subplot_params.update(*edges)
     grid._update_artists()
 
 
-def lay_out(drawing: Any) -> None:
-    """Have plotnine place the panels, texts and legends of what it has drawn."""
+def lay_out(drawing: Any) -> bool:
+    """Have plotnine place panels, texts and legends. False if there is no room."""
+    plots = list(plots_in(drawing))
     if IS_0_15:
         # The strips are still stretched to the tallest of the last layout.
-        for plot in plots_in(drawing):
-            for strip in drawn_texts(plot, "strip_text_[xy]"):
-                strip.patch.expand = 1  # type: ignore[attr-defined]
+        for strip in (s for p in plots for s in drawn_texts(p, "strip_text_[xy]")):
+            strip.patch.expand = 1
     try:
         if IS_0_15 and isinstance(drawing, Compose):
             _lay_out_in_shares(drawing)
@@ -132,17 +145,16 @@ def lay_out(drawing: Any) -> None:
             # 0.16's layout of a composition must start from equal rows and columns.
             _forget_ratios(drawing)
             PlotnineLayoutEngine(drawing).execute(drawing.figure)
-        if any(min(ax.bbox.size) <= 0 for plot in plots_in(drawing) for ax in plot.axs):
-            raise NoRoomError
+        if all(min(ax.bbox.size) > 0 for plot in plots for ax in plot.axs):
+            return True
     except Exception as error:
-        is_crossed = re.search("cannot be >=|regular rectangle", str(error))
-        if not (is_crossed or isinstance(error, NoRoomError)):
+        if not re.search("cannot be >=|regular rectangle", str(error)):
             raise
-        # A grid whose edges have crossed would fail the next layout too.
-        for plot in plots_in(drawing):
-            _panel_grid(plot)._subplot_params.update(0, 0, 1, 1, 0, 0)
-        _forget_ratios(drawing)
-        raise NoRoomError from None
+    # A grid whose edges have crossed would fail the next layout too.
+    for plot in plots:
+        panel_grid_of(plot)._subplot_params.update(0, 0, 1, 1, 0, 0)
+    _forget_ratios(drawing)
+    return False
 
 
 def _forget_ratios(item: Any) -> None:
@@ -172,8 +184,6 @@ def _resize(group: Any, tree: Any) -> None:
     wholes = np.array(getattr(tree, f"plot_{side}s"))
     panels = np.array(getattr(tree, f"panel_{side}s"))
     shares = np.array(group.rlgg_shares, float)
-    if panels.sum() <= 0:
-        raise NoRoomError
     sizes = wholes - panels + panels.sum() * shares / shares.sum()
     getattr(tree.gridspec, f"set_{side}_ratios")(sizes)
     for child, subtree in zip(group, tree.nodes, strict=True):
@@ -186,27 +196,101 @@ def plot_area(plot: ggplot) -> Any:
     return plot._gridspec.bbox
 
 
-def panel_area(plot: Any) -> Any:
-    """The box around all of a plot's panels, in pixels."""
-    return _panel_grid(plot).bbox
+def margins_of(styled: theme) -> np.ndarray:
+    """How far a theme's margins move a box's four edges, in widths of the figure."""
+    sides = ("left", "bottom", "right", "top")
+    shares = [theme_value(styled, f"plot_margin_{side}", default=0) for side in sides]
+    return np.multiply(shares, (1, 1, -1, -1))
 
 
-def _panel_grid(plot: Any) -> Any:
+def inner_area(plot: ggplot) -> Bbox:
+    """A plot's share of the figure within its margins, in pixels."""
+    margins = margins_of(plot.theme) * plot.figure.bbox.width
+    return Bbox.from_extents(*plot_area(plot).extents + margins)
+
+
+def panel_grid_of(plot: Any) -> Any:
+    """The grid of a drawn plot's panels, whose `bbox` is in pixels."""
     return plot.facet._panels_gridspec if IS_0_15 else plot._sub_gridspec
 
 
-def drawn_texts(plot: ggplot, name: str) -> list[Text]:
-    """The visible artists of a theme element, such as `strip_text_x`, on all sides."""
-    texts: list[Any] = []
-    for key, target in vars(plot.theme.targets).items():
-        if re.fullmatch(f"{name}(_top|_bottom|_left|_right)?", key):
+def panel_shape(plot: Any) -> float:
+    """A finished panel's height over its width, or 0 if nothing fixes that."""
+    return plot.facet._aspect_ratio() or 0
+
+
+def drawn_texts(owner: Any, name: str) -> list[Any]:
+    """A plot's or guide's visible texts of one theme element, on all sides."""
+    texts: list[Text] = []
+    for key, target in vars(owner.theme.targets).items():
+        if re.fullmatch(f"({name})(_top|_bottom|_left|_right)?", key):
             texts += target if isinstance(target, list) else [target]
-    return [text for text in texts if text is not None and text.get_visible()]
+    return [text for text in texts if text and text.figure and text.get_visible()]
 
 
 def strip_axes(strip: Any) -> Any:
     """The panel that a strip's text belongs to."""
     return strip.draw_info.ax if IS_0_15 else strip.ax
+
+
+def notebook_format(plot: Any) -> str:
+    """The format that the plot's theme, plotnine's options or IPython's ask for."""
+    shell, has_own = get_ipython(), plot is not None and not IS_0_15
+    kind = has_own and theme_value(plot.theme, "figure_format")
+    kind = kind or get_option("figure_format")
+    kind = kind or (shell and shell.config.InlineBackend.get("figure_format"))
+    return str(kind or "retina").lower().replace("jpg", "jpeg")
+
+
+def far_axis_margins(text: float, title: float) -> theme:
+    """The gaps, in points, for an axis at the top or right, which 0.15 lacks."""
+    elements: dict[str, Any] = {
+        f"axis_{part}_{axis}": element_text(margin={side: gap})  # type: ignore[dict-item]
+        for part, gap in (("text", text), ("title", title))
+        for axis, side in (("x_top", "b"), ("y_right", "l"))
+    }
+    return theme() if IS_0_15 else theme(**elements)
+
+
+def scale_theme_numbers(of: theme, kind: type, factor: float) -> None:
+    """Multiply those of a theme's plain settings and margins that are of one class."""
+    for themeable in dict.values(of.themeables):
+        properties = themeable._properties
+        margin = vars(properties["margin"]) if "margin" in properties else {}
+        for numbers in (properties, margin):
+            for name, value in numbers.items():
+                if isinstance(value, kind):
+                    numbers[name] = kind(value * factor)  # type: ignore[operator]
+
+
+def change_drawn_theme(plot: ggplot, **values: Any) -> None:
+    """Change spacing or size for the next run of plotnine's layout."""
+    plot.theme.add_theme(theme(**values))
+    plot.theme.T.setup(plot.theme)
+    for inset in insets_of(plot):
+        if "figure_size" in values and isinstance(inset.obj, ggplot):
+            change_drawn_theme(inset.obj, **values)
+
+
+def widen(plot: ggplot, name: str, pixels: float) -> None:
+    """Add to a gap of a drawn plot, which its theme holds as a share of the width."""
+    gap = theme_value(plot.theme, name, default=0)
+    change_drawn_theme(plot, **{name: gap + pixels / plot.figure.bbox.width})
+
+
+def make_room_under_axis(plot: Any, pixels: float) -> None:
+    """Move all that is under a drawn plot's x axis down."""
+    styled, targets = plot.theme, plot.theme.targets
+    if targets.legends and targets.legends.bottom:
+        widen(plot, "legend_box_spacing", pixels)
+    elif targets.plot_caption and not is_blank(styled, "plot_caption"):
+        old = styled.get_margin("plot_caption")
+        new = old.fig if MARGINS_FOLLOW_WIDTH else old.inch
+        figure = plot.figure
+        new.t += pixels / (figure.bbox.width if MARGINS_FOLLOW_WIDTH else figure.dpi)
+        change_drawn_theme(plot, plot_caption=element_text(margin=new))
+    else:
+        widen(plot, "plot_margin_bottom", pixels)
 
 
 class _LeanAxis:

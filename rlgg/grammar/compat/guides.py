@@ -6,21 +6,19 @@ import importlib
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.offsetbox import AuxTransformBox, DrawingArea, OffsetBox
-from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Transform
 from plotnine import guide_legend, guides, theme
 from plotnine.guides.guide_legend import LayerParameters
 from plotnine.themes.targets import ThemeTargets
 
 from .layers import IS_0_15
-from .themes import apply_theme
 
 
 @dataclass
@@ -52,17 +50,11 @@ class Guide:
         return own or [str(label) for label in self.stock.key["label"]]
 
     @property
-    def position(self) -> Any:
-        return self.stock.elements.position
+    def is_beside(self) -> bool:
+        return self.stock.elements.position in ("left", "right")
 
-    @property
-    def is_horizontal(self) -> bool:
-        return self.stock.elements.is_horizontal
-
-    def draw(
-        self, figure: Figure, rows: int | None = None, **elements: Any
-    ) -> OffsetBox:
-        """Draw it, with this `direction` or `title_position` if one is given."""
+    def draw(self, figure: Figure, rows: int | None, **elements: Any) -> OffsetBox:
+        """Draw it in these rows, unless it has its own, and with this `direction`."""
         stock = copy(self.stock)
         stock.title = self.title
         stock.elements = type(stock.elements)(self.theme, stock)
@@ -70,7 +62,7 @@ class Guide:
         stock.theme.targets = ThemeTargets()
         if self.keys:
             stock.key = pd.DataFrame({"label": self.labels})
-            stock.nrow = rows or stock.nrow
+            stock.nrow = stock.nrow if stock.nrow or stock.ncol else rows
             painter: Any = _Painter(self.keys)
             stock._layer_parameters = [LayerParameters(painter, stock.key, painter)]
         # An empty title would take a line.
@@ -84,41 +76,40 @@ class Guide:
             # Viewers of PDF and SVG leave hairlines between slices that only touch.
             for slices in box.findobj(PolyCollection):
                 slices.set(edgecolor="face", linewidth=0 if stock.alpha else 0.4)
-        apply_theme(stock.theme, figure, stock.theme.targets)
+        _apply_theme(stock.theme, figure, stock.theme.targets)
         box.set_figure(figure)
         for bar in box.findobj(AuxTransformBox):
-            _follow_resolution(bar, figure)
+            # plotnine would fix a colour bar's pixels when it is first measured.
+            bar.dpi_transform = Affine2D().scale(1 / 72) + figure.dpi_scale_trans
+            bar._dpi_corrected = True
+            for child in bar.get_children():
+                child.set_transform(bar.get_transform())
         return box
 
-    def drawn_texts(self, name: Literal["title", "text_legend"]) -> list[Text]:
-        """The title, or the keys' labels, as they were last drawn, unless blank."""
-        target = getattr(self.theme.targets, f"legend_{name}")
-        texts = target if isinstance(target, list) else [target]
-        return [text for text in texts if text is not None and text.figure]
 
-
+@dataclass
 class _Painter:
     """Stands for every layer of a legend, whose keys may come from several plots."""
 
-    def __init__(self, keys: Sequence[GuideKey]) -> None:
-        self._keys = keys
+    keys: Sequence[GuideKey]
 
     def draw_legend(self, row: Any, area: DrawingArea, _: Any) -> None:
-        for part, aesthetics in self._keys[row.name].painters:
+        for part, aesthetics in self.keys[row.name].painters:
             part.geom.draw_legend(aesthetics.copy(), area, part)
 
     def legend_key_size(self, row: Any, least: tuple[float, float], _: Any) -> Any:
-        painters = self._keys[row.name].painters
+        painters = self.keys[row.name].painters
         sizes = [part.geom.legend_key_size(a, least, part) for part, a in painters]
         return np.max([least, *sizes], axis=0)
 
 
-def _follow_resolution(bar: Any, figure: Figure) -> None:
-    """plotnine fixes a colour bar's pixels when it is first measured."""
-    bar.dpi_transform = Affine2D().scale(1 / 72) + figure.dpi_scale_trans
-    bar._dpi_corrected = True
-    for child in bar.get_children():
-        child.set_transform(bar.get_transform())
+def _apply_theme(of: theme, figure: Figure, targets: Any) -> None:
+    """Style some artists. `theme.apply` would style every panel again, and resize."""
+    for name, themeable in of.T.items():
+        if themeable.is_blank():
+            themeable.blank_figure(figure, targets)
+        elif name != "figure_size":
+            themeable.apply_figure(figure, targets)
 
 
 def untrained_guides(plot: Any) -> Iterator[tuple[Any, Any]]:
@@ -160,9 +151,7 @@ def _keys(stock: Any, plot: Any) -> list[GuideKey]:
     return keys
 
 
-def pack_legends(
-    host: Any, drawn: Sequence[tuple[Guide, OffsetBox]], **elements: Any
-) -> Any:
+def pack_legends(host: Any, own: Sequence[Guide], boxes: Any, **elements: Any) -> Any:
     """Put drawn guides in a styled box for each position, which `.boxes` lists.
 
     `elements` replace the theme's `box`, `box_just` or `spacing`.
@@ -170,14 +159,14 @@ def pack_legends(
     module: Any = importlib.import_module("plotnine.guides.guides")
     settings = module.GuidesElements(host.theme)
     vars(settings).update(elements)
-    stocks, boxes = [guide.stock for guide, _ in drawn], [box for _, box in drawn]
+    stocks = [guide.stock for guide in own]
     if IS_0_15:
         packer = guides()
         packer.plot, packer.elements = host, settings
-        legends = packer._assemble_guides(stocks, boxes)  # type: ignore[arg-type]
+        legends = packer._assemble_guides(stocks, boxes)
     else:
         legends = module.assemble_legend_artists(stocks, boxes, settings, host.figure)
-    apply_theme(host.theme, host.figure, ThemeTargets(legends=legends))
+    _apply_theme(host.theme, host.figure, ThemeTargets(legends=legends))
     for box in legends.boxes:
         box.set_figure(host.figure)
     return legends
@@ -185,15 +174,14 @@ def pack_legends(
 
 def attach_legends(host: Any, legends: Any) -> None:
     """Give a drawn plot these legends, for plotnine's layout to place."""
-    targets = host.theme.targets
-    if targets.legends:
-        for box in targets.legends.boxes:
-            box.remove()
+    for box in getattr(host.theme.targets.legends, "boxes", ()):
+        box.remove()
     for box in legends.boxes:
         host.figure.add_artist(box)
-    targets.legends = legends
+    host.theme.targets.legends = legends
 
 
-def move_legend(box: Any, top_left: Any, transform: Transform) -> None:
+def move_legend(box: Any, top_left: Any, parent: Transform) -> None:
+    """Put a legend's corner at a pixel, which then moves with its panel or figure."""
     box.xy_loc = (0, 1)
-    box.set_bbox_to_anchor(tuple(top_left), transform)
+    box.set_bbox_to_anchor(tuple(parent.inverted().transform(top_left)), parent)

@@ -15,7 +15,7 @@ from matplotlib.spines import Spine
 from matplotlib.text import Text
 
 from ...analysis.trace import Floats
-from ..compat import renderer_of
+from ..style.text import extent_of
 from .anchors import Anchor
 
 # Lines and markers are more opaque than this; bands and raw lines are less.
@@ -59,21 +59,19 @@ class Ink:
     def __init__(self, ax: Axes) -> None:
         self._origin = np.floor(ax.bbox.min).astype(int)
         alpha = _picture(ax, self._origin)[::-1, :, 3]
-        self._strong = _running_total(alpha > _STRONG_ALPHA)
-        self._any = _running_total(alpha > 0)
+        inked = np.stack([alpha > _STRONG_ALPHA, alpha > 0])
+        # The count of each kind of ink below and to the left of each pixel.
+        totals = inked.cumsum(axis=1, dtype=np.int32).cumsum(axis=2, dtype=np.int32)
+        self._totals = np.pad(totals, ((0, 0), (1, 0), (1, 0)))
 
-    def under(self, corners: Floats, size: Floats) -> tuple[Floats, Floats]:
+    def under(self, corners: Floats, size: Floats) -> Floats:
         """The pixels of strong ink, and of any ink, under boxes of one size."""
-        most = np.array(self._any.shape[::-1]) - 1
+        total, most = self._totals, np.array(self._totals.shape[:0:-1]) - 1
         (x0, y0), (x1, y1) = (
             np.clip(np.rint(points - self._origin).astype(int), 0, most).T
             for points in (corners, corners + size)
         )
-        strong, anything = (
-            total[y1, x1] - total[y0, x1] - total[y1, x0] + total[y0, x0]
-            for total in (self._strong, self._any)
-        )
-        return strong, anything
+        return total[:, y1, x1] - total[:, y0, x1] - total[:, y1, x0] + total[:, y0, x0]
 
 
 def _picture(ax: Axes, origin: np.ndarray) -> np.ndarray:
@@ -90,13 +88,8 @@ def _picture(ax: Axes, origin: np.ndarray) -> np.ndarray:
                 artist.draw(renderer)
                 if isinstance(artist, Text):
                     # A text keeps its last renderer, and so the whole picture.
-                    artist.get_window_extent(renderer_of(figure))
+                    extent_of(artist)
     finally:
         ax.set_position(place)
         ax.set_in_layout(in_layout)
     return np.asarray(renderer.buffer_rgba())
-
-
-def _running_total(mask: np.ndarray) -> np.ndarray:
-    total = mask.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
-    return np.pad(total, ((1, 0), (1, 0)))

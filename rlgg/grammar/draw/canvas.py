@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
@@ -20,15 +18,14 @@ from plotnine import coord_cartesian, coord_flip, ggplot
 from ...analysis.curve import Band
 from ...analysis.thinning import thin_band, thin_line
 from ...analysis.trace import Floats, true_ranges
-from .. import compat
-from ..compat import is_numeric
+from ..compat import is_numeric, theme_value
 from ..compute.layer import Layer, shifts_for
 from ..compute.series import Series, Shift
 from ..compute.settings import Names
 from ..style.looks import Look, line_style, readable_color, stroke_of
-from ..style.style import Style
 from .anchors import Anchor, BarEnd, LineEnd, Point, Region, Rule
 from .artists import Backdrop, Label, SeriesLine
+from .axes import on_scale
 
 # With the four points that a bin keeps, a line looks whole at print resolution.
 _BINS_PER_INCH = 110
@@ -39,12 +36,10 @@ _OFF_PANEL = 2
 
 @dataclass
 class Scene:
-    """What the layers of one plot share while they draw."""
+    """The plot that a layer is drawn in, and the inches that each panel will get."""
 
     plot: ggplot
-    style: Style
     panel_width: float
-    labels: dict[Axes, list[Label]] = field(default_factory=lambda: defaultdict(list))
 
     def canvas(self, panel: int, part: Layer) -> Canvas:
         return Canvas(self, panel, part)
@@ -54,17 +49,21 @@ class Canvas:
     """One layer's access to one panel."""
 
     def __init__(self, scene: Scene, panel: int, part: Layer) -> None:
-        plot = scene.plot
+        plot = self._plot = scene.plot
         assert part.looks is not None
-        self.style, self.looks, self.names = scene.style, part.looks, Names.of(plot)
-        self._scene, self._ax = scene, plot.axs[panel - 1]
+        self.looks, self.style, self.names = (
+            part.looks,
+            part.looks.style,
+            Names.of(plot),
+        )
+        self._ax, self._inches = plot.axs[panel - 1], scene.panel_width
         self._coord = plot.coordinates
         self._flipped = isinstance(self._coord, coord_flip)
         self._view = plot.layout.panel_params[panel - 1]
         self._scales: Any = plot.layout.get_scales(panel)
         self._ranges = self._coord.backtransform_range(self._view)
         # The bins for thinning, in data units.
-        self._edges = self._x_bins(int(max(scene.panel_width, 3) * _BINS_PER_INCH))
+        self._edges = self._x_bins(int(max(self._inches, 3) * _BINS_PER_INCH))
         self._shifts = shifts_for(part, plot)
         self._shift: Shift | None = None
         self._common: Any = {"zorder": part.zorder, "rasterized": part.raster}
@@ -79,17 +78,15 @@ class Canvas:
         """A line that breaks at NaN. Give `series` for a series' strong line."""
         keep = thin_line(x, y, self._edges)
         x, y = x[keep], y[keep]
-        style = line_style(look, self.style) | self._common
-        line = SeriesLine(*self._place(x, y), **style)
+        line = self._add(SeriesLine(*self._place(x, y)), **line_style(look, self.style))
         line.series = series
-        self._ax.add_artist(line)
         drawn = np.r_[False, ~np.isnan(y), False]
         alone = drawn[1:-1] & ~drawn[:-2] & ~drawn[2:]
         if alone.any():
             self.points(x[alone], y[alone], look, scale=1 if len(y) == 1 else 0.6)
         if look.marked and len(x) > 1:
             line.set(marker=look.marker, markevery=self._marker_places(x, look))
-            growth = np.interp(self._scene.panel_width, (1, 3), (1, 1.45))
+            growth = np.interp(self._inches, (1, 3), (1, 1.45))
             line.set_markersize(self.style.sizes.marker * growth)
             # A rim keeps a marker apart from its own line, however that zigzags.
             line.set_markeredgewidth(stroke_of(look.marker) or 0.45 * growth)
@@ -98,7 +95,7 @@ class Canvas:
 
     def _marker_places(self, x: Floats, look: Look) -> list[int]:
         """Points evenly spaced along x, staggered so that no marker hides another."""
-        count = round(np.clip(self._scene.panel_width * _MARKERS_PER_INCH, 3, 8))
+        count = round(np.clip(self._inches * _MARKERS_PER_INCH, 3, 8))
         offset = 0.15 + 0.12 * (ord(look.marker[0]) % 7)
         along = self._along("x", x)
         wanted = along.min() + np.ptp(along) * (np.arange(count) + offset) / count
@@ -109,21 +106,17 @@ class Canvas:
     ) -> None:
         x, y = np.atleast_1d(x).astype(float), np.atleast_1d(y).astype(float)
         keep = thin_line(x, y, self._edges)
+        face, stroke = to_rgba(look.color, look.alpha), stroke_of(look.marker)
         defaults = {
             "marker": look.marker,
             "markersize": self.style.sizes.marker * scale,
-            "markerfacecolor": to_rgba(look.color, look.alpha),
-            "markeredgecolor": self.style.colors.background,
-            "markeredgewidth": 0.5 if len(keep) < 100 else 0,
+            "markerfacecolor": face,
+            "markeredgecolor": face if stroke else self.style.colors.background,
+            "markeredgewidth": stroke or (0.5 if len(keep) < 100 else 0),
             "linestyle": "none",
             "color": look.color,
         }
-        if stroke := stroke_of(look.marker):
-            edge = defaults["markerfacecolor"]
-            defaults |= {"markeredgecolor": edge, "markeredgewidth": stroke}
-        markers = Line2D(*self._place(x[keep], y[keep]), **self._common)
-        markers.update(defaults | style)
-        self._ax.add_artist(markers)
+        self._add(Line2D(*self._place(x[keep], y[keep])), **defaults | style)
 
     def band(
         self, band: Band, color: Any, alpha: float, hatch: str | None = None
@@ -145,13 +138,11 @@ class Canvas:
         x, low, high = thin_band(band, self._edges)
         y = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
         width = max(0.5, self.style.sizes.line * look.width * 0.7)
-        line = Line2D(*self._place(np.repeat(x, 3), y), **self._common)
-        line.set(color=to_rgba(look.color, alpha), linewidth=width)
-        line.set_solid_capstyle("butt")
+        line = self._add(Line2D(*self._place(np.repeat(x, 3), y)), linewidth=width)
+        line.set(color=to_rgba(look.color, alpha), solid_capstyle="butt")
         if caps:
             line.set(marker="|" if self._flipped else "_", markeredgewidth=width)
             line.set_markersize(self.style.sizes.marker * 0.8)
-        self._ax.add_artist(line)
 
     def rule(
         self, look: Look, *, x: float | None = None, y: float | None = None
@@ -159,49 +150,39 @@ class Canvas:
         """A line across the whole panel, at `x` or at `y`."""
         rule = self.rule_at(x=x, y=y)
         ends = ([rule.position] * 2, [0, 1])
-        line = Line2D(*(ends if rule.vertical else ends[::-1]), **self._common)
-        line.set(**line_style(look, self.style), transform=self._across(rule.vertical))
-        self._ax.add_artist(line)
+        line = Line2D(
+            *ends[::-1] if rule.axis else ends, transform=self._across(rule.axis)
+        )
+        self._add(line, **line_style(look, self.style))
 
     def drop_line(self, x: float, y: float, look: Look) -> Rule:
         """A line from a point to the x axis. Returns the anchor for its label."""
-        point = self.point_at(x, y)
-        if self._flipped:
-            end, foot = point.x, (self._view.x.range[0], point.y)
-        else:
-            end, foot = point.y, (point.x, self._view.y.range[0])
-        style = line_style(look, self.style) | self._common
-        self._ax.add_artist(Line2D((point.x, foot[0]), (point.y, foot[1]), **style))
-        return replace(self.rule_at(x=x), end=end)
-
-    def band_at(self, low: float, high: float, share: float) -> Rule:
-        """The anchor for a label just above or below a range of y."""
-        far_edge = self.rule_at(y=low).position
-        return replace(self.rule_at(y=high, share=share), far_edge=far_edge)
+        point, view = self.point_at(x, y), self._view
+        foot = (
+            (view.x.range[0], point.y) if self._flipped else (point.x, view.y.range[0])
+        )
+        line = Line2D((point.x, foot[0]), (point.y, foot[1]))
+        self._add(line, **line_style(look, self.style))
+        return replace(self.rule_at(x=x), end=point.x if self._flipped else point.y)
 
     def shade(self, start: float, end: float, color: Any, alpha: float) -> None:
         """Tint the panel between two positions, behind the data."""
-        near, far = self.rule_at(x=start).position, self.rule_at(x=end).position
-        corner, size = (near, 0.0), (far - near, 1.0)
-        if self._flipped:
-            corner, size = corner[::-1], size[::-1]
+        near, far = self._along("x", np.array([start, end], float))
+        corner, size = self._oriented(near, 0), self._oriented(far - near, 1)
+        patch = Backdrop(corner, *size, zorder=0.9, linewidth=0.5)
         # The edge keeps a span of one step visible.
         edge = to_rgba(color, min(1, alpha * 2.5))
-        patch = Backdrop(corner, *size, zorder=0.9, linewidth=0.5)
         patch.set(facecolor=to_rgba(color, alpha), edgecolor=edge)
-        patch.set_transform(self._across(not self._flipped))
-        self._ax.add_artist(patch)
+        self._ax.add_artist(patch).set_transform(self._across(self._flipped))
 
     def edge_marks(self, x: Floats, color: Any) -> None:
         """Crosses along the x axis, for points that have no height."""
-        x = x[thin_line(x, x, self._edges[::4])]
-        along = self._along("x", x)
-        pair = (along, np.full(len(x), 0.025))
-        marks = Line2D(*(pair[::-1] if self._flipped else pair), **self._common)
-        marks.set(marker="x", linestyle="none", color=color)
-        marks.set(markersize=self.style.sizes.marker, markeredgewidth=1)
-        marks.set_transform(self._across(not self._flipped))
-        self._ax.add_artist(marks)
+        along = self._along("x", x[thin_line(x, x, self._edges[::4])])
+        marks = Line2D(
+            *self._oriented(along, np.full(len(along), 0.025)), linestyle="none"
+        )
+        marks.set(marker="x", markersize=self.style.sizes.marker, markeredgewidth=1)
+        self._add(marks, color=color, transform=self._across(self._flipped))
 
     def label(
         self, text: str, anchor: Anchor, color: Any, optional: bool = False
@@ -210,10 +191,8 @@ class Canvas:
         style = self.style
         label = Label(text, anchor, optional, style.colors.background)
         label.set(color=readable_color(color, style), fontsize=style.sizes.small)
-        family = compat.theme_value(self._scene.plot.theme, "text", "family")
-        label.set_fontfamily(family)
+        label.set_fontfamily(theme_value(self._plot.theme, "text", "family"))
         self._ax.add_artist(label)
-        self._scene.labels[self._ax].append(label)
 
     def point_at(self, x: float, y: float) -> Point:
         across, up = self._place(np.array([x], float), np.array([y], float))
@@ -228,13 +207,11 @@ class Canvas:
     def bar_end_at(self, x: float, y: float, pitch: float, letters: int) -> BarEnd:
         """The anchor for a label beyond a bar's end, among bars `pitch` apart."""
         end, base = self.point_at(x, y), self.point_at(x, 0)
-        rises = (end.x >= base.x) if self._flipped else (end.y >= base.y)
         # Beyond its end, a stacked bar's value would lie on the next.
         is_inside = any(shift.up.any() for shift in self._shifts.values())
         least = min(1, self.style.sizes.minimum / self.style.sizes.small)
-        axis = int(not self._flipped)
-        start = (base.x, base.y)[axis] if is_inside else None
-        return BarEnd(end.x, end.y, axis, rises, start, pitch, letters, least)
+        axis, start = (0, base.x) if self._flipped else (1, base.y)
+        return BarEnd(end.x, end.y, axis, start, is_inside, pitch, letters, least)
 
     def pitch_of(self, places: Sequence[tuple[Series | None, Floats]]) -> float:
         """The least distance between these positions as drawn, in the axis' units."""
@@ -248,19 +225,33 @@ class Canvas:
         """The anchor for a label that prefers to stand `share` along a rule."""
         axis, value = ("x", x) if y is None else ("y", y)
         position = self._along(axis, np.array([value], float))[0]
-        return Rule(position, (axis == "x") != self._flipped, share)
+        is_vertical = (axis == "x") != self._flipped
+        return Rule(int(not is_vertical), position, share, may_turn=is_vertical)
+
+    def band_at(self, low: float, high: float, share: float) -> Rule:
+        """The anchor for a label just above or below a range of y."""
+        far_edge = self.rule_at(y=low).position
+        return replace(self.rule_at(y=high, share=share), far_edge=far_edge)
 
     def region_at(self, start: float, end: float) -> Region:
-        ends = (self.rule_at(x=start).position, self.rule_at(x=end).position)
-        return Region(min(ends), max(ends), not self._flipped)
+        near, far = self._along("x", np.array([start, end], float))
+        return Region(int(self._flipped), near, far_edge=far)
 
     def shows(self, x: Floats | float) -> Any:
         """Which of these positions lie within the panel."""
         return (x >= self._edges[0]) & (x <= self._edges[-1])
 
-    def _across(self, vertical: bool) -> Any:
+    def _add(self, artist: Any, **style: Any) -> Any:
+        artist.update(self._common | style)
+        return self._ax.add_artist(artist)
+
+    def _oriented(self, x: Any, y: Any) -> tuple[Any, Any]:
+        return (y, x) if self._flipped else (x, y)
+
+    def _across(self, axis: int) -> Any:
+        """The transform for a position on one axis and a share of the other."""
         ax = self._ax
-        return ax.get_xaxis_transform() if vertical else ax.get_yaxis_transform()
+        return ax.get_yaxis_transform() if axis else ax.get_xaxis_transform()
 
     def _place(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """Positions across the panel and up it."""
@@ -286,7 +277,7 @@ class Canvas:
 
     def _through_coord(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         if isinstance(self._coord, coord_cartesian):
-            return (y, x) if self._flipped else (x, y)
+            return self._oriented(x, y)
         drawn = ~np.isnan(y)
         frame = pd.DataFrame({"x": x[drawn], "y": y[drawn]})
         x, y = np.full((2, len(x)), np.nan)
@@ -294,8 +285,7 @@ class Canvas:
         return x, y
 
     def _scaled(self, values: Floats, axis: str) -> Floats:
-        with np.errstate(all="ignore"):
-            scaled = np.array(getattr(self._scales, axis).transform(values), float)
+        scaled = on_scale(getattr(self._scales, axis), values)
         # A log axis has no place for 0, so the line or band runs off its edge.
         low, high = getattr(self._ranges, axis)
         margin = _OFF_PANEL * (high - low)

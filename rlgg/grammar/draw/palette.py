@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle, product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.colors import to_rgb
 from mizani.palettes import hue_pal
@@ -23,6 +22,7 @@ from ..compute.series import Looks, Series
 from ..compute.settings import Names, Roles
 from ..style.looks import LINETYPES, MARKERS, Look, blurs_dashes, with_aesthetics
 from ..style.style import SeriesStyle, Style, has_style, style_of
+from .axes import on_scale
 
 _SHARED_LEGEND = "shared legend"
 # A palette colour that a role has taken is not followed by its nearest neighbour, as
@@ -40,7 +40,7 @@ class _RoleBook:
         self._style, self._names = style_of(plot), Names.of(plot)
         self._given = roles.given
         # The methods of a whole paper, in their order.
-        self.paper = {**self._style.series, **roles.paper}
+        self._paper = {**self._style.series, **roles.paper}
         suggested = dict(roles.suggested)
         for part in rlgg_layers(plot):
             suggested |= part.statistic.suggested_roles()
@@ -48,33 +48,38 @@ class _RoleBook:
 
     def fixed(self, names: Collection[str]) -> dict[str, Any]:
         """The parts of its look that are settled for a series with these names."""
-        for styles in (self._given, self.paper, self._suggested):
-            chosen = [s for name, s in styles.items() if self._means(name, s, names)]
-            if chosen:
-                looks = [self.look_of(one) for one in chosen]
-                return {key: value for look in looks for key, value in look.items()}
+        for styles in (self._given, self._paper, self._suggested):
+            if meant := self._meant(styles, names):
+                return self._look_of(styles[name] for name in meant)
         return {}
 
-    def in_paper(self, name: str) -> str | None:
+    def in_paper(self, name: str) -> list[str]:
         """A series' name among the paper's methods, unless it has a role here."""
-        if any(self._means(n, s, [name]) for n, s in self._given.items()):
-            return None
-        meant = (n for n, s in self.paper.items() if self._means(n, s, [name]))
-        return next(meant, None)
+        return (
+            [] if self._meant(self._given, [name]) else self._meant(self._paper, [name])
+        )
 
-    def look_of(self, series: SeriesStyle) -> dict[str, Any]:
+    def paper_looks(self, dashes: bool) -> dict[str, Look]:
+        """The looks of a paper's methods, chosen as if all were in one panel."""
+        fixed = {name: self._look_of([own]) for name, own in self._paper.items()}
+        entries = {name: _Entry({_SHARED_LEGEND}, own) for name, own in fixed.items()}
+        return _choose(entries, self._style, dashes)
+
+    def _look_of(self, styles: Iterable[SeriesStyle]) -> dict[str, Any]:
         look: dict[str, Any] = {}
-        for role in series.roles:
-            if role not in self._style.roles:
-                known = listed(self._style.roles, 20)
-                raise InputError(f"The theme has no role {role!r}. It has {known}.")
-            look |= self._style.roles[role]
-        look |= series.look
+        for series in styles:
+            for role in series.roles:
+                if role not in self._style.roles:
+                    known = listed(self._style.roles, 20)
+                    raise InputError(f"The theme has no role {role!r}. It has {known}.")
+                look |= self._style.roles[role]
+            look |= series.look
         # A marker that was asked for is shown.
         return look | {"marked": True} if "marker" in look else look
 
-    def _means(self, name: str, series: SeriesStyle, names: Collection[str]) -> bool:
-        return self._names.label(name) in names or series.label in names
+    def _meant(self, styles: Mapping[str, Any], names: Collection[str]) -> list[str]:
+        label = self._names.label
+        return [n for n, s in styles.items() if label(n) in names or s.label in names]
 
 
 @dataclass
@@ -100,11 +105,10 @@ def assign_looks(plots: Sequence[ggplot], own_legends: Collection[ggplot] = ()) 
         style = style_of(plot)
         by_style[style.palette, style.options].append(plot)
     for members in by_style.values():
-        entries: dict[str, _Entry] = {}
-        paper: dict[str, Look] = {}
+        entries, paper = defaultdict[str, _Entry](_Entry), dict[str, Look]()
         dashes = not _have_noisy_series(members)
         for plot in members:
-            paper |= _paper_looks(plot, dashes)
+            paper |= _RoleBook(plot).paper_looks(dashes)
             _collect(plot, plot in own_legends, entries, paper)
         reserved = [look.color for look in paper.values()]
         looks = _choose(entries, style_of(members[0]), dashes, reserved)
@@ -123,16 +127,15 @@ def color_levels(plot: ggplot) -> list[str]:
 
 def check_roles(plots: Sequence[ggplot]) -> None:
     """Refuse a role for a series that is in none of these built plots."""
-    known: dict[str, None] = {}
+    known = [name for plot in plots for name in color_levels(plot)]
     for plot in plots:
-        known |= dict.fromkeys(color_levels(plot))
         for series in (s for part in rlgg_layers(plot) for s in part.result.series):
-            known |= dict.fromkeys(sorted(_role_names(series, plot)))
+            known += sorted(_role_names(series, plot))
     for name in {name for plot in plots for name in Roles.of(plot).given}:
         if not any(Names.of(plot).label(name) in known for plot in plots):
             raise InputError(
                 f"scale_role() names {name!r}, which is not a series of this figure. "
-                f"{suggest(name, known)}"
+                f"{suggest(name, dict.fromkeys(known))}"
             )
 
 
@@ -151,56 +154,37 @@ def _have_noisy_series(plots: Sequence[ggplot]) -> bool:
         own = (part for part in curve_layers(plot) if not part.is_stock)
         for panel in (panel for part in own for panel in part.result.panels):
             scale = plot.layout.get_scales(panel.number).y
-            with np.errstate(all="ignore"):
-                lines = {s: scale.transform(s.curve.y) for s in panel.series if s.curve}
-                lines = {s: y for s, y in lines.items() if np.isfinite(y).any()}
-                noisy = blurs_dashes(list(lines.values()))
-            for series, is_noisy in zip(lines, noisy, strict=True):
+            lines = {s: on_scale(scale, s.curve.y) for s in panel.series if s.curve}
+            for series, is_noisy in blurs_dashes(lines).items():
                 verdicts[series.color_name].append(is_noisy)
     return any(3 * sum(own) >= len(own) for own in verdicts.values())
-
-
-def _paper_looks(plot: ggplot, dashes: bool) -> dict[str, Look]:
-    """The looks of a paper's methods, chosen as if all of them were in one panel."""
-    book = _RoleBook(plot)
-    entries = {
-        name: _Entry({_SHARED_LEGEND}, book.look_of(series))
-        for name, series in book.paper.items()
-    }
-    return _choose(entries, style_of(plot), dashes)
 
 
 def _collect(
     plot: ggplot, own_legends: bool, entries: dict[str, _Entry], paper: dict[str, Look]
 ) -> None:
     book, levels = _RoleBook(plot), color_levels(plot)
-    user_colors = {
-        str(level): color
-        for scale, own in _color_scales(plot)
-        if not _is_default(scale)
-        for level, color in zip(own, scale.map(own), strict=True)
-        if isinstance(color, str | tuple)
-    }
     for name in levels:
-        entry = entries.setdefault(name, _Entry())
-        member = book.in_paper(name)
-        entry.fixed |= book.fixed([name]) if member is None else vars(paper[member])
-        entry.is_of_paper |= member is not None
-        if name in user_colors:
-            entry.fixed["color"], entry.user_colored = user_colors[name], True
-        if not own_legends:
-            entry.places.add(_SHARED_LEGEND)
-    drawn_by_rlgg = set()
+        entry, method = entries[name], book.in_paper(name)
+        entry.fixed |= vars(paper[method[0]]) if method else book.fixed([name])
+        entry.is_of_paper |= bool(method)
+        entry.places |= set() if own_legends else {_SHARED_LEGEND}
+    for scale, own in _color_scales(plot):
+        for level, color in zip(own, scale.map(own), strict=True):
+            if isinstance(color, str | tuple) and not _is_default(scale):
+                entry = entries[str(level)]
+                entry.fixed["color"], entry.user_colored = color, True
+    by_stock_layers = set(levels)
     for part in rlgg_layers(plot):
-        for series in part.result.series:
-            if (entry_of := entries.get(series.color_name or "")) is not None:
-                drawn_by_rlgg.add(series.color_name)
-                entry_of.places.add((id(plot), series.panel))
-                entry_of.is_area |= part.draws_areas and not series.is_total
-                entry_of.dashes_taken |= "linetype" in series.aesthetics
-                if len(levels) == 1:
-                    entry_of.fixed = book.fixed(series.names) | entry_of.fixed
-    for name in set(levels) - drawn_by_rlgg:
+        for series in (s for s in part.result.series if s.color_name in entries):
+            entry = entries[str(series.color_name)]
+            by_stock_layers -= {series.color_name}
+            entry.places.add((id(plot), series.panel))
+            entry.is_area |= part.draws_areas and not series.is_total
+            entry.dashes_taken |= "linetype" in series.aesthetics
+            if len(levels) == 1:
+                entry.fixed = book.fixed(series.names) | entry.fixed
+    for name in by_stock_layers:
         entries[name].places |= {(id(plot), p) for p in plot.layout.layout["PANEL"]}
 
 

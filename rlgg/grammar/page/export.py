@@ -18,7 +18,7 @@ from matplotlib.text import Text
 from plotnine import theme
 
 from ...atomic import write_whole
-from .. import compat
+from ..compat import figures, plotnine_state, theme_value
 from ..style.fonts import is_embeddable
 from ..style.size import check_dpi, check_pixels
 
@@ -54,7 +54,7 @@ OUTPUT_PARAMS: dict[Any, Any] = {
 def output_context(params: Mapping[Any, Any] | None = None) -> Iterator[None]:
     """The settings under which rlgg draws and writes figures, one thread at a time."""
     with (
-        compat.plotnine_state(),
+        plotnine_state(),
         rc_context(OUTPUT_PARAMS | dict(params or {})),
         warnings.catch_warnings(),
     ):
@@ -73,17 +73,18 @@ def params_of(styled: theme) -> dict[str, Any]:
     """Those of a theme's settings that still matter once a plot has been drawn."""
     own = styled.rcParams if hasattr(styled, "style") else {}
     params = {k: v for k, v in own.items() if k.startswith(("mathtext.", "text.parse"))}
-    if not compat.theme_value(styled, "svg_usefonts", default=True):
+    if not theme_value(styled, "svg_usefonts", default=True):
         params["svg.fonttype"] = "path"
     return params
 
 
-class PageFigure(compat.PlotnineFigure):
+class PageFigure(figures.PlotnineFigure):
     """A drawn figure, which is saved and shown as the plot that it came from is."""
 
     params: Mapping[str, Any]
-    # The plot whose `draw` gave this figure.
+    # The plot whose `draw` gave this figure, and the working copies that drew it.
     source: Any
+    plots: list[Any]
 
     def draw(self, renderer: Any) -> None:
         with output_context(self.params):
@@ -122,11 +123,8 @@ class PageFigure(compat.PlotnineFigure):
 def _outlined(figure: Figure, kind: str, everything: bool) -> Iterator[None]:
     """Draw all text as shapes, or else only that whose font a PDF cannot hold."""
     texts = figure.findobj(Text) if everything or kind == "pdf" else []
-    texts = [
-        text
-        for text in texts
-        if not text.get_path_effects() and (everything or not is_embeddable(text))
-    ]
+    texts = [t for t in texts if everything or not is_embeddable(t)]
+    texts = [text for text in texts if not text.get_path_effects()]
     for text in texts:
         # Any path effect makes matplotlib draw a text as shapes.
         text.set_path_effects([patheffects.Normal()])
@@ -171,7 +169,7 @@ def _write(figure: Figure, file: Any, kind: str, dpi: Any, outline_text: bool) -
 
 def mimebundle(figure: Figure) -> tuple[dict[str, str], dict[str, Any]]:
     """What a notebook shows: the figure at its true size and shape."""
-    kind = compat.notebook_format(getattr(figure, "source", None))
+    kind = figures.notebook_format(getattr(figure, "source", None))
     if kind == "svg":
         return {"image/svg+xml": to_bytes(figure, "svg").decode()}, {}
     width, height = (round(side * _SCREEN_DPI) for side in figure.get_size_inches())
@@ -186,7 +184,6 @@ def show(figure: Figure) -> None:
     """Hand a figure to pyplot, which opens a window or displays it in a notebook."""
     from matplotlib import pyplot
 
-    adopt: Any = lambda *args, **kwargs: figure  # noqa: E731
-    pyplot.figure(FigureClass=adopt)
+    pyplot.figure(FigureClass=lambda *args, **kwargs: figure)  # type: ignore[arg-type]
     with output_context():
         pyplot.show()

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.text import Text
-from matplotlib.transforms import Bbox, ScaledTranslation
-from plotnine import ggplot, theme
+from matplotlib.transforms import ScaledTranslation
 from plotnine.scales.scale_discrete import scale_discrete
 
 from ...errors import warn
-from .. import compat
+from ..compat import facet_names, theme_value
+from ..compat.figures import (
+    drawn_texts,
+    inner_area,
+    panel_grid_of,
+    plot_area,
+    strip_axes,
+)
 from ..compute.settings import Names, Origin
 from ..style.style import has_style, style_of
 from ..style.text import em_of, extent_of, longest_word, wrap_artist
@@ -25,195 +30,179 @@ _SLANT = 40
 _MOST_LINES = 3
 # The ems between two numbers on a line, and between two lines, that keep them apart.
 _GAPS = np.array([0.5, 0.05])
-
-
-def inner_area(plot: ggplot) -> Bbox:
-    """A plot's share of the figure within its margins, in pixels."""
-    edges = compat.plot_area(plot).extents + margins(plot.theme, plot)
-    return Bbox.from_extents(*edges)
-
-
-def margins(styled: theme, plot: ggplot) -> np.ndarray:
-    """The pixels by which a theme's margins move the four edges of a box."""
-    sides = ("left", "bottom", "right", "top")
-    shares = [compat.theme_value(styled, f"plot_margin_{s}", default=0) for s in sides]
-    return np.array(shares) * (1, 1, -1, -1) * plot.figure.bbox.width
+_HEADINGS = ("plot_title", "plot_subtitle", "plot_caption")
 
 
 class TextFitter:
-    def __init__(self, plot: ggplot) -> None:
-        self._plot = plot
-        # The size and angle that the theme gave the strips on each side.
-        self._strip_styles: dict[str, tuple[float, float]] = {}
-        self._categories = _CategoryLabels(plot)
-        self._least_size = style_of(plot).sizes.minimum
-        side = compat.theme_value(plot.theme, "strip_text_x", "ha")
-        fill = compat.theme_value(plot.theme, "strip_background_x", "facecolor")
+    """Wraps, shrinks, turns and at last hides the texts of one plot."""
+
+    def __init__(self, plot: Any) -> None:
+        self._plot, self._least_size, styled = (
+            plot,
+            style_of(plot).sizes.minimum,
+            plot.theme,
+        )
+        self._strips = [drawn_texts(plot, f"strip_text_{axis}") for axis in "xy"]
+        # The size and angle that the theme gave the strips of columns and of rows.
+        self._strip_styles = {}
+        side = theme_value(styled, "strip_text_x", "ha")
+        fill = theme_value(styled, "strip_background_x", "facecolor")
         self._strips_are_bare = (side, fill) == ("left", "none")
         # A chart's own facets read "Reward, Hopper" on one line.
         joint = ", " if Origin.of(plot).is_chart else "\n"
-        for name in ("strip_text_x", "strip_text_y"):
-            for strip in compat.drawn_texts(plot, name):
-                parts = [strip.get_text()]
-                if len(compat.facet_names(plot.facet)) > 1:
-                    parts = parts[0].split("\n")
+        for axis, strips in enumerate(self._strips):
+            for strip in strips:
+                words = strip.get_text()
+                parts = words.split("\n") if facet_names(plot.facet)[1:] else [words]
                 strip.set_text(joint.join(map(Names.of(plot).title, parts)))
-                self._strip_styles[name] = strip.get_fontsize(), strip.get_rotation()  # type: ignore[assignment]
-        for name in ("plot_title", "plot_subtitle", "plot_caption"):
+                self._strip_styles[axis] = strip.get_fontsize(), strip.get_rotation()
+        for name in _HEADINGS:
             # plotnine centres the lines of a title, whichever side it is on.
-            side = compat.theme_value(plot.theme, name, "ha")
-            is_unset = compat.theme_value(plot.theme, name, "ma") == "center"
-            for text in compat.drawn_texts(plot, name):
-                if is_unset and side in ("left", "right"):
+            side, lines = (theme_value(styled, name, key) for key in ("ha", "ma"))
+            for text in drawn_texts(plot, name):
+                if lines == "center" and side in ("left", "right"):
                     text.set_multialignment(side)
-
-    def wrap(self) -> bool:
-        """Wrap titles to their room, and say if the layout must run again."""
-        changed = sum(map(self._fit_strips, self._strip_styles)) > 0
-        changed |= self._categories.fit()
-        for text, room in self._rooms():
-            before = text.get_text()
-            wrap_artist(text, max(room, 4 * em_of(text)))
-            changed |= text.get_text() != before
-        return changed
-
-    def _fit_strips(self, name: str) -> bool:
-        """Keep words whole: shrink the strips, or lay those of rows flat."""
-        strips = compat.drawn_texts(self._plot, name)
-        size, angle = self._strip_styles[name]
-        before = strips[0].get_fontsize(), strips[0].get_rotation()
-        longest = max(map(longest_word, strips))
-        room = self._strip_room(strips[0], int(angle % 180 == 90))
-        # Sizes go in half points, so that the layout settles.
-        fitting = math.floor(2 * float(before[0]) * room / max(longest, 1)) / 2
-        least = min(size, self._least_size)
-        if name == "strip_text_y" and angle % 180 == 90 and fitting < least:
-            size, angle = least, 0
-        elif name == "strip_text_x" or angle % 180 == 90:
-            size = min(size, max(fitting, least))
-        if (size, angle) == before:
-            return False
-        for strip in strips:
-            strip.set(fontsize=size, rotation=angle)
-        return True
-
-    def _strip_room(self, strip: Text, axis: int) -> float:
-        """A bare title above a panel may also take the gap on the panel's left."""
-        plot, length = self._plot, compat.strip_axes(strip).bbox.size[axis]
-        if axis or not self._strips_are_bare or plot.facet.ncol == 1:
-            return length
-        pitch = (compat.panel_area(plot).width - length) / (plot.facet.ncol - 1)
-        return max(length, pitch - em_of(strip))
-
-    def finish(self) -> None:
-        """Make the last changes, which need no further layout."""
-        _thin_ticks(self._plot)
-        _part_neighbours_ticks(self._plot)
-        _fit_tile_texts(self._plot)
-        self._outdent_tag()
-        figure = self._plot.figure
-        for strip in compat.drawn_texts(self._plot, "strip_text_x"):
-            ax = compat.strip_axes(strip)
-            over = extent_of(strip).width - ax.bbox.width
-            inches = max(over, 0) / figure.dpi if self._strips_are_bare else 0
-            shift = ScaledTranslation(-inches, 0, figure.dpi_scale_trans)
-            strip.set_transform(ax.transAxes + shift)
-
-    def _outdent_tag(self) -> None:
-        """Lining a column's panels up would indent some of the tags above them."""
-        plot = self._plot
-        side = compat.theme_value(plot.theme, "plot_tag", "ha")
-        position = compat.theme_value(plot.theme, "plot_tag_position")
-        location = compat.theme_value(plot.theme, "plot_tag_location")
-        if (location, position, side) == ("margin", "top", "left"):
-            for tag in compat.drawn_texts(plot, "plot_tag"):
-                tag.set_x(inner_area(plot).x0 / plot.figure.bbox.width)
-
-    def _rooms(self) -> Iterator[tuple[Text, float]]:
-        plot: Any = self._plot
-        panels, area = compat.panel_area(plot), compat.plot_area(plot)
-        for name, axis in (("strip_text_x", 0), ("strip_text_y", 1)):
-            for strip in compat.drawn_texts(plot, name):
-                is_along = strip.get_rotation() % 180 == 90 * axis
-                room = self._strip_room(strip, axis)
-                if not is_along:
-                    room = max(longest_word(strip) + 1, 8 * em_of(strip))
-                yield strip, room
-        for name in ("plot_title", "plot_subtitle", "plot_caption"):
-            kind = "plot_caption" if name == "plot_caption" else "plot_title"
-            on_panel = compat.theme_value(plot.theme, f"{kind}_position") == "panel"
-            for text in compat.drawn_texts(plot, name):
-                yield text, panels.width if on_panel else 0.99 * inner_area(plot).width
-        for text in compat.drawn_texts(plot, "axis_title_x"):
-            yield text, panels.width
-        for text in compat.drawn_texts(plot, "axis_title_y"):
-            spare = min(panels.y0 - area.y0, area.y1 - panels.y1, 1.5 * em_of(text))
-            yield text, panels.height + max(spare, 0)
-
-
-class _CategoryLabels:
-    """Wraps or shrinks the names under a plot's panels, and else turns them all."""
-
-    def __init__(self, plot: ggplot) -> None:
+        # The names under each panel, unless the user has set their angle.
         self._names: dict[Axes, list[str]] = {}
+        self._angle = 0
         for ax, view in zip(plot.axs, plot.layout.panel_params, strict=True):
             if has_style(plot) and isinstance(view.x.scale, scale_discrete):
                 labels = ax.get_xticklabels()
-                # An angle that the user has set stays.
                 if len(labels) > 1 and not labels[0].get_rotation():
                     self._names[ax] = [label.get_text() for label in labels]
-        self._angle = 0
-        # The theme's size, and then the least that it allows.
-        size = compat.theme_value(plot.theme, "axis_text_x", "size", 0)
-        self._sizes = size, min(size, style_of(plot).sizes.minimum)
-        self._setting = size, self._names
 
     def fit(self) -> bool:
-        """Say if the layout must run again."""
-        if not self._names:
-            return False
-        for size in self._sizes:
-            if not self._angle and (wrapped := self._wrapped(size)):
-                for ax, names in wrapped.items():
-                    ax.set_xticks(ax.get_xticks(), names, multialignment="center")
-                before, self._setting = self._setting, (size, wrapped)
-                return before != self._setting
-        return self._turn()
+        """Fit titles and names to their room, and say if the layout must run again."""
+        plot, before = self._plot, self._setting()
+        panels, area = panel_grid_of(plot).bbox, plot_area(plot)
+        for axis in self._strip_styles:
+            self._fit_strips(axis)
+        if self._names:
+            self._fit_names()
+        for name in _HEADINGS:
+            place = theme_value(plot.theme, f"{name.replace('sub', '')}_position")
+            for text in drawn_texts(plot, name):
+                _wrap(
+                    text,
+                    panels.width if place == "panel" else 0.99 * inner_area(plot).width,
+                )
+        for text in drawn_texts(plot, "axis_title_x"):
+            _wrap(text, panels.width)
+        for text in drawn_texts(plot, "axis_title_y"):
+            spare = min(panels.y0 - area.y0, area.y1 - panels.y1, 1.5 * em_of(text))
+            _wrap(text, panels.height + max(spare, 0))
+        return self._setting() != before
 
-    def _wrapped(self, size: float) -> dict[Axes, list[str]] | None:
-        wrapped = {}
-        for ax, names in self._names.items():
-            labels, pitch = ax.get_xticklabels(), _pitch(ax, 0)
-            for label, name in zip(labels, names, strict=True):
-                label.set(fontsize=size, text=name)
-                room = pitch - 0.4 * em_of(label)
-                if longest_word(label) > room:
-                    return None
-                wrap_artist(label, room)
-                if label.get_text().count("\n") >= _MOST_LINES:
-                    return None
-            wrapped[ax] = [label.get_text() for label in labels]
-        return wrapped
+    def finish(self) -> None:
+        """Make the last changes, which need no further layout."""
+        plot = self._plot
+        _thin_ticks(plot, self._least_size)
+        if not isinstance(plot.layout.panel_params[0].x.scale, scale_discrete):
+            for left, right in pairwise(plot.axs):
+                _part_neighbours_ticks(left, right)
+        _fit_tile_texts(plot, self._least_size)
+        for strip in self._strips[0]:
+            ax = strip_axes(strip)
+            strip.set_transform(ax.transAxes)
+            if self._strips_are_bare:
+                _nudge(strip, min(ax.bbox.width - extent_of(strip).width, 0))
+        place = (
+            theme_value(plot.theme, f"plot_tag_{n}") for n in ("location", "position")
+        )
+        if (*place, theme_value(plot.theme, "plot_tag", "ha")) == (
+            "margin",
+            "top",
+            "left",
+        ):
+            # Lining a column's panels up would indent some of the tags above them.
+            for tag in drawn_texts(plot, "plot_tag"):
+                tag.set_x(inner_area(plot).x0 / plot.figure.bbox.width)
 
-    def _turn(self) -> bool:
-        """Slant the names, or stand them upright where slanted ones would touch."""
-        points = min(_pitch(ax, 0) * 72 / ax.figure.dpi for ax in self._names)
+    def _setting(self) -> list[tuple[Any, ...]]:
+        texts = drawn_texts(
+            self._plot, "|".join([*_HEADINGS, "(axis_title|strip_text)_[xy]"])
+        )
+        texts += [label for ax in self._names for label in ax.get_xticklabels()]
+        return [(t.get_text(), t.get_fontsize(), t.get_rotation()) for t in texts]
+
+    def _fit_strips(self, axis: int) -> None:
+        """Keep words whole: shrink the strips, or lay those of rows flat. Then wrap."""
+        strips, (size, angle) = self._strips[axis], self._strip_styles[axis]
+        is_upright, least = angle % 180 == 90, min(size, self._least_size)
+        room = self._strip_room(strips[0], int(is_upright))
+        fitting = _scaled_size(strips[0], room / max(1, *map(longest_word, strips)))
+        if axis and is_upright and fitting < least:
+            size, angle = least, 0
+        elif is_upright or not axis:
+            size = min(size, max(fitting, least))
+        for strip in strips:
+            strip.set(fontsize=size, rotation=angle)
+            if angle % 180 == 90 * axis:
+                _wrap(strip, self._strip_room(strip, axis))
+            else:
+                _wrap(strip, max(longest_word(strip) + 1, 8 * em_of(strip)))
+
+    def _strip_room(self, strip: Text, axis: int) -> float:
+        """A bare title above a panel may also take the gap on the panel's left."""
+        plot, length = self._plot, strip_axes(strip).bbox.size[axis]
+        if axis or not self._strips_are_bare or plot.facet.ncol == 1:
+            return length
+        pitch = (panel_grid_of(plot).bbox.width - length) / (plot.facet.ncol - 1)
+        return max(length, pitch - em_of(strip))
+
+    def _fit_names(self) -> None:
+        """Wrap or shrink them, or slant them, or else stand them upright."""
+        most = theme_value(self._plot.theme, "axis_text_x", "size", 0)
+        least, panels = min(most, self._least_size), self._names.items()
+        for size in (most, least):
+            if not self._angle and all(_wrap_names(*panel, size) for panel in panels):
+                return
+        points = min(_pitch(ax, 0) for ax in self._names) * 72 / self._plot.figure.dpi
         slanted = points * math.sin(math.radians(_SLANT)) / 1.1
-        angle = _SLANT if slanted >= self._sizes[1] else 90
+        angle, size, side = _SLANT, min(slanted, most), "right"
+        if slanted < least:
+            angle, size, side = 90, np.clip(points / 1.1, least, most), "center"
         # An angle is never taken back, so that the layout settles.
-        if angle <= self._angle:
+        if angle > self._angle:
+            self._angle = angle
+            for ax, names in panels:
+                ax.set_xticks(
+                    ax.get_xticks(), names, rotation=angle, size=size, ha=side, va="top"
+                )
+
+
+def _wrap(text: Text, room: float) -> None:
+    wrap_artist(text, max(room, 4 * em_of(text)))
+
+
+def _scaled_size(text: Any, factor: float) -> float:
+    """Sizes go in half points, so that the layout settles."""
+    return math.floor(2 * text.get_fontsize() * factor) / 2
+
+
+def _nudge(text: Any, pixels: float) -> None:
+    move = ScaledTranslation(pixels / text.figure.dpi, 0, text.figure.dpi_scale_trans)
+    text.set_transform(text.get_transform() + move)
+
+
+def _wrap_names(ax: Axes, names: list[str], size: float) -> bool:
+    """Wrap the names under a panel at a size, if they fit with their words whole."""
+    labels, pitch = ax.get_xticklabels(), _pitch(ax, 0)
+    for label, name in zip(labels, names, strict=True):
+        label.set(fontsize=size, text=name)
+        if longest_word(label) > (room := pitch - 0.4 * em_of(label)):
             return False
-        self._angle = angle
-        size = np.clip(slanted if angle < 90 else points / 1.1, *self._sizes[::-1])
-        style: Any = {"ha": "right" if angle < 90 else "center", "va": "top"}
-        for ax, names in self._names.items():
-            ax.set_xticks(ax.get_xticks(), names, rotation=angle, size=size, **style)
-        return True
+        wrap_artist(label, room)
+        if label.get_text().count("\n") >= _MOST_LINES:
+            return False
+    wrapped = [label.get_text() for label in labels]
+    ax.set_xticks(ax.get_xticks(), wrapped, multialignment="center")
+    return True
 
 
-def _thin_ticks(plot: ggplot) -> None:
+def _thin_ticks(plot: Any, least: float) -> None:
     """Hide the tick labels that would touch their neighbours. Names shrink first."""
-    hidden, least = 0, style_of(plot).sizes.minimum
+    hidden = 0
     for ax, view in zip(plot.axs, plot.layout.panel_params, strict=True):
         for axis, side in enumerate((view.x, view.y)):
             labels = _tick_labels(ax, axis)
@@ -239,29 +228,42 @@ def _thin_ticks(plot: ggplot) -> None:
         )
 
 
-def _part_neighbours_ticks(plot: ggplot) -> None:
+def _thin_numbers(labels: list[Text], axis: int) -> None:
+    boxes, gap = {t: extent_of(t) for t in labels}, em_of(labels[0]) * _GAPS[axis]
+    labels = sorted(labels, key=lambda text: boxes[text].min[axis])
+
+    def clear(texts: list[Text]) -> list[Text]:
+        kept = texts[:1]
+        for text in texts[1:]:
+            if boxes[text].min[axis] >= boxes[kept[-1]].max[axis] + gap:
+                kept.append(text)
+        return kept
+
+    kept, even = clear(labels), clear(labels[::2])
+    # Every second number reads better than an uneven choice, if enough remain.
+    if kept != labels and len(even) >= min(len(kept), 3):
+        kept = even if even == labels[::2] else max(even, kept, key=len)
+    for text in labels:
+        text.set_visible(text in kept)
+
+
+def _part_neighbours_ticks(left: Axes, right: Axes) -> None:
     """Move two panels' numbers apart where they meet, or else hide the outer."""
-    if isinstance(plot.layout.panel_params[0].x.scale, scale_discrete):
+    before, after = _tick_labels(left, 0), _tick_labels(right, 0)
+    if not before or not after or left.bbox.x1 > right.bbox.x0:
         return
-    figure = plot.figure
-    for left, right in pairwise(plot.axs):
-        before, after = _tick_labels(left, 0), _tick_labels(right, 0)
-        if not before or not after or left.bbox.x1 > right.bbox.x0:
-            continue
-        last = max(before, key=lambda text: text.get_position()[0])
-        first = min(after, key=lambda text: text.get_position()[0])
-        end, start, em = extent_of(last).x1, extent_of(first).x0, em_of(last)
-        shift = (end - start + 0.4 * em) / 2
-        if shift > 0.5 * em:
-            is_further_out = end - left.bbox.x1 > right.bbox.x0 - start
-            (last if is_further_out else first).set_visible(False)
-        elif shift > 0.1 * em:
-            for text, pixels in ((last, -shift), (first, shift)):
-                move = ScaledTranslation(pixels / figure.dpi, 0, figure.dpi_scale_trans)
-                text.set_transform(text.get_transform() + move)
+    last, first = max(before, key=Text.get_position), min(after, key=Text.get_position)
+    end, start, em = extent_of(last).x1, extent_of(first).x0, em_of(last)
+    shift = (end - start + 0.4 * em) / 2
+    if shift > 0.5 * em:
+        is_further_out = end - left.bbox.x1 > right.bbox.x0 - start
+        (last if is_further_out else first).set_visible(False)
+    elif shift > 0.1 * em:
+        _nudge(last, -shift)
+        _nudge(first, shift)
 
 
-def _fit_tile_texts(plot: ggplot) -> None:
+def _fit_tile_texts(plot: Any, least: float) -> None:
     """Shrink a heatmap's numbers alike, and leave them out if they cannot be read."""
     on_tiles = (p for p in plot.layers if getattr(p, "is_text_on_tiles", False))
     layers = {part.zorder for part in on_tiles if "size" not in part.geom.aes_params}
@@ -270,8 +272,7 @@ def _fit_tile_texts(plot: ggplot) -> None:
     if room >= 1:
         return
     texts = [text for own in panels.values() for text in own]
-    size = math.floor(2 * float(texts[0].get_fontsize()) * room) / 2
-    least = style_of(plot).sizes.minimum
+    size = _scaled_size(texts[0], room)
     if size < least:
         warn(
             "The heatmap's numbers are left out, because they do not fit its tiles. "
@@ -301,23 +302,3 @@ def _pitch(ax: Axes, axis: int) -> float:
     """The least pixels between two ticks."""
     ticks = (ax.xaxis, ax.yaxis)[axis].get_majorticklocs()
     return np.diff(np.sort(ax.transData.transform(np.c_[ticks, ticks])[:, axis])).min()
-
-
-def _thin_numbers(labels: list[Text], axis: int) -> None:
-    boxes = list(map(extent_of, labels))
-    order = sorted(range(len(boxes)), key=lambda index: boxes[index].min[axis])
-    gap = em_of(labels[0]) * _GAPS[axis]
-
-    def clear(indices: list[int]) -> list[int]:
-        kept = indices[:1]
-        for index in indices[1:]:
-            if boxes[index].min[axis] >= boxes[kept[-1]].max[axis] + gap:
-                kept.append(index)
-        return kept
-
-    kept, even = clear(order), clear(order[::2])
-    # Every second number reads better than an uneven choice, if enough remain.
-    if kept != order and len(even) >= min(len(kept), 3):
-        kept = even if even == order[::2] else max(even, kept, key=len)
-    for index in set(order) - set(kept):
-        labels[index].set_visible(False)

@@ -1,24 +1,32 @@
-"""Choosing the rows and sizes with which plotnine's legends fit their room."""
+"""Which legends a figure gets, and the rows and sizes that fit their room."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
-import numpy as np
-from matplotlib.offsetbox import OffsetBox
+from matplotlib.colors import is_color_like, to_hex
 from matplotlib.text import Text
 from plotnine import element_text, ggplot, guide_legend, theme
+from plotnine.scales.scale_discrete import scale_discrete
 
-from .. import compat
-from ..compat import Guide, GuideKey
+from ..compat import facet_names, guides, theme_value
+from ..compat.figures import drawn_texts, inner_area, panel_grid_of
+from ..compat.guides import Guide, GuideKey, move_legend
+from ..compute.build import Built
+from ..compute.layer import Layer, curve_panels, rlgg_layers
+from ..compute.prepare import in_order, listed_series
+from ..compute.settings import Names, Origin, PageHints, Roles
+from ..draw.axes import title_categories
+from ..draw.palette import assign_looks, color_levels
 from ..style.fonts import Typefaces
 from ..style.size import AutoKey, Size
-from ..style.style import SIDES
-from ..style.text import extent_of, wrap_artist
-from .fitting import inner_area
+from ..style.style import SIDES, has_style, style_of
+from ..style.text import em_of, extent_of, wrap_artist
 
 # More series than this cannot be matched to their keys by eye, so a longer legend is
 # cut to its room, and ends in a count of the rest.
@@ -32,13 +40,145 @@ _BESIDE = 0.35
 _COLUMN_LENGTH = 15
 
 
+def choose_looks(built: Built) -> None:
+    """Give each series its look, once, whether for the picture or for its numbers."""
+    plots, lone = built.plots, plots_of_one_run(built.plots)
+    # A figure with nothing of rlgg's in it keeps plotnine's colours.
+    ours = (
+        has_style(p) or any(rlgg_layers(p)) or Roles.of(p) != Roles() for p in plots
+    )
+    if any(ours) and not built.has_looks:
+        built.has_looks = True
+        own = [p for p in plots if legend_place(p, built) == "panel"]
+        own += [p for p in plots if _is_named_by_strips(p, "color")]
+        assign_looks(lone, own)
+        assign_looks([plot for plot in plots if plot not in lone], own)
+
+
+def legend_place(plot: ggplot, built: Built) -> str:
+    """The composition's wish comes first, then the theme's, then the chart's."""
+    if theme_value(plot.theme, "legend_position") == "none":
+        return "none"
+    if built.sheet.legend != "shared":
+        return built.sheet.legend
+    wish = PageHints.of(plot).legend or "shared"
+    if wish == "panel":
+        panels = curve_panels(plot)
+        keys = Counter(frozenset(one.name for one in p.series) for p in panels)
+        # One legend serves better than the same one over and over.
+        if max(keys.values()) >= min(len(panels), 3) > 1:
+            wish = "shared"
+    return style_of(plot).legend or wish
+
+
+def _is_named_by_strips(plot: ggplot, aesthetic: str) -> bool:
+    """Whether a chart's panel titles say all that an aesthetic's legend would."""
+    is_facet = str(plot.mapping.get(aesthetic)) in facet_names(plot.facet)
+    return is_facet and Origin.of(plot).is_chart
+
+
+def plots_of_one_run(plots: Sequence[ggplot]) -> list[ggplot]:
+    """The charts coloured by run, if the figure has one run, which needs no key."""
+    charts = [
+        plot
+        for plot in plots
+        if Origin.of(plot).is_chart and plot.mapping.get("color") == "run"
+    ]
+    runs = {name for plot in charts for name in color_levels(plot)}
+    others = {n for plot in plots if plot not in charts for n in color_levels(plot)}
+    return charts if len(runs) == 1 and runs.isdisjoint(others) else []
+
+
+def tidy_legends(plot: ggplot, colors_in_figure: int) -> None:
+    """Give keys their titles, and drop the legends that would tell nothing."""
+    is_chart = Origin.of(plot).is_chart
+    for scale in plot.scales.non_position_scales():
+        title_categories(scale, plot)
+    is_named_in_panel = any(part.names_series for part in rlgg_layers(plot))
+    for name in ("color", "fill", "linetype"):
+        mapped = plot.scales.get_scales(name)
+        is_alone = is_chart and name != "linetype" and colors_in_figure <= 1
+        is_needless = is_alone or is_named_in_panel or _is_named_by_strips(plot, name)
+        if is_needless and isinstance(mapped, scale_discrete):
+            mapped.guide = None
+
+
+def merged(plots: Iterable[Sequence[Guide]], lead: ggplot) -> list[Guide]:
+    """The guides of several plots, with one for those that name the same things."""
+    found: list[Guide] = []
+    order = list(map(Names.of(lead).title, listed_series(lead)))
+    for own in plots:
+        earlier = dict(enumerate(found))
+        for guide in own:
+            at = next((i for i, g in earlier.items() if _are_one(g, guide)), None)
+            if at is None:
+                found.append(guide)
+                continue
+            # A line's key shows a bar's colour, and its dashes too.
+            first, second = sorted(
+                [earlier.pop(at), guide], key=_has_lines, reverse=True
+            )
+            new = [key for key in second.keys if key.label not in first.labels]
+            keys = in_order(first.keys + new, order if new else [], lambda k: k.label)
+            found[at] = replace(first, keys=keys)
+    return found
+
+
+def _are_one(first: Guide, second: Guide) -> bool:
+    if not (first.keys and second.keys):
+        return first.stock.hash == second.stock.hash
+    ours, theirs = _looks(first), _looks(second)
+    if any(ours[label] != theirs[label] for label in ours.keys() & theirs.keys()):
+        return False
+    is_part = ours.keys() <= theirs.keys() or theirs.keys() <= ours.keys()
+    return first.title == second.title or is_part
+
+
+def _looks(guide: Guide) -> dict[str, Any]:
+    """Each label's colour, or else whatever it is mapped to."""
+    looks = {}
+    for key in guide.keys:
+        _, look = key.values.get("color") or key.values.get("fill") or ("", "")
+        looks[key.label] = to_hex(look) if is_color_like(look) else str(key.values)
+    return looks
+
+
+def _has_lines(guide: Guide) -> bool:
+    return any(
+        "color" in key.values and "linetype" in part.geom.DEFAULT_AES
+        for key in guide.keys
+        for part, _ in key.painters
+    )
+
+
+def for_panels(own: list[Guide], plot: ggplot, panels: Iterable[int]) -> list[Guide]:
+    """The guides with only the keys that some panels show."""
+    numbers = set(panels)
+
+    def shows(part: Any, name: str, value: Any, look: Any) -> bool:
+        if isinstance(part, Layer):
+            series = (s for s in part.result.series if s.panel in numbers)
+            return value in [s.aesthetics[name] for s in series if name in s.aesthetics]
+        rows = part.data[part.data["PANEL"].isin(numbers)]
+        return (
+            name in part.mapping and name in rows and look in list(rows[name].unique())
+        )
+
+    def is_shown(key: GuideKey) -> bool:
+        pairs = product(plot.layers, key.values.items())
+        return any(shows(part, name, *both) for part, (name, both) in pairs)
+
+    narrowed = ((guide, list(filter(is_shown, guide.keys))) for guide in own)
+    return [replace(g, keys=keys) for g, keys in narrowed if keys or not g.keys]
+
+
 def size_keys(plot: ggplot) -> None:
     """Make a line's key wide enough for its dashes, and a colour bar for its numbers.
 
     A theme has one size of key for both. Sizes that the user has set are left alone.
     """
-    for scale, guide in compat.untrained_guides(plot):
-        em = compat.theme_value(guide.theme, "legend_key_size")
+    for scale, guide in guides.untrained_guides(plot):
+        em = theme_value(guide.theme, "legend_key_size")
         if not isinstance(em, AutoKey):
             continue
         if isinstance(guide, guide_legend):
@@ -50,174 +190,133 @@ def size_keys(plot: ggplot) -> None:
             widest = max((len(str(label)) for label in labels), default=0)
             length = max(12, (len(labels) + 1) * (0.62 * widest + 0.8)) * em
             sizes = {"legend_key_width": length, "legend_key_height": em}
-            if compat.theme_value(guide.theme, "legend_title", "va") is None:
+            if theme_value(guide.theme, "legend_title", "va") is None:
                 guide.theme += theme(legend_title=element_text(va="top"))
-        own = {name: compat.theme_value(guide.theme, name) for name in sizes}
+        own = {name: theme_value(guide.theme, name) for name in sizes}
         unset = {n: size for n, size in sizes.items() if isinstance(own[n], AutoKey)}
         guide.theme += theme(**unset)
 
 
-class LegendMaker:
-    """Has plotnine draw guides in a plot's theme, no wider than their room."""
+@dataclass
+class Legend:
+    """Guides that plotnine draws in a plot's theme, no wider than their room."""
 
-    def __init__(
-        self, host: ggplot, typefaces: Typefaces, fits: bool, size: Size | None = None
-    ) -> None:
-        self._host, self._typefaces, self._fits = host, typefaces, fits
-        # That of the figure which the legends share with the data.
-        self._size = size
-        self._figure = host.figure
+    host: ggplot
+    guides: Sequence[Guide]
+    typefaces: Typefaces
+    # That of the figure, if the legend shares it with the data.
+    size: Size | None
+    # Under a stock theme, a lone plot's legend stays as plotnine draws it.
+    fits: bool = True
+    room: float = 0
+    # The boxes as they were last drawn, by their side.
+    drawn: Any = None
 
-    def make(
-        self, guides: Sequence[Guide], room: float, direction: str | None = None
-    ) -> Any:
-        """The legends for a width in pixels, in a direction unless the user set one."""
-        drawn = [(guide, self._shortened(guide, room, direction)) for guide in guides]
-        styled = self._host.theme
-        spacing = compat.theme_value(styled, "legend_spacing", default=0)
-        gaps = (len(drawn) - 1) * spacing * self._figure.dpi / 72
-        is_wide = sum(self._width(box) for _, box in drawn) + gaps > room
-        is_upright = direction == "vertical" or not guides[0].is_horizontal
-        box = compat.theme_value(styled, "legend_box")
-        changes: dict[str, Any] = {}
-        if self._fits and box != "horizontal" and (box or is_wide or is_upright):
-            side = compat.theme_value(styled, "legend_box_just", default="left")
-            changes = {"box": "vertical", "box_just": side}
-            if isinstance(spacing, AutoKey):
-                changes["spacing"] = spacing / 4
-        return compat.pack_legends(self._host, drawn, **changes)
-
-    def _shortened(self, guide: Guide, room: float, direction: str | None) -> OffsetBox:
-        """A legend with as many of its keys as leave the figure to the data."""
-        if not self._fits:
-            return self._draw(guide, math.inf)
-        count = min(len(guide.keys), _MOST_KEYS)
-        while True:
-            box = self._fitted(_first_keys(guide, count), room, direction)
-            excess = self._excess(box, guide)
-            if len(guide.keys) <= TELLABLE_SERIES or excess <= 1 or count == 1:
-                return box
-            count = max(1, min(count - 1, int(count / excess)))
-
-    def _excess(self, box: OffsetBox, guide: Guide) -> float:
-        """How many times as large as its share of the figure a legend is."""
-        if self._size is None:
-            return 0
-        size, dpi = self._size, self._figure.dpi
-        width, height = np.divide(
-            box.get_bbox(compat.renderer_of(self._figure)).size, dpi
+    def draw(self, room: float, direction: str | None = None) -> list[Any]:
+        """Its boxes for a width in pixels, in a direction unless the user set one."""
+        styled, figure = self.host.theme, self.host.figure
+        boxes = [self._shortened(guide, room, direction) for guide in self.guides]
+        spacing = theme_value(styled, "legend_spacing", default=0)
+        gaps = (len(boxes) - 1) * spacing * figure.dpi / 72
+        is_wide = sum(extent_of(box).width for box in boxes) + gaps > room
+        is_upright = (
+            direction == "vertical" or self.guides[0].stock.elements.is_vertical
         )
-        # Unless its size is fixed, the figure grows by its legend.
-        share = _SHARE if size.fixed else _SHARE / (1 - _SHARE)
-        if guide.position in ("left", "right"):
-            return max(width / (share * size.width), height / size.height)
-        return height / (share * size.height)
+        asked, changes = theme_value(styled, "legend_box"), dict[str, Any]()
+        if self.fits and asked != "horizontal" and (asked or is_wide or is_upright):
+            side = theme_value(styled, "legend_box_just", default="left")
+            spacing = spacing / 4 if isinstance(spacing, AutoKey) else spacing
+            changes = {"box": "vertical", "box_just": side, "spacing": spacing}
+        self.room = room
+        self.drawn = guides.pack_legends(self.host, self.guides, boxes, **changes)
+        return self.drawn.boxes
 
-    def _fitted(self, guide: Guide, room: float, direction: str | None) -> OffsetBox:
-        stock, styled = guide.stock, guide.theme
-        chosen: dict[str, Any] = {}
-        if stock.direction or compat.theme_value(styled, "legend_direction"):
-            direction = None
-        if direction:
-            chosen["direction"] = direction
-        elif guide.position in ("left", "right"):
-            room *= _BESIDE
-        count = len(guide.keys)
-        has_rows = not count or stock.nrow or stock.ncol
-        if not (direction == "horizontal" if direction else guide.is_horizontal):
-            columns = 1 if has_rows or direction else math.ceil(count / _COLUMN_LENGTH)
-            rows = None if has_rows else math.ceil(count / columns)
-            return self._draw(guide, room / columns, rows, **chosen)
-        box = self._draw(guide, room, None if has_rows else 1, **chosen)
-        if self._width(box) <= room:
-            return box
-        if not compat.theme_value(styled, "legend_title_position"):
-            chosen["title_position"] = "top"
-        if has_rows:
-            return self._draw(guide, room, **chosen)
-        for rows in range(self._fewest_rows(guide, room), count + 1):
-            box = self._draw(guide, room, rows, **chosen)
-            if self._width(box) <= room:
-                break
-        return box
-
-    def _fewest_rows(self, guide: Guide, room: float) -> int:
-        """The rows that keys need at least, judged by the labels as last drawn."""
-        point = self._figure.dpi / 72
-        key, gap = (
-            compat.theme_value(guide.theme, f"legend_key_{name}", default=0) * point
-            for name in ("width", "spacing_x")
-        )
-        labels = guide.drawn_texts("text_legend")
-        widths = [extent_of(text).width + key + gap for text in labels]
-        for rows in range(1, len(widths)):
-            columns = (widths[at : at + rows] for at in range(0, len(widths), rows))
-            if sum(map(max, columns)) - gap <= room:
-                return rows
-        return max(len(widths), 1)
-
-    def _draw(self, guide: Guide, room: float, *rows: Any, **chosen: Any) -> OffsetBox:
-        box = guide.draw(self._figure, *rows, **chosen)
-        for text in box.findobj(Text):
-            self._typefaces.apply(text)
-        key = compat.theme_value(guide.theme, "legend_key_width", default=0)
-        for text in guide.drawn_texts("text_legend"):
-            taken = (key + float(text.get_fontsize())) * self._figure.dpi / 72
-            wrap_artist(text, max(room - taken, 2 * taken))
-            text.set_multialignment("left")
-        for title in guide.drawn_texts("title"):
-            wrap_artist(title, room)
-        return box
-
-    def _width(self, box: OffsetBox) -> float:
-        return box.get_bbox(compat.renderer_of(self._figure)).width
-
-
-def _first_keys(guide: Guide, count: int) -> Guide:
-    if count >= len(guide.keys):
-        return guide
-    kept, rest = guide.keys[:count], GuideKey(f"and {len(guide.keys) - count:,} more")
-    return replace(guide, keys=[rest, *kept] if guide.stock.reverse else [*kept, rest])
-
-
-class Legends:
-    """The legends that plotnine's layout places beside one plot, or inside it."""
-
-    def __init__(
-        self, host: ggplot, guides: Sequence[Guide], maker: LegendMaker
-    ) -> None:
-        self._host, self._guides, self._maker = host, guides, maker
-        self._room = 0.0
-        self._drawn: Any = None
-
-    def fit(self) -> bool:
-        """Draw them if their room has changed, and say if it has."""
-        room = inner_area(self._host).width - 2 * self._host.figure.dpi / 72
-        if abs(room - self._room) < 0.01 * room:
+    def fit_beside(self) -> bool:
+        """Draw it for plotnine's layout if its room has changed, and say if it has."""
+        room = inner_area(self.host).width - 2 * self.host.figure.dpi / 72
+        if abs(room - self.room) < 0.01 * room:
             return False
-        self._room, self._drawn = room, self._maker.make(self._guides, room)
-        compat.attach_legends(self._host, self._drawn)
+        self.draw(room)
+        guides.attach_legends(self.host, self.drawn)
         return True
 
-    def extents(self, *sides: str) -> list[Any]:
-        """The boxes, in pixels, of the legends on some sides."""
-        return [extent_of(legend.box) for _, legend in self._on(*sides)]
+    def on(self, *sides: str) -> dict[str, Any]:
+        """The parts that stand on some sides of the plot, each with a `box`."""
+        return {side: own for side in sides if (own := getattr(self.drawn, side))}
 
     def align(self, under_title: bool) -> None:
-        """Keep them in the figure, and in line with a title unless the theme says."""
-        host, area = self._host, inner_area(self._host)
-        for side, legend in self._on(*SIDES):
+        """Keep it in the figure, and in line with a title unless the theme says."""
+        host, area = self.host, inner_area(self.host)
+        for side, legend in self.on(*SIDES).items():
             extent = extent_of(legend.box)
             left, top = extent.x0, min(max(extent.y1, area.y0 + extent.height), area.y1)
             if side in ("top", "bottom"):
-                asked = compat.theme_value(host.theme, f"legend_justification_{side}")
+                asked = theme_value(host.theme, f"legend_justification_{side}")
                 if under_title and asked is None:
                     left = area.x0
-                elif extent.width > compat.panel_area(host).width:
+                elif extent.width > panel_grid_of(host).bbox.width:
                     left = area.x0 + legend.justification * (area.width - extent.width)
-            corner = np.array([left, top]) / host.figure.bbox.size
-            compat.move_legend(legend.box, corner, host.figure.transFigure)
+            move_legend(legend.box, (left, top), host.figure.transFigure)
 
-    def _on(self, *sides: str) -> list[tuple[str, Any]]:
-        found = ((side, getattr(self._drawn, side)) for side in sides)
-        return [(side, legend) for side, legend in found if legend]
+    def _shortened(self, guide: Guide, room: float, direction: str | None) -> Any:
+        """A guide with as many of its keys as leave the figure to the data."""
+        if not self.fits:
+            return self._drawn(guide, math.inf, None)
+        keys, count = guide.keys, min(len(guide.keys), _MOST_KEYS)
+        while True:
+            rest = [GuideKey(f"and {len(keys) - count:,} more")] * (count < len(keys))
+            kept = rest + keys[:count] if guide.stock.reverse else keys[:count] + rest
+            box = self._in_rows(replace(guide, keys=kept), room, direction)
+            if len(keys) <= TELLABLE_SERIES or count == 1 or self.size is None:
+                return box
+            inches = extent_of(box).size / self.host.figure.dpi
+            across, down = inches / (self.size.width, self.size.height)
+            # Unless its size is fixed, the figure grows by its legend.
+            share = _SHARE if self.size.fixed else _SHARE / (1 - _SHARE)
+            excess = max(across / share, down) if guide.is_beside else down / share
+            if excess <= 1:
+                return box
+            count = max(1, min(count - 1, int(count / excess)))
+
+    def _in_rows(self, guide: Guide, room: float, direction: str | None) -> Any:
+        """A guide in the fewest rows that fit, or in columns if it runs down."""
+        stock, count, chosen = guide.stock, len(guide.keys), {}
+        has_rows = not count or stock.nrow or stock.ncol
+        if direction and not (
+            stock.direction or theme_value(guide.theme, "legend_direction")
+        ):
+            chosen["direction"] = direction
+        elif guide.is_beside:
+            room *= _BESIDE
+        if chosen.get("direction", stock.elements.direction) == "vertical":
+            columns = 1 if has_rows or chosen else math.ceil(count / _COLUMN_LENGTH)
+            return self._drawn(
+                guide, room / columns, math.ceil(count / columns), **chosen
+            )
+        box, columns = self._drawn(guide, room, 1, **chosen), 1 if has_rows else count
+        is_title_free = guide.title and not theme_value(
+            guide.theme, "legend_title_position"
+        )
+        if extent_of(box).width > room and is_title_free:
+            chosen["title_position"] = "top"
+            box = self._drawn(guide, room, 1, **chosen)
+        while columns > 1 and (excess := extent_of(box).width / room) > 1:
+            rows = math.ceil(count / min(columns - 1, math.ceil(columns / excess)))
+            box, columns = (
+                self._drawn(guide, room, rows, **chosen),
+                math.ceil(count / rows),
+            )
+        return box
+
+    def _drawn(self, guide: Guide, room: float, rows: int | None, **chosen: Any) -> Any:
+        box = guide.draw(self.host.figure, rows, **chosen)
+        for text in box.findobj(Text):
+            self.typefaces.apply(text)
+        key = theme_value(guide.theme, "legend_key_width", default=0)
+        for text in drawn_texts(guide, "legend_text_legend"):
+            taken = key * self.host.figure.dpi / 72 + em_of(text)
+            wrap_artist(text, max(room - taken, 2 * taken))
+            text.set_multialignment("left")
+        for title in drawn_texts(guide, "legend_title"):
+            wrap_artist(title, room)
+        return box

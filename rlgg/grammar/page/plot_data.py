@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..compute.build import Built, Figurable, build
 from ..compute.record import method_of, numbers_of
-from .guides import choose_looks
+from .legend import choose_looks
 
 
 def plot_data(plot: Figurable) -> pd.DataFrame:

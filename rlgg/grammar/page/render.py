@@ -2,35 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from plotnine import element_blank, geom_bar, ggplot, labs, theme
-from plotnine.scales.scale_discrete import scale_discrete
+from plotnine import element_blank, element_text, ggplot, labs, theme
 
 from ...errors import InputError
 from .. import compat
-from ..compat import Draft, Guide
-from ..compute.build import Built, panel_grid, share_room
+from ..compat import Draft, figures, theme_value
+from ..compat.guides import Guide, guides_of, move_legend
+from ..compute.build import Built, build_plot, panel_grid, share_room
 from ..compute.layer import rlgg_layers
 from ..compute.record import caption_of
-from ..compute.settings import PageHints, state_of
-from ..draw import palette
+from ..compute.settings import Inset, set_state, state_of
+from ..draw import axes, palette
 from ..draw.canvas import Scene
 from ..style.fonts import Typefaces
-from ..style.size import Size, check_pixels, figure_size, with_names, with_room_for
+from ..style.size import AutoGap, Size, check_pixels, crowding
 from ..style.style import SIDES, has_style, style_of
-from . import guides, panels
+from ..style.text import extent_of, plain_part
+from . import legend
 from .export import PageFigure, output_context, params_of
 from .labels import Annotations
-from .layout import Page
-from .legend import LegendMaker, Legends, size_keys
+from .layout import FIGURE_TEXTS, Page, choose_size
+from .legend import Legend
+
+_NARROW_CAPTION = 26
 
 
 def render(built: Built) -> PageFigure:
@@ -38,207 +42,51 @@ def render(built: Built) -> PageFigure:
     params = params_of(built.lead.theme)
     with output_context(params):
         palette.check_roles(built.plots)
-        guides.choose_looks(built)
-        rows, size = _choose_size(built)
+        legend.choose_looks(built)
+        size = choose_size(built)
         # Labels are placed on a picture at this resolution, whatever the format.
         check_pixels((size.width, size.height), built.dpi)
         frame = _frame(built)
-        scenes = _prepare(built, frame, size)
-        size = _with_aspect(size, built)
-        figure = PageFigure(dpi=built.dpi, facecolor=_page_color(frame))
-        figure.params = params
+        _prepare(built, frame, size)
+        ground = theme_value(frame.theme, "plot_background", "facecolor", "white")
+        is_bare = compat.is_blank(frame.theme, "plot_background")
+        figure = PageFigure(dpi=built.dpi, facecolor="white" if is_bare else ground)
+        figure.params, figure.plots = params, [frame]
         FigureCanvasAgg(figure)
         if built.is_composed:
-            _draw_frame(figure, frame)
+            figures.draw_on(figure, frame)
+            figure.delaxes(frame.axs[0])
+            # The plots' backgrounds, which are drawn later, reach under its texts.
+            for text in figures.drawn_texts(frame, FIGURE_TEXTS):
+                text.set_zorder(10**6)
         if built.sheet.legend_only:
             _draw_legend_alone(built, frame)
-            figure.set_layout_engine(None)
-            return figure
-        compat.draw_on(figure, built.drawing)
-        page = _page(built, frame, scenes, size)
-        page.lay_out(rows)
-        figure.set_layout_engine(page)
+        else:
+            figure.plots += built.plots
+            figures.draw_on(figure, built.drawing)
+            _draw_page(built, frame, size)
     return figure
 
 
-def _choose_size(built: Built) -> tuple[int, Size]:
-    style, (rows, columns) = style_of(built.lead), panel_grid(built.drawing)
-    if built.sheet.legend_only:
-        rows, columns = 1, 1
-    size = figure_size(rows, columns, style, built.size)
-    if excerpt := state_of(built.drawing).excerpt:
-        # The last page is shorter, with panels like those of the others.
-        full = figure_size(excerpt.size // columns, columns, style, built.size)
-        share = rows * columns / excerpt.size
-        ticks_and_title = (1 - share) * 4 * style.sizes.text / 72
-        size = replace(full, height=full.height * share + ticks_and_title)
-    listed = [PageHints.of(plot).rows for plot in built.plots]
-    size = with_room_for(listed, size, rows, style)
-    across, down = (max(_names_along(p, side) for p in built.plots) for side in "xy")
-    return rows, with_names((across, down), size, (rows, columns), style)
-
-
-def _with_aspect(size: Size, built: Built) -> Size:
-    """Panels of a fixed shape are as tall as their width makes them, within reason."""
-    shapes = [shape for plot in built.plots if (shape := compat.panel_shape(plot))]
-    if not shapes or size.fixed:
-        return size
-    rows, columns = panel_grid(built.drawing)
-    y_axis = 4 * style_of(built.lead).sizes.text / 72
-    panel = min(max(shapes) * (size.width - y_axis) / columns, 2 * size.panel_height)
-    if len(shapes) < len(built.plots):
-        panel = size.panel_height
-    height = min(size.height + rows * (panel - size.panel_height), size.tallest)
-    # More height would only leave a gap.
-    return replace(size, height=height, panel_height=0)
-
-
-def _names_along(plot: Draft, side: str) -> float:
-    """The most names on a panel's horizontal or upright axis, or bars with values."""
-    if not has_style(plot) or compat.is_blank(plot.theme, f"axis_text_{side}"):
-        return 0
-    axis = compat.axis_on(side, plot)
-    scales = getattr(plot.layout, f"panel_scales_{axis}")
-    named = (s for s in scales if isinstance(s, scale_discrete) and not s.is_empty())
-    count = max((len(scale.get_breaks()) for scale in named), default=0)
-    if axis == "x" and any(part.name == "geom_value" for part in rlgg_layers(plot)):
-        rows = [p.data for p in plot.layers if isinstance(p.geom, geom_bar)]
-        if rows := [own for own in rows if len(own)]:
-            bars = pd.concat(rows).groupby("PANEL", observed=True)["x"].nunique()
-            # A value is set smaller than a name.
-            return max(count, 0.8 * bars.max())
-    return count
-
-
 def _frame(built: Built) -> Draft:
-    """The plot that has the figure's titles and its caption of method."""
-    caption = built.sheet.caption if built.is_composed else built.lead.labels.caption
+    """The plot that has the figure's titles, its caption of method and its legend.
+
+    A composition gets an empty plot around it, so that plotnine styles and places these
+    just as it does a lone plot's.
+    """
+    sheet, lead = built.sheet, built.lead
+    caption = sheet.caption if built.is_composed else lead.labels.caption
     if caption is None:
         caption = caption_of([p for p in built.plots if p.labels.caption is None])
-    if built.is_composed:
-        return _frame_around(built, caption)
-    built.lead.labels.caption = caption
-    return built.lead
-
-
-def _prepare(built: Built, frame: Draft, size: Size) -> list[Scene]:
-    """Fit each plot's theme, legends and ticks to its share of the figure."""
-    plots, cells = built.plots, {}
-    lone = guides.plots_of_one_run(plots)
-    colors = len({name for plot in plots for name in palette.color_levels(plot)})
-    shares, rows = share_room(built.drawing), panel_grid(built.drawing)[0]
-    for plot in dict.fromkeys([frame, *plots]):
-        plot.theme += theme(figure_size=(size.width, size.height), dpi=built.dpi)
-        if has_style(plot):
-            panels.fit_spacing(plot, size.width)
-    for plot in plots:
-        (across, down), (nrow, ncol) = shares[plot], panel_grid(plot)
-        cell = (size.width * across / ncol, size.panel_height * rows * down / nrow)
-        if has_style(plot):
-            panels.tighten_panels(plot, cell[0])
-            if built.is_composed:
-                panels.title_as_panel(plot)
-        is_needless = plot in lone and not built.sheet.legend_only
-        guides.tidy_legends(plot, 1 if is_needless else colors)
-        panels.tell_insets(plot, cell, frame.labels.caption or "")
-        cells[plot] = cell
-    return panels.prepare_panels(cells)
-
-
-def _page(built: Built, frame: Draft, scenes: Sequence[Scene], size: Size) -> Page:
-    """Give a drawn figure its fonts, and each guide its place."""
-    page = Page(built, frame, size)
-    for plot in built.plots:
-        panels.parse_asked_maths(plot)
-    beside, in_panels = _place_guides(built, frame)
-    typefaces = _choose_fonts(frame, [*beside.values(), *in_panels.values()])
-    for host, own in beside.items():
-        maker = LegendMaker(host, typefaces, has_style(host) or built.is_composed, size)
-        page.legends |= {host: Legends(host, own, maker)} if own else {}
-    for plot, scene in zip(built.plots, scenes, strict=True):
-        page.annotations.append(annotations := Annotations(scene))
-        maker = LegendMaker(plot, typefaces, True, size)
-        annotations.give_legends(in_panels.get(plot, []), maker)
-    return page
-
-
-def _place_guides(
-    built: Built, frame: Draft
-) -> tuple[dict[Draft, list[Guide]], dict[Draft, list[Guide]]]:
-    """The guides that each plot's layout places, and those that go in its panels."""
-    beside: dict[Draft, list[Guide]] = {}
-    in_panels: dict[Draft, list[Guide]] = {}
-    common = built.guide_area or frame
-    shared = []
-    for plot in built.plots:
-        place = guides.legend_place(plot, built)
-        is_outside = compat.theme_value(plot.theme, "legend_position") in SIDES
-        if place == "shared" and is_outside:
-            shared.append(_guides_of(plot, common))
-        elif place != "none":
-            for guide in _guides_of(plot, plot):
-                is_free = place == "panel" and guide.keys and not guide.stock.position
-                (in_panels if is_free else beside).setdefault(plot, []).append(guide)
-    beside.setdefault(common, []).extend(guides.merged(shared, built.lead))
-    return beside, in_panels
-
-
-def _guides_of(plot: Draft, host: Draft, in_one_box: bool = False) -> list[Guide]:
-    own = compat.guides_of(plot, host, in_one_box)
-    size_keys(plot)
-    if state_of(plot).excerpt:
-        return guides.for_panels(own, plot, plot.layout.layout["PANEL"])
-    return own
-
-
-def _choose_fonts(frame: Draft, guides: Sequence[Sequence[Guide]]) -> Typefaces:
-    drawn = frame.figure.findobj(Text)
-    words = [w for some in guides for g in some for w in (g.title, *g.labels)]
-    family = style_of(frame).fonts.family
-    typefaces = Typefaces([*drawn, *(Text(text=word) for word in words)], family)
-    for text in drawn:
-        typefaces.apply(text)
-    typefaces.report()
-    return typefaces
-
-
-def _draw_legend_alone(built: Built, frame: Draft) -> None:
-    """Draw the shared legend, and cut the figure to its size."""
-    figure = frame.figure
-    own = (_guides_of(plot, frame, in_one_box=True) for plot in built.plots)
-    shared = guides.merged(own, built.lead)
-    if not shared:
-        raise InputError(
-            "legend_of() got a plot with no legend. Map a column to color, as with "
-            "color='algo'."
-        )
-    maker = LegendMaker(frame, _choose_fonts(frame, [shared]), fits=True)
-    margin = 2 * figure.dpi / 72
-    (box,) = maker.make(shared, figure.bbox.width - 2 * margin).boxes
-    figure.add_artist(box)
-    size = box.get_bbox(compat.renderer_of(figure)).size + 2 * margin
-    figure.set_size_inches(*size / figure.dpi)
-    compat.move_legend(box, (margin, size[1] - margin) / size, figure.transFigure)
-
-
-def _page_color(plot: ggplot) -> Any:
-    if compat.is_blank(plot.theme, "plot_background"):
-        return "white"
-    return compat.theme_value(plot.theme, "plot_background", "facecolor", "white")
-
-
-def _frame_around(built: Built, caption: str) -> Draft:
-    """An empty plot around a composition, which holds the figure's titles and legend.
-
-    plotnine then styles and places these just as it does a lone plot's.
-    """
-    frame, sheet = Draft.view_of(ggplot()), built.sheet
-    frame.theme = deepcopy(built.lead.theme)
+    if not built.is_composed:
+        lead.labels.caption = caption
+        return lead
+    frame = Draft.view_of(ggplot())
     # rlgg's themes put the legend on top, so any other side has been asked for.
     sides = (_legend_side(plot.theme) for plot in built.plots if has_style(plot))
     asked = next((side for side in sides if side not in ("top", None)), None)
-    position = asked or _legend_side(frame.theme) or "top"
-    frame.theme += theme(legend_position=position)
+    position = asked or _legend_side(lead.theme) or "top"
+    frame.theme = lead.theme + theme(legend_position=position)
     for styled in sheet.themes:
         frame.theme = deepcopy(frame.theme + styled)
     frame.theme += theme(legend_position=_legend_side(frame.theme) or position)
@@ -257,13 +105,165 @@ def _frame_around(built: Built, caption: str) -> Draft:
 
 
 def _legend_side(styled: theme) -> Any:
-    position = compat.theme_value(styled, "legend_position")
+    position = theme_value(styled, "legend_position")
     return position if position in SIDES else None
 
 
-def _draw_frame(figure: Figure, frame: Draft) -> None:
-    compat.draw_on(figure, frame)
-    figure.delaxes(frame.axs[0])
-    # The plots' backgrounds, which are drawn later, reach a little way under its texts.
-    for text in compat.drawn_texts(frame, f"plot_({'|'.join(compat.ANNOTATIONS)})"):
-        text.set_zorder(10**6)
+def _prepare(built: Built, frame: Draft, size: Size) -> None:
+    """Fit each plot's theme, legends and ticks to its share of the figure."""
+    plots, cells, shares = built.plots, {}, share_room(built.drawing)
+    lone = [] if built.sheet.legend_only else legend.plots_of_one_run(plots)
+    colors = len({name for plot in plots for name in palette.color_levels(plot)})
+    for plot in dict.fromkeys([frame, *plots]):
+        plot.theme += theme(figure_size=(size.width, size.height), dpi=built.dpi)
+        # The theme's gaps stay the same in points, at any width of the figure.
+        figures.scale_theme_numbers(
+            plot.theme, AutoGap, style_of(plot).sizes.width / size.width
+        )
+    for plot in plots:
+        (across, down), (nrow, ncol) = shares[plot], panel_grid(plot)
+        width = size.width * across / ncol
+        cells[plot] = width, size.panel_height * size.rows * down / nrow
+        if has_style(plot):
+            _shrink_texts(plot, crowding(width, style_of(plot)), built.is_composed)
+        legend.tidy_legends(plot, 1 if plot in lone else colors)
+        # Insets choose ticks for their size, and do not repeat the figure's caption.
+        for own in compat.insets_of(plot):
+            inches = (
+                width * (own.right - own.left),
+                cells[plot][1] * (own.top - own.bottom),
+            )
+            set_state(own.obj, inset=Inset(inches, frame.labels.caption or ""))
+    _prepare_panels(cells)
+
+
+def _shrink_texts(plot: Draft, crowding: int, is_composed: bool) -> None:
+    """Suit the theme's own sizes, and not the user's, to a plot among others."""
+    style, styled = style_of(plot), plot.theme
+    sizes, weight = style.sizes, style.fonts.panel_title_weight
+
+    def shrink(name: str, own: float, size: float, **more: Any) -> bool:
+        if is_own := theme_value(styled, name, "size") == own:
+            styled.add_theme(theme(**{name: element_text(size=size, **more)}))
+        return is_own
+
+    if is_composed:
+        # In a composition, a plot's title is a panel's title.
+        if shrink("plot_title", sizes.title, sizes.text, weight=weight):
+            styled += theme(plot_title_position="panel")
+        shrink("plot_subtitle", sizes.text, sizes.small)
+    if crowding:
+        small = max(sizes.small - crowding, sizes.minimum)
+        shrink("strip_text_x", sizes.text, small)
+        for axis in "xy":
+            shrink(f"axis_text_{axis}", sizes.small, small)
+            if isinstance(gap := theme_value(styled, f"panel_spacing_{axis}"), AutoGap):
+                styled += theme(**{f"panel_spacing_{axis}": gap / (1 + crowding)})
+
+
+def _prepare_panels(cells: Mapping[Draft, tuple[float, float]]) -> None:
+    """Choose ranges and ticks, for cells this wide with panels this tall, in inches."""
+    for plot in cells:
+        axes.train_scales(plot)
+    narrowest = axes.share_x_ranges({plot: cell[0] for plot, cell in cells.items()})
+    for plot, (width, height) in cells.items():
+        y_axis = 4 * style_of(plot).sizes.small / 72
+        axes.choose_ticks(plot, (narrowest[plot] - y_axis, height))
+        for part in rlgg_layers(plot):
+            part.result.scene = Scene(plot, max(width - y_axis, 0.5))
+
+
+def _draw_page(built: Built, frame: Draft, size: Size) -> None:
+    """Give drawn plots their legends and fonts, and lay them out."""
+    page, common, shared = Page(built, frame, size), built.guide_area or frame, []
+    # The guides that each plot's layout places, and those that go in its panels.
+    beside, inside = (defaultdict[Draft, list[Guide]](list) for _ in range(2))
+    for plot in built.plots:
+        # A layer with `parse=True` is set as maths, whatever the theme says.
+        parsed = {part.zorder for part in plot.layers if part.geom.params.get("parse")}
+        for text in (text for ax in plot.axs for text in ax.texts):
+            text.set_parse_math(text.get_parse_math() or text.get_zorder() in parsed)
+        place = legend.legend_place(plot, built)
+        if place == "shared" and _legend_side(plot.theme):
+            shared.append(_guides_of(plot, common))
+        elif place != "none":
+            for guide in _guides_of(plot, plot):
+                is_free = place == "panel" and guide.keys and not guide.stock.position
+                (inside if is_free else beside)[plot].append(guide)
+    beside[common] += legend.merged(shared, built.lead)
+    fonts = _choose_fonts(frame, chain(*beside.values(), *inside.values()))
+    for host, own in beside.items():
+        if own:
+            fits = has_style(host) or built.is_composed
+            page.legends[host] = Legend(host, own, fonts, size, fits)
+    for plot in built.plots:
+        panels = (
+            legend.for_panels(inside[plot], plot, [n + 1]) for n in range(len(plot.axs))
+        )
+        legends = [Legend(plot, own, fonts, size) for own in panels]
+        page.annotations.append(Annotations(plot, legends))
+    page.lay_out()
+    fonts.report()
+    frame.figure.set_layout_engine(page)
+
+
+def _draw_legend_alone(built: Built, frame: Draft) -> None:
+    """Draw the shared legend, and cut the figure to its size."""
+    own = (_guides_of(plot, frame, in_one_box=True) for plot in built.plots)
+    if not (shared := legend.merged(own, built.lead)):
+        raise InputError(
+            "legend_of() got a plot with no legend. Map a column to color, as with "
+            "color='algo'."
+        )
+    figure, fonts = frame.figure, _choose_fonts(frame, shared)
+    margin = 2 * figure.dpi / 72
+    (box,) = Legend(frame, shared, fonts, None).draw(figure.bbox.width - 2 * margin)
+    fonts.report()
+    size = extent_of(figure.add_artist(box)).size + 2 * margin
+    figure.set_size_inches(*size / figure.dpi)
+    move_legend(box, (margin, size[1] - margin), figure.transFigure)
+    figure.set_layout_engine(None)
+
+
+def _guides_of(plot: Draft, host: Draft, in_one_box: bool = False) -> list[Guide]:
+    own = guides_of(plot, host, in_one_box)
+    legend.size_keys(plot)
+    if state_of(plot).excerpt:
+        return legend.for_panels(own, plot, plot.layout.layout["PANEL"])
+    return own
+
+
+def _choose_fonts(frame: Draft, guides: Iterable[Guide]) -> Typefaces:
+    drawn = [text for text in frame.figure.findobj(Text) if text.get_text()]
+    waiting = [Text(text=words) for g in guides for words in (g.title, *g.labels)]
+    fonts = Typefaces(map(plain_part, drawn + waiting), style_of(frame).fonts.family)
+    for text in drawn:
+        fonts.apply(text)
+    return fonts
+
+
+def draw_in_foreign_composition(plot: ggplot) -> Figure:
+    """Draw a plot that is part of plotnine's own composition, or is an inset."""
+    draft, room = Draft.view_of(plot), state_of(plot).inset
+    with output_context():
+        build_plot(draft)
+        palette.assign_looks([draft])
+        caption = caption_of([draft])
+        if draft.labels.caption is None and caption != room.caption:
+            draft.labels.caption = textwrap.fill(caption, _NARROW_CAPTION)
+        legend.tidy_legends(draft, len(palette.color_levels(draft)))
+        _prepare_panels({draft: room.inches})
+        figure = draft.draw()
+        figure.add_artist(Annotations(draft)).set_zorder(-10_000)
+    return figure
+
+
+def style_foreign_plot(plot: ggplot) -> None:
+    """Give the palette, ticks and fonts to a built plot that plotnine is drawing."""
+    palette.assign_looks([plot])
+    width, height = theme_value(plot.theme, "figure_size")
+    axes.choose_ticks(plot, (width / plot.facet.ncol, 0.7 * height / plot.facet.nrow))
+    if not isinstance(plot.figure, PageFigure):
+        # plotnine has made this figure, and hands it to the user itself.
+        plot.figure.__class__ = PageFigure
+        plot.figure.params = params_of(plot.theme)  # type: ignore[attr-defined]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from matplotlib.font_manager import FontProperties, fontManager, get_font
+from matplotlib.font_manager import findfont, fontManager, get_font
 from matplotlib.text import Text
 
 from ...errors import listed, warn
@@ -18,42 +19,39 @@ _TEX_FACE, _TEX_BOLD, _WRONG_IN_TEX = "cmr10", "cmb10", frozenset('_<>{}|\\"^~`'
 
 def first_installed(families: Sequence[str]) -> str:
     """The first family that is installed, and that is right for any text."""
-    installed = _installed()
-    usable = [name for name in families if name in installed and name != _TEX_FACE]
-    if not usable:
-        warn(
-            f"None of the fonts {listed(families)} is installed, so {_DEFAULT} is "
-            "used. Install one, and delete matplotlib's font cache so that it is "
-            "found."
-        )
-    return usable[0] if usable else _DEFAULT
+    for name in families:
+        if name in _installed() and name != _TEX_FACE:
+            return name
+    warn(
+        f"None of the fonts {listed(families)} is installed, so {_DEFAULT} is used. "
+        "Install one, and delete matplotlib's font cache so that it is found."
+    )
+    return _DEFAULT
 
 
 class Typefaces:
-    """The fonts that draw a figure's characters, whatever its texts ask for first."""
+    """Gives a figure's texts the fonts that draw all their characters."""
 
-    def __init__(self, texts: Iterable[Text], preferred: Sequence[str]) -> None:
-        characters = {c for text in texts for c in plain_part(text)}
-        self._characters = set(filter(str.isprintable, characters))
-        self._chosen: dict[tuple[str, ...], list[str]] = {}
+    def __init__(self, words: Iterable[str], preferred: Sequence[str]) -> None:
         self.missing: set[str] = set()
         usable = [name for name in preferred if name in _installed()]
-        suits_tex = usable[:1] == [_TEX_FACE] and not self._characters & _WRONG_IN_TEX
+        suits_tex = usable[:1] == [_TEX_FACE] and _WRONG_IN_TEX.isdisjoint(
+            "".join(words)
+        )
         self._stands_for_tex = usable[1:2] if suits_tex else None
 
     def apply(self, text: Text) -> None:
         text.set_text(printable(text.get_text()))
-        asked = tuple(text.get_fontfamily())
-        if asked not in self._chosen:
-            self._chosen[asked] = self._with_fallbacks(list(asked))
-        families = self._chosen[asked]
-        if text.get_text() and set(text.get_text()) <= _characters_of(asked[0]):
-            families = list(asked)
-        if list(asked) == self._stands_for_tex:
+        families, missing = list(text.get_fontfamily()), missing_in(text)
+        if families == self._stands_for_tex:
             is_bold = text.get_fontweight() == "bold"
-            families = [_TEX_BOLD if is_bold else _TEX_FACE, *families]
-            text.set_fontweight("normal")
-            text.set_math_fontfamily("cm")
+            families.insert(0, _TEX_BOLD if is_bold else _TEX_FACE)
+            text.set(fontweight="normal", math_fontfamily="cm")
+        for family, path in _installed().items():
+            if missing and missing & _characters_in(path):
+                families.append(family)
+                missing -= _characters_in(path)
+        self.missing |= missing
         text.set_fontfamily(families)
         check_formulas(text)
 
@@ -65,18 +63,18 @@ class Typefaces:
                 "Noto Emoji (Debian: fonts-noto), and delete matplotlib's font cache."
             )
 
-    def _with_fallbacks(self, families: list[str]) -> list[str]:
-        missing = self._characters
-        for family in families:
-            missing = missing - _characters_of(family)
-        for family in (_DEFAULT, "STIXGeneral", *sorted(_installed())):
-            # "Last Resort" claims every character, and draws a box for each.
-            is_real = not family.replace(" ", "").lstrip(".").startswith("LastResort")
-            if missing and is_real and missing & _characters_of(family):
-                families.append(family)
-                missing = missing - _characters_of(family)
-        self.missing |= missing
-        return families
+
+def missing_in(text: Text) -> set[str]:
+    """The characters of a text that none of its fonts has."""
+    # Control and format characters, such as a joiner, do not show.
+    missing = {
+        c for c in plain_part(text) if unicodedata.category(c) not in ("Cc", "Cf")
+    }
+    font = text.get_fontproperties().copy()
+    for family in text.get_fontfamily():
+        font.set_family(family)
+        missing = missing and missing - _characters_in(findfont(font))
+    return missing
 
 
 def is_embeddable(text: Text) -> bool:
@@ -87,7 +85,7 @@ def is_embeddable(text: Text) -> bool:
 
 
 def _installed() -> dict[str, str]:
-    """Each family's plainest file."""
+    """Each family's plainest file, in the order in which they serve as fallbacks."""
     return _plainest_files(len(fontManager.ttflist))
 
 
@@ -97,7 +95,10 @@ def _plainest_files(font_count: int) -> dict[str, str]:
         fontManager.ttflist,
         key=lambda font: (font.style == "normal", font.weight in (400, "normal")),
     )
-    return {font.name: font.fname for font in fonts}
+    files = {font.name: font.fname for font in fonts}
+    # "Last Resort" claims every character, and draws a box for each.
+    names = sorted(name for name in files if "LastResort" not in name.replace(" ", ""))
+    return {name: files[name] for name in (_DEFAULT, "STIXGeneral", *names)}
 
 
 @cache
@@ -108,13 +109,8 @@ def _has_cff_shapes(path: str) -> bool:
         return "glyf" not in font
 
 
-def _characters_of(family: str) -> frozenset[str]:
-    path = _installed().get(family)
-    return characters_in(path or fontManager.findfont(FontProperties(family=[family])))
-
-
 @cache
-def characters_in(path: str) -> frozenset[str]:
+def _characters_in(path: str) -> frozenset[str]:
     try:
         return frozenset(map(chr, get_font(path).get_charmap()))
     except (OSError, RuntimeError):

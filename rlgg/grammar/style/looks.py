@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.markers import MarkerStyle
@@ -89,10 +90,17 @@ def line_style(look: Look, style: Style) -> dict[str, Any]:
     }
 
 
-def blurs_dashes(lines: Sequence[Floats]) -> list[bool]:
-    """Which of a panel's lines, each with a finite point, dashes would blur."""
-    pairs = zip(lines, travels(lines), strict=True)
-    return [len(y) > _FEW_POINTS and travel > NOISY_TRAVEL for y, travel in pairs]
+def travel_of(lines: Mapping[Any, Floats]) -> dict[Any, float]:
+    """The ups and downs of each line that shows in a panel, in heights of it."""
+    shown = {key: y for key, y in lines.items() if np.isfinite(y).any()}
+    with np.errstate(all="ignore"):
+        return dict(zip(shown, travels(list(shown.values())), strict=True))
+
+
+def blurs_dashes(lines: Mapping[Any, Floats]) -> dict[Any, bool]:
+    """Whether dashes would blur each of those lines."""
+    pairs = travel_of(lines).items()
+    return {k: len(lines[k]) > _FEW_POINTS and far > NOISY_TRAVEL for k, far in pairs}
 
 
 def stroke_of(marker: str) -> float:
@@ -102,15 +110,9 @@ def stroke_of(marker: str) -> float:
 
 def with_aesthetics(look: Look, aesthetics: Mapping[str, Any], style: Style) -> Look:
     """A look, with the values that plotnine's scales or a geom's arguments set."""
-    given = {
-        name: value
-        for name, value in aesthetics.items()
-        if value is not None and not (isinstance(value, float) and math.isnan(value))
-    }
-    changes: dict[str, Any] = {
-        name: given[name]
-        for name in ("color", "fill", "linetype", "alpha")
-        if name in given
+    given = {name: v for name, v in aesthetics.items() if pd.isna(v) is not True}
+    changes: Any = {
+        n: given[n] for n in ("color", "fill", "linetype", "alpha") if n in given
     }
     if "shape" in given:
         changes["marker"] = given["shape"]

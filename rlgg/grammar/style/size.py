@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from numbers import Real
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from plotnine import theme
@@ -13,7 +12,7 @@ from plotnine.options import get_option
 
 from ...errors import InputError
 from .. import compat
-from .style import Style
+from .style import Style, is_within
 
 MOST_PANELS, MOST_PAGED_PANELS = 100, 1000
 # The longest side that a PDF may have, in inches.
@@ -30,8 +29,6 @@ _AXIS_AND_TITLE = 4.8
 _ROOMY_CELL, _SMALL_CELL, _TINIEST_CELL = 12.5, 8.5, 5.4
 # The least height of a cell: as a share of its width, and in ems.
 _FLATTEST_CELL, _LOWEST_CELL = 0.72, 4.2
-# The inches to which a figure for a screen grows for the names along its x axis.
-_WIDEST_FOR_NAMES = 20
 
 
 class AutoSize(tuple[float, float]):
@@ -46,17 +43,22 @@ class AutoKey(float):
     """A theme's own size of a legend's key, which rlgg fits to the kind of guide."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Size:
     """In inches. Unless `fixed`, titles and legends are added to the height."""
 
     width: float
     height: float
     fixed: bool
-    # What each row's panels should get.
+    # The rows of panels, and what each row's panels should get.
+    rows: int
     panel_height: float
     # The height beyond which the panels are not given more.
     tallest: float = LONGEST_SIDE
+
+    def give_panels(self, height: float) -> None:
+        self.height += self.rows * (height - self.panel_height)
+        self.panel_height = height
 
 
 def chosen_size(of: theme, composed: bool) -> tuple[float, float] | None:
@@ -76,12 +78,6 @@ def checked_size(name: str, size: Any) -> tuple[float, float]:
             f"The limit is {LONGEST_SIDE} inches a side."
         )
     return float(sides[0]), float(sides[1])
-
-
-def is_within(value: Any, most: float) -> bool:
-    """Whether a value is a number above 0, and no more than `most`."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    return is_number and 0 < value <= most
 
 
 def check_dpi(dpi: Any) -> None:
@@ -128,13 +124,15 @@ def choose_columns(
 
     On a venue's page there are as many more as it takes to stay within `height`.
     """
-    columns = _roomy_columns(count, width, style, wanted)
-    if width and style.page_width:
-        most = _fitting(_TINIEST_CELL, width, style)
-        while columns < most:
-            if count <= columns * _rows_within(height, width / columns, style):
-                break
-            columns += 1
+    columns, em = _roomy_columns(count, width, style, wanted), style.sizes.text / 72
+    while (
+        width and style.page_width and columns < _fitting(_TINIEST_CELL, width, style)
+    ):
+        cell = max(_FLATTEST_CELL * width / columns, _LOWEST_CELL * em)
+        rows = int(height / min(cell, 2 * _AXIS_AND_TITLE * em))
+        if count <= columns * max(rows, 1):
+            break
+        columns += 1
     return columns
 
 
@@ -156,13 +154,6 @@ def page_rows(
     lines = math.ceil(0.42 * em * len(title) / (cell - em))
     low = min(0.9 * cell, 2 * _AXIS_AND_TITLE * style.sizes.text / 72)
     return int(room / (low + 1.2 * em * max(lines - 1, 0)))
-
-
-def _rows_within(height: float, cell_width: float, style: Style) -> int:
-    em, cell = style.sizes.text / 72, _FLATTEST_CELL * cell_width
-    return max(
-        1, int(height / min(max(cell, _LOWEST_CELL * em), 2 * _AXIS_AND_TITLE * em))
-    )
 
 
 def _fitting(ems: float, width: float, style: Style) -> int:
@@ -195,52 +186,17 @@ def figure_size(
     if chosen is None and style.page_width and style.page_height:
         chosen = style.page_width, style.page_height
     if chosen is not None:
-        return Size(*chosen, True, _panel(chosen[1] / rows, margins))
-    if style.page_width:
-        width = style.page_width
+        cell = chosen[1] / rows
+        return Size(*chosen, True, rows, max(cell - margins, cell / 2))
+    if width := style.page_width:
         panel = min(0.3 + 0.4 * width / columns, 2.0 if rows == 1 else 1.15)
-        # A small panel is no taller than it is wide.
-        cell = min(margins + panel, margins / rows + width / columns)
         tallest = max(FULL_PAGE, rows * _LOWEST_CELL * sizes.text / 72 + margins)
-        cell = min(cell, tallest / rows)
-        return Size(round(width, 4), rows * cell, False, _panel(cell, margins), tallest)
-    width = max(sizes.width, columns * sizes.panel_width)
-    width = max(width, 1.45 * sizes.width) if columns > 1 else width
+        # A small panel is no taller than it is wide.
+        cell = min(margins + panel, margins / rows + width / columns, tallest / rows)
+        # Low cells share their ticks and axis title.
+        panel = max(cell - margins, cell / 2)
+        return Size(round(width, 4), rows * cell, False, rows, panel, tallest)
+    width = max(sizes.width * (1.45 if columns > 1 else 1), columns * sizes.panel_width)
     cell = sizes.panel_height
     cell = max(cell, sizes.height * (1.1 - 0.1 * columns)) if rows == 1 else cell
-    return Size(round(width, 4), rows * cell, False, cell - margins)
-
-
-def _panel(cell: float, margins: float) -> float:
-    """A panel's height. Low cells share their ticks and axis title."""
-    return max(cell - margins, cell / 2)
-
-
-def with_room_for(
-    listed: Sequence[int | None], size: Size, rows: int, style: Style
-) -> Size:
-    """A size whose panels suit the number of things that each plot lists, if any."""
-    if size.fixed:
-        return size
-    line = 2.1 * style.sizes.text / 72
-    panel = max(size.panel_height if n is None else line * (n + 0.6) for n in listed)
-    height = size.height + rows * (panel - size.panel_height)
-    # A list cannot be squeezed to fit a page.
-    tallest = LONGEST_SIDE if any(listed) else size.tallest
-    return replace(size, height=height, panel_height=panel, tallest=tallest)
-
-
-def with_names(
-    names: tuple[float, float], size: Size, grid: tuple[int, int], style: Style
-) -> Size:
-    """A size that has grown, within the page, for the names across and down a panel."""
-    if size.fixed:
-        return size
-    (across, down), (rows, columns), em = names, grid, style.sizes.small / 72
-    # Upright names stand closer than a list is read, beside six ems for the y axis.
-    wide = min(columns * (1.3 * across + 6) * em, _WIDEST_FOR_NAMES)
-    width = size.width if style.page_width else max(size.width, round(wide, 2))
-    lacking = 1.7 * em * down - size.panel_height
-    more = max(0, min(lacking, (size.tallest - size.height) / rows))
-    height, panel = size.height + rows * more, size.panel_height + more
-    return replace(size, width=width, height=height, panel_height=panel)
+    return Size(round(width, 4), rows * cell, False, rows, cell - margins)

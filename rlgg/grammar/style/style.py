@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import math
 import os
+import sys
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cache, reduce
+from functools import cache
+from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from matplotlib.colors import is_color_like, to_hex, to_rgba
 from plotnine import ggplot
@@ -20,8 +21,6 @@ from .. import compat
 LegendPlace: TypeAlias = Literal["shared", "panel", "none"]
 SIDES = ("top", "bottom", "left", "right")
 FORMAT = 1
-_NAMED_LINETYPES = ("solid", "dashed", "dotted", "dashdot")
-_NAMED_MARKERS = tuple("os^v<>PpDdhHX*x+.")
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # An installed package holds the files; a checkout has them beside it.
@@ -106,10 +105,11 @@ def builtin_themes() -> list[str]:
     return sorted(path.stem for path in THEMES.glob("*.toml") if path.stem != "venues")
 
 
-def load_style(name_or_path: str | os.PathLike[str]) -> Style:
-    """Read a theme, with everything that it extends."""
+def load_style(name_or_path: str | os.PathLike[str], **options: bool) -> Style:
+    """Read a theme, with all that it extends. `options` replace the default theme's."""
     path = _locate(name_or_path, Path())
     table, *extending = _lineage(path)
+    table["options"] |= options
     for own in extending:
         if "palette" in own:
             table = _merged(table, {"roles": _recolored_roles(table, own)})
@@ -121,15 +121,11 @@ def load_style(name_or_path: str | os.PathLike[str]) -> Style:
                 f"{path}: series.{name} has the role {role!r}, which is not under "
                 f"[roles]. {suggest(role, table['roles'])}"
             )
-    return Style(
-        palette=table["palette"],
-        colors=Colors(**table["colors"]),
-        fonts=Fonts(**table["fonts"]),
-        sizes=Sizes(**table["sizes"]),
-        options=Options(**table["options"]),
-        roles=table["roles"],
-        series=series,
-    )
+    parts: Any = {name: kind(**table[name]) for name, kind in _PARTS.items()}
+    return Style(**table | parts | {"series": series})
+
+
+_load_once = cache(load_style)
 
 
 def series_style(value: Any, where: str) -> SeriesStyle:
@@ -137,10 +133,9 @@ def series_style(value: Any, where: str) -> SeriesStyle:
     return _as_style(_checked(value, _SERIES, where))
 
 
-def own_options(name_or_path: str | os.PathLike[str]) -> dict[str, bool]:
-    """The options that a theme sets, or extends, beyond the default theme's."""
-    tables = _lineage(_locate(name_or_path, Path()))[1:]
-    return reduce(_merged, tables, dict[str, Any]()).get("options", {})
+def _as_style(table: Mapping[str, Any]) -> SeriesStyle:
+    look = {key: value for key, value in table.items() if key in _LOOK}
+    return SeriesStyle(table.get("role", ()), look, table.get("label"))
 
 
 def _locate(name_or_path: object, folder: Path) -> Path:
@@ -165,7 +160,13 @@ def _lineage(path: Path, extended_by: tuple[Path, ...] = ()) -> list[dict[str, A
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read as UTF-8 TOML: {error}.") from error
     try:
-        _check_format(table.pop("format", None))
+        if (version := table.pop("format", None)) is None:
+            raise InputError(f"the key 'format' is missing. Add `format = {FORMAT}`.")
+        if type(version) is not int or version != FORMAT:
+            raise InputError(
+                f"format = {version!r} is not known to this rlgg, which reads format "
+                f"{FORMAT}. Correct the number, or upgrade rlgg."
+            )
         parent = table.pop("extends", "light")
         table = _checked(table, _SCHEMA, "")
         if path == THEMES / "light.toml":
@@ -190,18 +191,6 @@ def _recolored_roles(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any
     return {name: {"color": c} for name, c in zip(inherited, free, strict=False)}
 
 
-def _check_format(version: object) -> None:
-    if version is None:
-        raise InputError(
-            f"the key 'format' is missing. Start with `format = {FORMAT}`."
-        )
-    if type(version) is not int or version != FORMAT:
-        raise InputError(
-            f"format = {version!r} is not known to this rlgg, which reads format "
-            f"{FORMAT}. Correct the number, or upgrade rlgg."
-        )
-
-
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in changes.items():
@@ -210,19 +199,27 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     return merged
 
 
+class _Rule(NamedTuple):
+    """What a value must be: in words and as a test. `read` converts one that passes."""
+
+    wanted: str
+    holds: Callable[[Any], object]
+    read: Callable[[Any], Any] = lambda value: value
+
+
 def _checked(value: Any, schema: Any, where: str) -> Any:
-    """Convert a value by its schema: a function, or a table of schemas."""
+    """Convert a value by its schema: a rule, a list of one, or a table of schemas."""
     if schema is _SERIES and not isinstance(value, Mapping):
         value = {"role": value}
-    if callable(schema):
-        try:
-            return schema(value)
-        except InputError:
-            raise
-        except ValueError as wanted:
-            raise InputError(f"{where} = {value!r} is wrong. Give {wanted}.") from None
-    if not isinstance(value, Mapping):
-        raise InputError(f"{where} = {value!r} is wrong. Make it a table: [{where}].")
+    if isinstance(schema, _Rule) and schema.holds(value):
+        return schema.read(value)
+    if isinstance(schema, list) and isinstance(value, list) and value:
+        items = enumerate(value)
+        return tuple(_checked(item, schema[0], f"{where}[{i}]") for i, item in items)
+    if not (isinstance(schema, dict) and isinstance(value, Mapping)):
+        shape = "a list" if isinstance(schema, list) else f"a table, as in [{where}]"
+        wanted = getattr(schema, "wanted", shape)
+        raise InputError(f"{where} = {value!r} is wrong. Give {wanted}.")
     checked = {}
     for key, item in value.items():
         name = f"{where}.{key}".lstrip(".")
@@ -232,77 +229,56 @@ def _checked(value: Any, schema: Any, where: str) -> Any:
     return checked
 
 
-def _rule(wanted: str, holds: Callable[[Any], bool]) -> Callable[[Any], Any]:
-    def check(value: Any) -> Any:
-        if not holds(value):
-            raise ValueError(wanted)
-        return value
-
-    return check
+def _one_of(*choices: str) -> _Rule:
+    return _Rule(f"one of {listed(choices, 20)}", choices.__contains__)
 
 
-def _color(value: Any) -> str:
-    if not (isinstance(value, str) and is_color_like(value)):
-        raise ValueError("a colour such as '#0072B2' or 'teal'")
-    return to_hex(value, keep_alpha=value == "none")
+def _names(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, list | tuple) else (value,)
 
 
-def _palette(value: Any) -> tuple[str, ...]:
-    if not (isinstance(value, list) and value):
-        raise ValueError("a list of colours")
-    return tuple(_checked(c, _color, f"palette[{i}]") for i, c in enumerate(value))
+def _are_names(value: Any) -> bool:
+    return all(isinstance(name, str) and name for name in _names(value))
 
 
-def _families(value: Any) -> tuple[str, ...]:
-    names = value if isinstance(value, list) else [value]
-    if not (names and all(isinstance(name, str) and name for name in names)):
-        raise ValueError("a font's name, or a list of names")
-    return tuple(names)
+def is_within(value: Any, most: float = sys.float_info.max) -> bool:
+    """Whether a value is a number above 0, and no more than `most`."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    return is_number and 0 < value <= most
 
 
-def _as_style(table: Mapping[str, Any]) -> SeriesStyle:
-    look = {key: value for key, value in table.items() if key in _LOOK}
-    return SeriesStyle(table.get("role", ()), look, table.get("label"))
-
-
-def _roles(value: Any) -> tuple[str, ...]:
-    names = tuple(value) if isinstance(value, list | tuple) else (value,)
-    if not all(isinstance(name, str) for name in names):
-        raise ValueError("a role such as 'ours', or a list of roles")
-    return names
-
-
-def _is_size(value: Any) -> bool:
-    return type(value) in (int, float) and 0 < value < math.inf
-
-
-_size = _rule("a number above 0", _is_size)
-_weight = _rule("'normal' or 'bold'", lambda value: value in ("normal", "bold"))
-_flag = _rule("true or false", lambda value: isinstance(value, bool))
-_text = _rule("a text", lambda value: isinstance(value, str))
-
+_SIZE, _WEIGHT = _Rule("a number above 0", is_within), _one_of("normal", "bold")
+_FLAG = _Rule("true or false", lambda value: isinstance(value, bool))
+_FAMILY = _Rule(
+    "a font's name, or a list of names", lambda v: v and _are_names(v), _names
+)
+_COLOR = _Rule(
+    "a colour such as '#0072B2' or 'teal'",
+    lambda value: isinstance(value, str) and is_color_like(value),
+    lambda value: to_hex(value, keep_alpha=value == "none"),
+)
 _LOOK = {
-    "color": _color,
-    "linetype": _rule(
-        f"one of {listed(_NAMED_LINETYPES)}", _NAMED_LINETYPES.__contains__
-    ),
-    "marker": _rule(
-        f"one of {listed(_NAMED_MARKERS, 20)}", _NAMED_MARKERS.__contains__
-    ),
-    "alpha": _rule("a number from 0 to 1", lambda v: _is_size(v) and v <= 1),
-    "width": _size,
+    "color": _COLOR,
+    "linetype": _one_of("solid", "dashed", "dotted", "dashdot"),
+    "marker": _one_of(*"os^v<>PpDdhHX*x+."),
+    "alpha": _Rule("a number from 0 to 1", lambda value: is_within(value, 1)),
+    "width": _SIZE,
 }
-_SERIES = _LOOK | {"role": _roles, "label": _text}
+_SERIES = _LOOK | {
+    "role": _Rule("a role such as 'ours', or a list of roles", _are_names, _names),
+    "label": _Rule("a text", lambda value: isinstance(value, str)),
+}
+_PARTS = {"colors": Colors, "fonts": Fonts, "sizes": Sizes, "options": Options}
 _SCHEMA = {
-    "palette": _palette,
-    "colors": {field.name: _color for field in fields(Colors)},
+    "palette": [_COLOR],
+    "colors": {field.name: _COLOR for field in fields(Colors)},
     "fonts": {
-        "family": _families,
-        "title_weight": _weight,
-        "panel_title_weight": _weight,
+        "family": _FAMILY,
+        "title_weight": _WEIGHT,
+        "panel_title_weight": _WEIGHT,
     },
-    "sizes": {field.name: _size for field in fields(Sizes)},
-    "options": {field.name: _flag for field in fields(Options)},
+    "sizes": {field.name: _SIZE for field in fields(Sizes)},
+    "options": {field.name: _FLAG for field in fields(Options)},
     "roles": {"*": _LOOK},
     "series": {"*": _SERIES},
 }
@@ -316,7 +292,7 @@ def has_style(plot: ggplot) -> bool:
 def style_of(plot: ggplot) -> Style:
     """The style of a plot's theme. Under a stock theme, the default palette."""
     theme: Any = plot.theme
-    style = theme.style if has_style(plot) else _default_style()
+    style = theme.style if has_style(plot) else _load_once("light")
     background = style.colors.background
     for name in ("plot_background", "panel_background"):
         fill = compat.theme_value(theme, name, "facecolor", "none")
@@ -329,8 +305,3 @@ def style_of(plot: ggplot) -> Style:
         colors=replace(style.colors, background=background, text=text),
         sizes=replace(style.sizes, small=small),
     )
-
-
-@cache
-def _default_style() -> Style:
-    return load_style("light")

@@ -11,10 +11,9 @@ from typing import Any
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 from matplotlib.text import Text
-from matplotlib.transforms import Bbox
 
 from ...errors import InputError
-from ..compat import renderer_of
+from ..compat.figures import measurer
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # Where a line may break, from the best place to the worst.
@@ -39,9 +38,9 @@ def em_of(text: Any) -> float:
     return float(text.get_fontsize()) * text.figure.dpi / 72
 
 
-def extent_of(text: Any) -> Bbox:
-    """The box of a drawn text, in pixels."""
-    return text.get_window_extent(renderer_of(text.figure))
+def extent_of(artist: Any) -> Any:
+    """The box of a drawn text or legend, in pixels."""
+    return artist.get_window_extent(measurer(artist.figure.dpi))
 
 
 def longest_word(text: Text) -> float:
@@ -50,27 +49,23 @@ def longest_word(text: Text) -> float:
     return max(map(width_of, re.split(rf"\s|{_AT_SEPARATORS}", masked)))
 
 
-def _masked(text: Text) -> tuple[str, dict[int, str], Callable[[str], float]]:
+def _masked(text: Any) -> tuple[str, dict[int, str], Callable[[str], float]]:
     """Words with one character for each formula, the formulas, and their measure."""
-    words = unwrapped(text)
-    found = dict.fromkeys(_formulas_of(text, words))
-    formulas = dict(enumerate(found, start=_PRIVATE_USE))
+    words, font = unwrapped(text), text.get_fontproperties().copy()
+    formulas = dict(enumerate(_formulas_of(text, words), start=_PRIVATE_USE))
     for code, formula in formulas.items():
         words = words.replace(formula, chr(code))
-    renderer, font = renderer_of(text.get_figure()), text.get_fontproperties().copy()
 
-    def width_of(some: str) -> float:
-        lines = ((line, line.translate(formulas)) for line in some.split("\n"))
-        return max(
-            _width(renderer, whole, font, whole != line) for line, whole in lines
-        )
+    def width_of(line: str) -> float:
+        whole = line.translate(formulas)
+        return _width(whole, font, whole != line, text.figure.dpi)
 
     return words, formulas, width_of
 
 
 @lru_cache(4096)
-def _width(renderer: Any, line: str, font: FontProperties, is_maths: bool) -> float:
-    return renderer.get_text_width_height_descent(line, font, is_maths)[0]
+def _width(line: str, font: FontProperties, is_maths: bool, dpi: float) -> float:
+    return measurer(dpi).get_text_width_height_descent(line, font, is_maths)[0]
 
 
 def printable(text: str) -> str:
@@ -80,19 +75,24 @@ def printable(text: str) -> str:
 
 def wrap(text: str, room: float, width_of: Callable[[str], float]) -> str:
     """Break lines at spaces, or else after a key's separators, or else anywhere."""
-    text = printable(text)
-    if width_of(text) <= room:
-        return text
-    lines = []
-    for paragraph in text.split("\n"):
-        pieces = _pieces(paragraph, room, width_of)
-        filled = _fill(pieces, room, width_of)
-        # Even lines read better than a full one and a lone word.
-        even = 1.15 * width_of(paragraph) / len(filled)
-        if len(filled) > 1 and even < room:
-            filled = min(_fill(pieces, even, width_of), filled, key=len)
-        lines += filled
-    return "\n".join(lines)
+    lines = printable(text).split("\n")
+    return "\n".join(part for line in lines for part in _broken(line, room, width_of))
+
+
+def _broken(line: str, room: float, width_of: Callable[[str], float]) -> list[str]:
+    if width_of(line) <= room:
+        return [line]
+    pieces = [line]
+    for boundary in (_AT_SPACES, _AT_SEPARATORS, _AT_CAPITALS, _ANYWHERE):
+        finer: list[str] = []
+        for piece in pieces:
+            is_long = width_of(piece.rstrip()) > room
+            finer += re.split(boundary, piece) if is_long else [piece]
+        pieces = finer
+    filled = _fill(pieces, room, width_of)
+    # Even lines read better than a full one and a lone word.
+    even = min(1.15 * width_of(line) / len(filled), room)
+    return min(_fill(pieces, even, width_of), filled, key=len)
 
 
 def _fill(
@@ -124,31 +124,16 @@ def wrap_artist(text: Any, room: float) -> None:
         text.set_linespacing(1.2)
 
 
-def _pieces(text: str, room: float, width_of: Callable[[str], float]) -> list[str]:
-    pieces = [text]
-    for boundary in (_AT_SPACES, _AT_SEPARATORS, _AT_CAPITALS, _ANYWHERE):
-        finer: list[str] = []
-        for piece in pieces:
-            is_long = width_of(piece.rstrip()) > room
-            finer += re.split(boundary, piece) if is_long else [piece]
-        pieces = finer
-    return pieces
-
-
 def maths_params(family: str) -> dict[str, Any]:
     """matplotlib's settings for maths in a face. STIX gives the symbols it lacks."""
     if family in _FONT_SETS:
         return {"mathtext.fontset": _FONT_SETS[family]}
-    variants: dict[str, dict[str, Any]] = {
-        "rm": {},
-        "it": {"style": "italic"},
-        "bf": {"weight": "bold"},
-        "bfit": {"style": "italic", "weight": "bold"},
-    }
-    fonts = {
-        name: FontProperties(family=[family], **variant).get_fontconfig_pattern()
-        for name, variant in variants.items()
-    }
+    fonts = {}
+    for name in ("rm", "it", "bf", "bfit"):
+        font = FontProperties(family=[family])
+        font.set_style("italic" if "it" in name else "normal")
+        font.set_weight("bold" if "bf" in name else "normal")
+        fonts[name] = font.get_fontconfig_pattern()
     others = {"fontset": "custom", "fallback": "stix", "cal": "cmsy10"}
     return {f"mathtext.{name}": value for name, value in (fonts | others).items()}
 
@@ -174,24 +159,16 @@ def plain_part(text: Text) -> str:
 def check_formulas(text: Text) -> None:
     """Refuse a formula that cannot be set, before matplotlib fails on it."""
     for formula in _formulas_of(text, text.get_text()):
-        if reason := _fault_of(formula, text.get_fontproperties()):
-            raise InputError(
-                f"The text '{text.get_text()}' has a formula that matplotlib cannot "
-                f"set: {reason}. Correct it, or write \\$ for a dollar sign."
-            )
-
-
-def _fault_of(formula: str, font: FontProperties) -> str | None:
-    too_deep = f"it is nested more than {_DEEPEST_FORMULA} deep"
-    brackets = re.findall(r"\\left\b|\\right\b|(?<!\\)[{}]", formula)
-    depths = accumulate(1 if b in ("{", r"\left") else -1 for b in brackets)
-    if max(depths, default=0) > _DEEPEST_FORMULA:
-        return too_deep
-    try:
-        MathTextParser("path").parse(formula, prop=font)
-    except RecursionError:
-        return too_deep
-    except ValueError as error:
-        reason = str(error).strip().splitlines()[-1].partition(": ")[2]
-        return reason.partition("  (at")[0] or "it cannot be read"
-    return None
+        brackets = re.findall(r"\\left\b|\\right\b|(?<!\\)[{}]", formula)
+        depths = accumulate(1 if b in ("{", r"\left") else -1 for b in brackets)
+        reason = f"it is nested more than {_DEEPEST_FORMULA} deep"
+        try:
+            if max(depths, default=0) <= _DEEPEST_FORMULA:
+                MathTextParser("path").parse(formula, prop=text.get_fontproperties())
+                continue
+        except (ValueError, RecursionError) as error:
+            reason = str(error).strip().splitlines()[-1].split(": ", 1)[-1]
+        raise InputError(
+            f"The text '{text.get_text()}' has a formula that matplotlib cannot set: "
+            f"{reason.partition('  (at')[0]}. Correct it, or write \\$ for a dollar."
+        )

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from ...grammar.compute.build import Figurable
+from ...grammar.compute.build import Figurable, build
 from ...grammar.page.export import output_context
+from ...grammar.page.render import render
+from ...grammar.plot import draw_plain, is_plain
 from . import colors, panels, texts
 from .drawing import Drawing
 
@@ -77,12 +79,14 @@ def lint(plot: Figurable | Figure) -> list[Problem]:
     >>> problem.rule, problem.element
     ('small-text', "x axis title 'Step'")
     """
-    with output_context(), warnings.catch_warnings():
+    # Unlike rlgg, plotnine's own `save` sets maths.
+    with output_context({"text.parse_math": is_plain(plot)}):
         # Missing glyphs are a problem in the list, and need no warning as well.
         warnings.filterwarnings("ignore", "No installed font has")
         warnings.filterwarnings("ignore", "Matplotlib currently does not support")
-        drawing = Drawing.of(plot)
-        by_cause = defaultdict(list)
+        if not isinstance(plot, Figure):
+            plot = draw_plain(plot) if is_plain(plot) else render(build(plot))
+        drawing, by_cause = Drawing(plot), defaultdict(list)
         for name, rule in RULES.items():
             for finding in rule(drawing):
                 by_cause[name, finding.cause].append(finding)

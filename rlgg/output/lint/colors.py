@@ -14,9 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
 from ...analysis.color import RGB, confused_under, contrast
-from ...analysis.thinning import travels
 from ...grammar.page.legend import TELLABLE_SERIES
-from ...grammar.style.looks import blurs_dashes
+from ...grammar.style.looks import blurs_dashes, travel_of
 from .drawing import Drawing, Finding, squeezed
 from .marks import DrawnMark, Paint
 
@@ -33,17 +32,11 @@ WALL_TRAVEL = 60
 def noisy_lines(drawing: Drawing) -> Iterator[Finding]:
     dashed = defaultdict(list)
     for ax, marks in drawing.marks.items():
-        curves = {
-            m: np.asarray(m.artist.get_ydata(), float)
-            for m in marks
-            if _is_curve(m, ax)
-        }
-        curves = {mark: y for mark, y in curves.items() if np.isfinite(y).any()}
-        lines = list(curves.values())
-        for mark, is_noisy in zip(curves, blurs_dashes(lines), strict=True):
+        curves = {m: m.artist.get_xydata()[:, 1] for m in marks if _is_curve(m, ax)}
+        for mark, is_noisy in blurs_dashes(curves).items():
             if mark.pattern:
                 dashed[_name([mark], drawing)].append(is_noisy)
-        named = [t for m, t in zip(curves, travels(lines), strict=True) if m.series]
+        named = [travel for mark, travel in travel_of(curves).items() if mark.series]
         if len(named) > 1 and np.median(named) > WALL_TRAVEL:
             message = "has lines so noisy that they hide each other"
             yield Finding("wall", drawing.name_of(ax), message, 'Give smooth="auto".')
@@ -72,13 +65,12 @@ def many_series(drawing: Drawing) -> Iterator[Finding]:
 def confusable_series(drawing: Drawing) -> Iterator[Finding]:
     """Compare the keys of each legend, and the lines of each panel that have no key."""
     groups: list[tuple[dict[str, list[DrawnMark]], Axes | None, str]] = []
-    keyed: set[RGB] = set()
+    keyed = {paint.rgb for key in drawing.keys for m in key.marks for paint in m.paints}
     for legend in drawing.legends:
         where = legend.name.removeprefix("legend")
         for keys in legend.guides:
             looks = {_quoted(k.label.get_text()): k.marks for k in keys if k.marks}
             groups.append((looks, next(iter(drawing.marks), None), where))
-            keyed |= {p.rgb for key in keys for m in key.marks for p in m.paints}
     if not drawing.has_color_bar:
         for ax in drawing.marks:
             groups.append((_unkeyed_lines(drawing, ax, keyed), ax, drawing.where(ax)))
@@ -102,7 +94,8 @@ def confusable_series(drawing: Drawing) -> Iterator[Finding]:
 def low_contrast(drawing: Drawing) -> Iterator[Finding]:
     for words in drawing.words:
         under = drawing.pixels(words.box)
-        if not len(under) or words.text in drawing.haloed:
+        # A halo is its text's background.
+        if not len(under) or words.text.get_path_effects():
             continue
         # The middle one by brightness, so that a line through the text does not count.
         middle = under[np.argsort(under.sum(axis=1, dtype=int))[len(under) // 2]]
@@ -125,19 +118,25 @@ def _faint_marks(drawing: Drawing) -> Iterator[Finding]:
         # A gradient's colours are not judged one by one: its end may be the ground.
         if drawing.has_color_bar and len(by_color) > len({m.artist for m in marks}):
             continue
+        fills = {
+            m.paints[0] for m in marks if m.kind == "area" and m.paints[0].alpha > 0.5
+        }
         for rgb, alike in by_color.items():
             mark = min(alike, key=lambda mark: mark.kind == "area")
+            # A line or point may show against an area, like a box's white median.
+            shown = (contrast(fill.over(rgb), rgb) for fill in fills)
+            if mark.kind != "area" and max(shown, default=1) >= LEAST_CONTRAST["line"]:
+                continue
             paints = {paint.rgb for one in alike for paint in one.paints}
             best = max(paints, key=lambda rgb: contrast(rgb, ground))
             # Transparent marks of one colour add up.
-            clear = math.prod(
-                (1 - max(p.alpha for p in m.paints)) ** m.count for m in alike
+            clear = ((1 - max(p.alpha for p in m.paints)) ** m.count for m in alike)
+            faded, least = (
+                Paint(best, 1 - math.prod(clear)),
+                LEAST_WHEN_FADED[mark.kind],
             )
             message = _if_faint(Paint(best, 1), ground, LEAST_CONTRAST[mark.kind])
-            faded = _if_faint(
-                Paint(best, 1 - clear), ground, LEAST_WHEN_FADED[mark.kind]
-            )
-            if (message := message or faded) and not _stands_on_a_fill(mark, marks):
+            if message := message or _if_faint(faded, ground, least):
                 fix = (
                     f"Give it a {'lighter' if _is_dark(ground) else 'darker'} or more "
                     "opaque colour, in its layer or with scale_color_manual()."
@@ -159,37 +158,12 @@ def _is_dark(color: RGB) -> bool:
     return contrast(color, (1, 1, 1)) > contrast(color, (0, 0, 0))
 
 
-def _stands_on_a_fill(mark: DrawnMark, marks: list[DrawnMark]) -> bool:
-    """Whether a line or point shows against an area, like a box's white median."""
-    artist, rgb = mark.artist, mark.paints[0].rgb
-    if mark.kind == "area":
-        return False
-    if hasattr(artist, "get_xydata"):
-        points = artist.get_xydata()
-    elif mark.kind == "point":
-        points = artist.get_offsets()
-    else:
-        points = [path.vertices.mean(axis=0) for path in artist.get_paths()]
-    points = np.asarray(points, float)[:: len(points) // 200 + 1]
-    covered = np.zeros(len(points), bool)
-    for area in (other for other in marks if other.kind == "area"):
-        if contrast(area.paints[0].over(rgb), rgb) >= LEAST_CONTRAST["line"]:
-            for path in getattr(area.artist, "get_paths", list)():
-                covered |= path.contains_points(points)
-    return bool(covered.mean() > 0.5)
-
-
 def _name(alike: list[DrawnMark], drawing: Drawing) -> str:
     """What to call marks of one colour: by their series, their key, or their look."""
-    paint, names = alike[0].paints[0], [mark.series for mark in alike]
-    names += [
-        key.label.get_text()
-        for legend in drawing.legends
-        for key in legend.keys
-        if any(sample.paints[0].rgb == paint.rgb for sample in key.marks)
-    ]
-    name = next(filter(None, names), None)
-    return f"series {name!r}" if name else f"{to_hex(paint.rgb)} {alike[0].kind}"
+    rgb, names = alike[0].paints[0].rgb, [mark.series for mark in alike]
+    keys = (k for k in drawing.keys if any(m.paints[0].rgb == rgb for m in k.marks))
+    name = next(filter(None, names + [key.label.get_text() for key in keys]), None)
+    return f"series {name!r}" if name else f"{to_hex(rgb)} {alike[0].kind}"
 
 
 def _unkeyed_lines(drawing: Drawing, ax: Axes, keyed: set[RGB]) -> dict[str, Any]:
@@ -225,17 +199,15 @@ def _confusion(
     these: list[DrawnMark], those: list[DrawnMark], ground: RGB
 ) -> str | None:
     """A kind of vision to which two series look alike, if there is one."""
-    shapes = (
-        [(m.kind, m.pattern, len(m.paints)) for m in own] for own in (these, those)
-    )
-    if next(shapes) != next(shapes):
+    if len(these) != len(those):
         return None
     visions = []
     for this, that in zip(these, those, strict=True):
         small, large = sorted([this.size, that.size])
         # The keys of a scale of sizes are steps along it, and not series.
         is_ramp = this.paints == that.paints and small != large
-        if is_ramp or large > small * CLEAR_SIZE:
+        shapes = {(mark.kind, mark.pattern, len(mark.paints)) for mark in (this, that)}
+        if len(shapes) > 1 or is_ramp or large > small * CLEAR_SIZE:
             return None
         for one, other in zip(this.paints, that.paints, strict=True):
             vision = confused_under(one.over(ground), other.over(ground))

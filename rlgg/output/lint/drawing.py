@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import RendererAgg
@@ -22,24 +22,20 @@ from matplotlib.transforms import Affine2D, Bbox, BboxBase
 from plotnine import ggplot
 
 from ...analysis.color import RGB
-from ...grammar.compat import plots_in
-from ...grammar.compute.build import Figurable, build
-from ...grammar.compute.record import caption_of
-from ...grammar.draw.artists import Backdrop, Ink, Label, Leader
-from ...grammar.page.render import render
-from ...grammar.plot import draw_plain, is_plain
+from ...grammar.compat.figures import drawn_texts
+from ...grammar.draw.artists import Backdrop, Label, Leader
 from ...grammar.style.style import has_style, style_of
 from ...grammar.style.text import unwrapped
 from .marks import DrawnMark, Paint, marks_of
 
-# For each of a plot's labels, what it is called and the theme's element for it.
-_LABELS = {
-    "title": ("title", "plot_title"),
-    "subtitle": ("subtitle", "plot_subtitle"),
-    "caption": ("caption", "plot_caption"),
-    "tag": ("tag", "plot_tag"),
-    "x": ("x axis title", "axis_title_x"),
-    "y": ("y axis title", "axis_title_y"),
+# What the texts of each of a theme's elements are called.
+_KINDS = {
+    "plot_title": "title",
+    "plot_subtitle": "subtitle",
+    "plot_caption": "caption",
+    "plot_tag": "tag",
+    "axis_title_x": "x axis title",
+    "axis_title_y": "y axis title",
 }
 _LONGEST_QUOTE = 48
 LARGER = "make the figure larger with theme(figure_size=...)"
@@ -58,8 +54,7 @@ class Finding(NamedTuple):
     fix: str
 
 
-@dataclass(frozen=True)
-class Key:
+class Key(NamedTuple):
     """One entry of a legend."""
 
     label: Text
@@ -67,65 +62,35 @@ class Key:
     box: BboxBase
 
 
-@dataclass(frozen=True)
-class DrawnLegend:
+class DrawnLegend(NamedTuple):
     name: str
-    box: BboxBase
+    box: Any
     texts: list[Text]
     # The keys of each of its guides. A colour bar has none.
     guides: list[list[Key]]
     has_color_bar: bool
 
-    @property
-    def keys(self) -> list[Key]:
-        return [key for keys in self.guides for key in keys]
-
 
 class Drawing:
-    def __init__(self, figure: Figure, labels: dict[str, str], minimum: float) -> None:
-        self.figure, self.minimum_size = figure, minimum
-        self.point = figure.dpi / 72
-        self._labels = labels
-        self._recorder = TextRecorder(figure)
-        self.haloed = self._recorder.haloed
+    def __init__(self, figure: Figure) -> None:
+        self.figure, self.point = figure, figure.dpi / 72
+        # A figure that neither rlgg nor `lint` drew does not know its plots.
+        self._plots = getattr(figure, "plots", [])
+        lead = next(filter(has_style, self._plots), ggplot())
+        self.minimum_size = style_of(lead).sizes.minimum
+        self._recorder = _TextRecorder(figure)
         marks = {a: _marks([*a.lines, *a.collections, *a.patches]) for a in figure.axes}
         self.marks = {ax: own for ax, own in marks.items() if own}
         self.panels = [ax for ax in figure.axes if ax in self.marks or ax.texts]
         self.legends = list(map(self._legend, figure.findobj(AnchoredOffsetbox)))
+        self.keys = [k for legend in self.legends for own in legend.guides for k in own]
         self.has_color_bar = any(legend.has_color_bar for legend in self.legends)
-        self._inks: dict[Axes, Ink] = {}
-
-    @classmethod
-    def of(cls, plot: Figurable | Figure) -> Drawing:
-        if isinstance(plot, Figure) and not hasattr(plot, "source"):
-            return cls(plot, {}, style_of(ggplot()).sizes.minimum)
-        if is_plain(plot):
-            plots = list(plots_in(plot))
-            lead = next(filter(has_style, plots), plots[0])
-            # Unlike rlgg, plotnine's own `save` sets maths.
-            with rc_context({"text.parse_math": True}):
-                drawn = draw_plain(plot)
-                return cls(drawn, _labels(plots), style_of(lead).sizes.minimum)
-        built = build(plot)
-        labels = _labels(built.plots)
-        for name in ("title", "subtitle", "caption"):
-            labels[squeezed(getattr(built.sheet, name))] = name
-        labels[squeezed(caption_of(built.plots))] = "caption"
-        figure = plot if isinstance(plot, Figure) else render(built)
-        return cls(figure, labels, style_of(built.lead).sizes.minimum)
-
-    @cached_property
-    def words(self) -> list[Words]:
-        """Every text that shows, in whole or in part, or that ought to."""
-        roles = dict(self._roles())
-        found = []
-        for text, lines in self._recorder.lines.items():
-            kind, themeable, ax = roles.get(text) or self._label_role(text)
-            words = Words(text, lines, kind, themeable, ax, self.where(ax))
-            # A layer's text that a zoom leaves wholly outside its panel is not missed.
-            if words.clip is None or words.clip.overlaps(words.box):
-                found.append(words)
-        return found
+        # Every text that shows, in whole or in part, or that ought to.
+        self.words = list(self._words())
+        self.tick_labels: dict[tuple[Axes, str], list[Words]] = defaultdict(list)
+        for words in self.words:
+            if words.panel and words.kind.endswith("tick label"):
+                self.tick_labels[words.panel, words.kind[0]].append(words)
 
     def where(self, ax: Axes | None) -> str:
         if len(self.panels) < 2 or ax not in self.panels:
@@ -134,15 +99,6 @@ class Drawing:
 
     def name_of(self, ax: Axes) -> str:
         return self.where(ax).removeprefix(" in ") or "panel"
-
-    @cached_property
-    def tick_labels(self) -> dict[tuple[Axes, str], list[Words]]:
-        """Those of each panel's x and y axis."""
-        labels = defaultdict(list)
-        for words in self.words:
-            if words.panel and words.kind.endswith("tick label"):
-                labels[words.panel, words.kind[0]].append(words)
-        return labels
 
     def pixels(self, box: BboxBase) -> np.ndarray:
         """The RGBA rows of what lies under the texts in a box."""
@@ -159,42 +115,38 @@ class Drawing:
         usual = np.median(pixels, axis=0) / 255 if len(pixels) else "none"
         return Paint.of(usual).over((1, 1, 1))
 
-    def data_under(self, box: BboxBase, ax: Axes) -> float:
-        """The square points of a box that a panel has drawn on."""
-        if not ax.bbox.overlaps(box):
-            return 0
-        if ax not in self._inks:
-            self._inks[ax] = Ink(ax)
-        anything = self._inks[ax].under(np.array([box.min]), np.array(box.size))[1]
-        return float(anything[0]) / self.point**2
+    def _words(self) -> Iterator[Words]:
+        roles: Any = {text: role for text, *role in self._roles()}
+        texts = {id(t.get_fontproperties()): t for t in self.figure.findobj(Text)}
+        for font, lines in self._recorder.lines.items():
+            kind, element, ax = roles.get(texts[font], ("heading", "text", None))
+            words = Words(texts[font], lines, kind, element, ax, self.where(ax))
+            # A layer's text that a zoom leaves wholly outside its panel is not missed.
+            if words.clip is None or words.clip.overlaps(words.box):
+                yield words
 
-    def _roles(self) -> Iterator[tuple[Text, tuple[str, str | None, Axes | None]]]:
+    def _roles(self) -> Iterator[tuple[Text, str, str | None, Any]]:
+        """Each text with its kind, the theme's element for it, and its panel."""
+        for plot, (element, kind) in product(self._plots, _KINDS.items()):
+            yield from (
+                (text, kind, element, None) for text in drawn_texts(plot, element)
+            )
         for ax in self.figure.axes:
             for text in ax.texts:
-                if isinstance(text, Label):
-                    yield text, ("label", None, ax)
-                elif type(text).__name__ == "StripText":
-                    yield text, ("panel title", "strip_text", ax)
+                if type(text).__name__ == "StripText":
+                    yield text, "panel title", "strip_text", ax
                 else:
-                    yield text, ("text", None, ax)
+                    yield text, "label" if isinstance(text, Label) else "text", None, ax
             for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
                 for text in axis.findobj(Text):
-                    yield text, (f"{name} tick label", f"axis_text_{name}", ax)
+                    yield text, f"{name} tick label", f"axis_text_{name}", ax
+        labels = {key.label for key in self.keys}
         for legend in self.legends:
-            labels = {key.label for key in legend.keys}
             for text in legend.texts:
-                is_label = text in labels or legend.has_color_bar
-                kind, part = ("label", "text") if is_label else ("title", "title")
-                yield text, (f"legend {kind}", f"legend_{part}", text.axes)  # type: ignore[misc]
-
-    def _label_role(self, text: Text) -> tuple[str, str | None, None]:
-        name = self._labels.get(squeezed(text.get_text()))
-        if text.get_rotation() == 90:
-            name = "y"
-        elif name == "y":
-            # With flipped coordinates, the y label runs along the bottom.
-            name = "x"
-        return *_LABELS.get(name or "", ("heading", "text")), None
+                if text in labels or legend.has_color_bar:
+                    yield text, "legend label", "legend_text", text.axes
+                else:
+                    yield text, "legend title", "legend_title", text.axes
 
     def _legend(self, legend: Any) -> DrawnLegend:
         content = legend.get_child()
@@ -224,22 +176,12 @@ def _marks(artists: Iterable[Artist]) -> list[DrawnMark]:
     return [mark for artist in data for mark in marks_of(artist)]
 
 
-def _labels(plots: Iterable[ggplot]) -> dict[str, str]:
-    """Which of a plot's labels each text is. The figure does not say."""
-    return {
-        squeezed(getattr(plot.labels, name) or plot.mapping.get(name)): name
-        for plot in plots
-        for name in reversed(_LABELS)
-    }
-
-
 def squeezed(words: object) -> str:
     """A text as it is however it has been wrapped."""
     return "".join(str(words or "").split())
 
 
-@dataclass(frozen=True)
-class TextLine:
+class TextLine(NamedTuple):
     """One line of a text: the box of its letters, and how that is turned and moved."""
 
     letters: Bbox
@@ -301,51 +243,27 @@ class Words:
         return f"Give its layer {change}"
 
 
-class TextRecorder(RendererAgg):
+class _TextRecorder(RendererAgg):
     """Draws a figure without its texts, and notes where each would have gone."""
 
     def __init__(self, figure: Figure) -> None:
-        width, height = map(int, figure.bbox.size)
-        super().__init__(width, height, figure.dpi)
-        self.lines: dict[Text, list[TextLine]] = {}
-        # Texts with a halo, which is their background.
-        self.haloed: set[Text] = set()
-        self._texts: dict[str | None, Text] = {}
-        self._current: Text | None = None
-        # Ticks are made on demand, and the layout can add texts.
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
-            figure.set_layout_engine("none")
-        before = {t: (t.get_gid(), t.get_path_effects()) for t in figure.findobj(Text)}
-        for text in before:
-            text.set_gid(str(id(text)))
-            self._texts[text.get_gid()] = text
-            if text.get_path_effects():
-                self.haloed.add(text)
-                text.set_path_effects([])
+        super().__init__(*map(int, figure.bbox.size), dpi=figure.dpi)  # type: ignore[misc]
+        # A renderer is not told the text, but each text has a font object of its own.
+        self.lines: dict[int, list[TextLine]] = defaultdict(list)
+        # A text with a halo would be drawn as shapes.
+        halos = {text: text.get_path_effects() for text in figure.findobj(Text)}
+        for text in halos:
+            text.set_path_effects([])
         figure.draw(self)
-        # The figure may be the user's own.
-        figure.set_layout_engine(engine)
-        for text, (gid, effects) in before.items():
-            text.set(gid=gid, path_effects=effects)
+        for text, effects in halos.items():
+            text.set_path_effects(effects)
 
-    def open_group(self, s: str, gid: str | None = None) -> None:
-        if s == "text":
-            self._current = self._texts.get(gid)
-
-    def draw_text(  # type: ignore[override]
-        self,
-        gc: Any,
-        x: float,
-        y: float,
-        s: str,
-        prop: Any,
-        angle: float,
-        ismath: bool = False,
-        mtext: Any = None,
-    ) -> None:
-        if self._current is not None and s.strip() and gc.get_rgb()[3] > 0:
-            width, height, descent = self.get_text_width_height_descent(s, prop, ismath)
+    def draw_text(self, gc: Any, *placed: Any, ismath: Any = False, **_: Any) -> None:
+        x, y, line, font, angle = placed
+        if line.strip() and gc.get_rgb()[3] > 0:
+            width, height, descent = self.get_text_width_height_descent(
+                line, font, ismath
+            )
             letters = Bbox.from_bounds(0, -descent, width, height)
             placing = Affine2D().rotate_deg(angle).translate(x, self.height - y)
-            self.lines.setdefault(self._current, []).append(TextLine(letters, placing))
+            self.lines[id(font)].append(TextLine(letters, placing))

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import BboxBase
 
 from ...errors import listed
-from ...grammar.draw.artists import SeriesLine
+from ...grammar.draw.artists import Ink, SeriesLine
 from .drawing import LARGER, MOVE_LEGEND, Drawing, Finding, squeezed
 
 # The square points of data that a legend may touch.
@@ -38,7 +38,8 @@ _POINTS_ON_A_PATH = 100
 
 def legends_over_data(drawing: Drawing) -> Iterator[Finding]:
     for legend, ax in product(drawing.legends, drawing.panels):
-        if drawing.data_under(legend.box, ax) > SPECK:
+        box, speck = legend.box, SPECK * drawing.point**2
+        if ax.bbox.overlaps(box) and Ink(ax).under(box.min, box.size)[1] > speck:
             name = f"legend{drawing.where(ax)}"
             yield Finding(name, name, "covers data", MOVE_LEGEND)
 

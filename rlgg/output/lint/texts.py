@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import product
 from typing import Any
 
 import numpy as np
 from matplotlib.cbook import is_math_text
-from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.path import Path
 from matplotlib.transforms import BboxBase
 
 from ...errors import listed
-from ...grammar.style.fonts import characters_in
-from ...grammar.style.text import plain_part
+from ...grammar.style.fonts import missing_in
 from .drawing import LARGER, MOVE_LEGEND, Drawing, Finding, Words
 
 # Two texts on one line read as one if they are nearer than this, in ems. A layer's
@@ -43,12 +39,11 @@ def cut_off(drawing: Drawing) -> Iterator[Finding]:
         family = "legend" if words.kind.startswith("legend") else words.family
         message = f"is cut off at the {side} edge of the {name}"
         yield Finding((family, side), words.name, message, fix)
-    for legend in drawing.legends:
-        for key in legend.keys:
-            if side := _side_crossed(key.box, page, slack):
-                name = f"legend key {key.label.get_text()!r}"
-                message = f"is cut off at the {side} edge of the figure"
-                yield Finding(("legend", side), name, message, MOVE_LEGEND)
+    for key in drawing.keys:
+        if side := _side_crossed(key.box, page, slack):
+            name = f"legend key {key.label.get_text()!r}"
+            message = f"is cut off at the {side} edge of the figure"
+            yield Finding(("legend", side), name, message, MOVE_LEGEND)
 
 
 def small_text(drawing: Drawing) -> Iterator[Finding]:
@@ -68,15 +63,7 @@ def missing_glyphs(drawing: Drawing) -> Iterator[Finding]:
         "matplotlib's font cache, and use theme_rl() or name the font in the theme."
     )
     for words in drawing.words:
-        fonts = list(map(characters_in, _font_files(words.text.get_fontproperties())))
-        missing = [
-            character
-            for character in dict.fromkeys(plain_part(words.text).replace("\n", ""))
-            # Format characters, such as a zero-width joiner, are not meant to show.
-            if unicodedata.category(character) != "Cf"
-            and not any(character in font for font in fonts)
-        ]
-        if missing:
+        if missing := sorted(missing_in(words.text)):
             message = f"shows boxes for {listed(missing)}, which its fonts lack"
             yield Finding(words.family, words.name, message, fix)
 
@@ -193,14 +180,3 @@ def _is_formula(inside: str, letter_after: str) -> bool:
     if letter_after or not re.search(r"[^\W\d]|\^", inside):
         return False
     return bool(re.search("[_^=<>]", inside)) or not re.search(r"[a-zA-Z]{4}", inside)
-
-
-def _font_files(font: FontProperties) -> list[str]:
-    """The faces that matplotlib tries in turn, in this weight and style."""
-    files: list[str] = []
-    for family in font.get_family():
-        one = font.copy()
-        one.set_family(family)
-        with suppress(ValueError):
-            files.append(findfont(one, fallback_to_default=False))
-    return files or [findfont(font)]
