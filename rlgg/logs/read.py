@@ -28,8 +28,8 @@ from .assemble.plan import (
 )
 from .find.layout import Job
 from .formats.printed import compile_template
+from .read_samples import mean_scores
 from .run_labels import label_runs
-from .samples.gather import mean_scores
 from .tables.request import Request
 from .trackers import CacheChoice
 

@@ -107,12 +107,9 @@ def _read_file(
         # Each remote file system has errors of its own.
         if not (log.fs or isinstance(error, InputError | OSError)):
             raise
-        cause = str(getattr(error, "strerror", None) or error)
-        cause += "" if isinstance(error, InputError) else "."
-        message = without_secrets(f"Cannot read {str(log)!r}. {cause}")
         if log.named:
-            raise InputError(message) from None
-        outcome.notes.append(message)
+            raise InputError(cannot_read(log, error)) from None
+        outcome.notes.append(cannot_read(log, error))
         return None, []
     if kind and len(found):
         log.decisions.insert(0, Decision(FORMAT, kind.name, "its content"))
@@ -133,6 +130,13 @@ def _read_file(
     outcome.advice += [f"Of {str(log)!r}: {log.advice}"] if log.advice else []
     outcome.options_used |= log.options_used
     return kind, found
+
+
+def cannot_read(log: LogFile, error: Exception) -> str:
+    """The message for a file that failed, with no secret in it."""
+    cause = getattr(error, "strerror", None) or error
+    stop = "" if isinstance(error, InputError) else "."
+    return without_secrets(f"Cannot read {str(log)!r}. {cause}{stop}")
 
 
 def _pass_over(log: LogFile) -> list[Run]:

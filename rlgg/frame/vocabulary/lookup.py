@@ -1,1 +1,0 @@
-from . import NAMED as NAMED

@@ -1,1 +1,0 @@
-from ..read_samples import mean_scores as mean_scores
