@@ -212,7 +212,7 @@ def is_counter_name(name: str) -> bool:
 
 def is_outcome(name: str) -> bool:
     """Whether a column is named like a remark or like how an episode ended."""
-    return bool(_OUTCOMES.intersection(words(name)[-1:]))
+    return last_word(name) in _OUTCOMES
 
 
 def may_split_runs(name: str) -> bool:
@@ -223,7 +223,7 @@ def may_split_runs(name: str) -> bool:
 def is_metric_name(name: str) -> bool:
     """Whether a column is named like a result, which never tells runs apart."""
     is_choice = {"context", "max", "seq", "use"}.intersection(words(name))
-    return bool(_METRICS.intersection(words(name)[-1:]) and not is_choice)
+    return last_word(name) in _METRICS and not is_choice
 
 
 def is_setting_name(name: str) -> bool:

@@ -158,10 +158,8 @@ def assemble(runs: Sequence[Run], orders: Mapping[str, Sequence[str]]) -> pd.Dat
         return recode(np.arange(len(runs)), labels, order).repeat(sizes)
 
     names = distinct_names([run.name for run in runs])
-    data = {
-        "run": per_run("run", names, names),
-        **_point_columns(runs, keys, sum(sizes)),
-    }
+    data: dict[str, Any] = {"run": per_run("run", names, names)}
+    data |= _point_columns(runs, keys, sum(sizes))
     data["metric"] = from_codes(data["metric"], keys)
     for name in [name for name in data if data[name].dtype == object]:
         codes, found = pd.factorize(data[name])

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .categories import from_codes, recode, used_names
+from .categories import drop_unused, from_codes, recode, used_names
 from .direction import BETTER
 from .runs import assemble, distinct_names, shared_step_name
 from .schema import GROUPS, OPTIONAL, REQUIRED, STEP_NAME
@@ -42,30 +42,24 @@ def _stacked(frames: Sequence[pd.DataFrame], name: str) -> Any:
     return from_codes(np.concatenate(codes), order)
 
 
-def _with_run_names(frame: pd.DataFrame, new: Mapping[str, str]) -> pd.DataFrame:
-    runs, result = frame["run"].array, frame.copy(deep=False)
-    labels = [new.get(old) for old in runs.categories]
-    result["run"] = recode(runs.codes, labels, list(new.values()))
-    return result
-
-
 def renamed(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     """A tidy frame whose run has a given name, or whose runs are named under it."""
     if not name:
         return frame
-    old = used_names(frame["run"].array)
-    new = {run: name if len(old) == 1 else f"{name}/{run}" for run in old}
-    return _with_run_names(frame, new)
+    is_alone = len(used_names(frame["run"].array)) == 1
+    return _with_runs(frame, lambda run: name if is_alone else f"{name}/{run}")
 
 
 def kept_apart(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
     """Tidy frames with a number after each run name that is taken already."""
-    olds = [used_names(frame["run"].array) for frame in frames]
-    news = iter(distinct_names([name for old in olds for name in old]))
-    return [
-        _with_run_names(frame, {name: next(news) for name in old})
-        for frame, old in zip(frames, olds, strict=True)
-    ]
+    new = iter(distinct_names([n for f in frames for n in used_names(f["run"].array)]))
+    return [_with_runs(frame, lambda _: next(new)) for frame in frames]
+
+
+def _with_runs(frame: pd.DataFrame, rename: Callable[[str], str]) -> pd.DataFrame:
+    result = frame.copy(deep=False)
+    result["run"] = drop_unused(frame["run"].array).rename_categories(rename)
+    return result
 
 
 def in_order(frame: pd.DataFrame) -> pd.DataFrame:

@@ -136,25 +136,24 @@ class _Shaper:
             yield from stacking.kept_apart(frames) if _overlap(frames) else frames
 
     def _runs(self, data: Any, name: str) -> list[Run]:
-        if isinstance(data, str | bytes | os.PathLike):
-            raise InputError(f"{data!r} is no data in memory. Open files with rl.read.")
-        if not (
-            dataframes.is_frame(data) or isinstance(data, Mapping) or is_sequence(data)
-        ):
+        if dataframes.is_frame(data):
+            runs, account, is_filled = self._of_frame(data)
+        elif isinstance(data, Mapping) or is_sequence(data):
+            runs, account, is_filled = self._of_nested(data)
+        elif isinstance(data, str | bytes | os.PathLike):
+            raise InputError(f"{data!r} is not in memory. Open files with rl.read.")
+        else:
             raise InputError(
                 f"Cannot make a tidy frame of {name or data!r}. Give a DataFrame, "
                 "{metric: numbers}, a list of dicts, or {run: any of those}."
             )
-        shape = self._of_frame if dataframes.is_frame(data) else self._of_nested
-        runs, account, is_filled = shape(data)
         if is_filled and not runs and not name:
             raise InputError(_NO_NUMBERS)
         record((name, decision) for decision in account.decisions)
         for note in account.notes:
             warn(f"In {name!r}: {note}" if name else note)
-        is_unnamed = {key for run in runs for key in run.metrics} == {"value"}
         for run in runs:
-            if self.metric and is_unnamed:
+            if self.metric and list(run.metrics) == ["value"]:
                 run.metrics = {self.metric: run.metrics["value"]}
             settle_restarts(run, self.restarts)
             run.name = name if name and len(runs) == 1 else _under(name, run.name)

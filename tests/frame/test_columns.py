@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import rlgg as rl
-from rlgg.frame.names import is_seed_column
+from rlgg.frame.names import is_problem_id, is_seed_column, problem_column
 from rlgg.frame.schema import identifiers
 
 UP, FAR, FLAT, ANY = [1, 2, 3, 4], [10, 20, 30, 40], [99] * 4, [37, 12, 55, 18]
@@ -227,3 +227,23 @@ def test_a_metric_that_is_empty_to_the_end_turned_nan(tmp_path, columns, nans):
     table.to_csv(tmp_path / "a.csv")
     for frame in rl.tidy(table), rl.read(tmp_path / "a.csv"):
         assert frame["value"].isna().sum() == nans
+
+
+def test_a_counter_that_stands_still_ranks_below_a_sparser_one_that_moves():
+    with pytest.warns(rl.DataWarning, match="1 set aside"):
+        frame = rl.tidy({"epoch": FLAT, "iteration": [1, 2, 3, None], "y": ANY})
+    assert frame.attrs["step_name"] == "iteration"
+
+
+def test_a_setting_that_is_fixed_in_stacked_repeats_describes_them():
+    table = {"lr": [1] * 6 + [3] * 6, "step": [0, 1] * 6, "y": range(12)}
+    with pytest.warns(rl.DataWarning, match="6 times over"):
+        frame = rl.tidy(pd.DataFrame(table))
+    assert (set(frame["metric"]), set(frame["lr"])) == ({"y"}, {"1", "3"})
+
+
+def test_what_numbers_the_problems():
+    ids = ["qid", "doc_id", "problem_idx", "puzzle_id"]
+    others = ["task_id", "model_id", "episode_id", "worker_id", "prompt"]
+    assert list(filter(is_problem_id, ids + others)) == ids
+    assert problem_column(["prompt", "Doc ID", "score"]) == "Doc ID"

@@ -175,3 +175,9 @@ def test_each_logged_number_has_one_row(records, times):
     ]
     found = [(key, step, repr(value)) for key, step, value in rows(rl.tidy(records))]
     assert sorted(found) == sorted(expected)
+
+
+def test_a_dict_may_mix_frames_with_other_data():
+    table = pd.DataFrame({"y": [1]})
+    frame = rl.tidy({"c": table, "b": rl.tidy(table), "a": {"y": [1]}, "none": None})
+    assert frame["run"].tolist() == list(frame["run"].cat.categories) == list("cba")

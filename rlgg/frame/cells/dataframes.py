@@ -40,11 +40,9 @@ def conform(frame: pd.DataFrame) -> pd.DataFrame:
     changed: dict[str, Any] = {}
     for name in ("run", "metric", *identifiers(frame)):
         column = frame[name]
-        # The user may have added a measurement, which is no identifier.
-        is_measured = (
-            column.dtype.kind in "fmM" and column.head(10_000).nunique() > 1000
-        )
-        if not is_measured and (labels := as_categorical(column)) is not column.array:
+        if column.dtype.kind in "fmM" and column.iloc[:10_000].nunique() > 1000:
+            continue  # A measurement that the user added, not an identifier.
+        if (labels := as_categorical(column)) is not column.array:
             changed[name] = labels
     if frame["value"].dtype != np.float64:
         changed["value"] = frame["value"].to_numpy(dtype=float, na_value=np.nan)

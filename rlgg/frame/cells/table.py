@@ -180,7 +180,7 @@ class TableBuilder:
         self.first = self.first or name
         if self.is_verbatim(name):
             lossy = [x if _LOSSY.fullmatch(x) else "" for x in map(str.strip, found)]
-            _add_labels(self.spellings[name], rows, codes, lossy)
+            add_labels(self.spellings[name], rows, codes, lossy)
         if self.decimal == "." and (plain := _plain_numbers(found)) is not None:
             self._add_numbers(name, rows, plain[codes])
             return
@@ -193,7 +193,7 @@ class TableBuilder:
         self._add_numbers(name, rows[number], np.array(parsed, float)[codes[number]])
         texts = [w if n is None else "" for w, n in zip(words, parsed, strict=True)]
         if any(texts):
-            _add_labels(self.texts[name], rows, codes, texts)
+            add_labels(self.texts[name], rows, codes, texts)
 
     def is_verbatim(self, name: str) -> bool:
         """Whether a column is to come as text. As a number, "3.10" would be "3.1"."""
@@ -245,9 +245,7 @@ def words_in(cells: Cells) -> Cells:
     return cells.where(~among(cells.values, blanks)) if blanks else cells
 
 
-def _add_labels(
-    parts: list[Cells], rows: Codes, codes: Codes, texts: list[str]
-) -> None:
+def add_labels(parts: list[Cells], rows: Codes, codes: Codes, texts: list[str]) -> None:
     """Add the cells `texts[codes]` that are not empty."""
     labels = recode(codes, texts, list(dict.fromkeys(filter(None, texts))))
     if len((cells := Cells(rows, labels).where(labels.codes >= 0)).rows):

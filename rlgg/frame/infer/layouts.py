@@ -54,12 +54,8 @@ def straighten(table: Table, step: str | None, named: Sequence[str] = ()) -> Tab
     for name, (_, words) in list(table.texts.items()):
         if not (name in labels or names.is_identifier_name(name)):
             _split_errors(table, name)
-            if (
-                name in table.texts
-                and is_curve
-                and len(words) > 1
-                and not recurs(words)
-            ):
+            varies = len(words) > 1 and not recurs(words)
+            if is_curve and varies and name in table.texts:
                 _read_units(table, name)
     settle_mixed_columns(table, labels)
     for name in table.spellings.keys() & table.numbers.keys():
@@ -134,9 +130,8 @@ def _with_steps_in_a_column(table: Table, step: str | None) -> Table:
 
 def _with_seeds_in_a_column(table: Table, named: Sequence[str]) -> Table:
     """Columns such as "Seed 0" and "Seed 1" become runs, if there are no others."""
-    seeds = {
-        n: at[1] for n in table.numbers if (at := names.NUMBERED_SEED.fullmatch(n))
-    }
+    numbered = map(names.NUMBERED_SEED.fullmatch, table.numbers)
+    seeds = {found[0]: found[1] for found in numbered if found}
     rest = [n for n in table.numbers if n not in seeds and not names.may_shape_table(n)]
     has_others = named or names.first_named(table.names, ("seed", *names.VALUE_KEYS))
     are_distinct = len({*seeds.values()}) == len(seeds) > 1

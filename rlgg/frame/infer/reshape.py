@@ -80,12 +80,11 @@ def _runs_of(draft: Draft) -> list[Run]:
 def _named_runs(draft: Draft) -> tuple[list[Run], dict[str, np.ndarray]]:
     """The runs with their labels, and the identifiers that change within a run."""
     schema, per_row = draft.schema, {}
-    columns = sorted(
-        schema.runs + schema.labels + schema.samples, key=names.numbers_runs
-    )
+    columns = schema.runs + schema.labels + schema.samples
     changes = np.flatnonzero(np.diff(draft.runs, prepend=-1))
     first_rows = changes[np.unique(draft.runs[changes], return_index=True)[1]]
-    firsts = {name: draft.labels(name)[first_rows] for name in columns}
+    seeds_last = sorted(columns, key=names.numbers_runs)
+    firsts = {name: draft.labels(name)[first_rows] for name in seeds_last}
     run_names = _run_names(firsts, schema.runs, len(first_rows))
     runs = [Run({}, schema.step or ROW, name) for name in run_names]
     for name in firsts:
@@ -134,10 +133,8 @@ def _curves(draft: Draft) -> list[dict[str, Cells]]:
             if schema.keys:
                 key = keys[row] if name == value else f"{keys[row]}/{name}"
             curves[runs[row]][key] = part
-    are_problems = (
-        names.problem_column(schema.samples) if schema.step else schema.samples
-    )
-    is_log = not (schema.keys or are_problems)
+    problems = names.problem_column(schema.samples) if schema.step else schema.samples
+    is_log = not (schema.keys or problems)
     if is_log and (unclear := short.intersection(table.nan_or_empty)):
         for rows, _ in _split(Cells(np.arange(table.size), runs).where(placed), runs):
             _restore_turns_to_nan(curves[runs[rows[0]]], rows, unclear)

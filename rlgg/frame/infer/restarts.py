@@ -80,7 +80,7 @@ def _cut_attempts(run: Run, restarts: str) -> None:
     np.maximum.at(reach, starts.searchsorted(densest.order, "right"), densest.step)
     short = (reach < np.maximum.accumulate(reach)) & (restarts == "longest")
     cuts[:-1][short[1:] | (restarts == "keep")] = np.inf
-    reruns = _reruns(log, found, reach, densest.step) if restarts == "auto" else []
+    reruns = _reruns(log, found, reach) if restarts == "auto" else []
     run.reruns = [Run({}, run.step_name) for _ in reruns]
     metrics, run.metrics = run.metrics, {}
 
@@ -107,11 +107,9 @@ def _cut_attempts(run: Run, restarts: str) -> None:
                 run.set_aside[key] = run.set_aside.get(key, 0) + lost
 
 
-def _reruns(
-    log: _Log, found: dict[int, Array], reach: Array, steps: Array
-) -> list[int]:
+def _reruns(log: _Log, found: dict[int, Array], reach: Array) -> list[int]:
     """The attempts that start over, and get no clearly further than the one before."""
-    latest = latest_start(steps)
+    latest = latest_start(steps := log.step[: log.ends[0]])
     fresh = [
         attempt
         for attempt, (place, cuts) in enumerate(found.items(), 1)

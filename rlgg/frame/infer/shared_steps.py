@@ -126,9 +126,8 @@ class Clashes:
             in_blocks = (self.changes(name) & self.rises).sum() <= parts
             fits = (in_blocks and self.falls.any()) or self.is_even(name)
         else:  # In a table of last checkpoints, each row may be a run.
-            fits = 2 * np.bincount(self._ranks).max() > len(self.rows) and are_short(
-                text
-            )
+            most = np.bincount(self._ranks).max()
+            fits = 2 * most > len(self.rows) and are_short(text)
         if not (fits and (shape := self.shape(name)).overlap):
             return False
         return shape.from_start or not names.are_stamps(text.categories)
@@ -193,23 +192,19 @@ def _may_be_setting(table: Table, name: str, size: int) -> bool:
 
 def _split_by_settings(draft: Draft, clashes: Clashes, numbers: list[str]) -> None:
     """Rules 3 and 4, with some columns of numbers that may be settings."""
-    texts = [
-        name
-        for name in draft.texts
-        if names.may_split_runs(name) or name in names.CONDITIONS_TOO
-        if recurs(draft.codes(name))
-    ]
+    texts = list(filter(names.may_split_runs, draft.texts))
+    texts += [name for name in draft.texts if name in names.CONDITIONS_TOO]
+    texts = [name for name in texts if recurs(draft.codes(name))]
     columns = [n for n in dict.fromkeys(texts + numbers) if np.ptp(draft.codes(n))]
     fewest = sorted(columns, key=lambda name: (draft.codes(name).max(), name))
     if chosen := _ending_clashes(fewest, clashes) or _in_blocks(columns, clashes):
+        why = "it is fixed in each run, and runs share steps"
         # Other numbers that are fixed in each of the new runs are settings too.
         runs, more = draft.runs_by(*chosen), numbers if {*chosen} - {*texts} else []
         for name in columns:
             may_be = name in more and (recurs(runs) or names.is_setting_name(name))
             if name in chosen or (may_be and is_fixed(draft.codes(name), runs)):
-                draft.assign(
-                    "runs", name, "it is fixed in each run, and runs share steps"
-                )
+                draft.assign("runs", name, why)
     elif clashes.count() and not _split_repeats(draft):
         _doubt_clashes(draft, clashes, columns)
 

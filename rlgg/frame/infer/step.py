@@ -31,9 +31,7 @@ def find_step(table: Table, asked: str | None) -> tuple[str, str] | None:
         in_words = names.first_named(table.texts, ("step", *names.TRAINER_STEPS))
         name = choose_step(table) or in_words
         others = [n for n in table.numbers if n != name and names.is_step_name(n)]
-        why = (
-            f"its name, which ranks above {listed(others, 3)}" if others else "its name"
-        )
+        why = f"its name ranks above {listed(others, 3)}" if others else "its name"
     if name is None:
         return None
     if name not in table.numbers:

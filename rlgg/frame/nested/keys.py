@@ -163,15 +163,13 @@ def records_in(node: Node) -> list[Any]:
     if "columns" in node and is_list(rows) and {*map(type, rows)} == {list}:
         return [dict(zip(node["columns"], row, strict=False)) for row in rows]
     for record in node.values():
-        if not (
-            len(node) > 1 and isinstance(record, Mapping) and is_scored_problem(record)
-        ):
+        if not (isinstance(record, Mapping) and is_scored_problem(record)):
             return []
         # {"ppo": {"correct": 80}, "sac": {"correct": 70}} counts problems.
         is_marked = any(isinstance(cell, bool) for cell in record.values())
         if not (is_marked or names.problem_column(map(str, record))):
             return []
-    return [{"problem_id": key, **record} for key, record in node.items()]
+    return [{"problem_id": key, **node[key]} for key in node if len(node) > 1]
 
 
 def steps_in(node: Node, in_memory: bool) -> tuple[str, dict[str, float]]:
@@ -207,10 +205,8 @@ def step_records(node: Node, word: str, steps: dict[str, float]) -> list[Node]:
     is_index = own and not (word or names.steps_in_header(node))  # As pandas writes it.
     if is_index or (word in ("", "step") and any("step" in key for key in own)):
         return rows
-    return [
-        {word or "step": at, **row}
-        for at, row in zip(steps.values(), rows, strict=True)
-    ]
+    pairs = zip(steps.values(), rows, strict=True)
+    return [{word or "step": step, **row} for step, row in pairs]
 
 
 def seeds_in(node: Node) -> dict[str, str]:
@@ -236,16 +232,13 @@ def with_seeds_named(node: Node) -> Node:
         if len(rows) != len(labels) and all(map(is_vector, rows)):
             rows = [*zip(*rows, strict=True)] if len({*map(len, rows)}) == 1 else []
         is_curve = is_vector(value) and len(value) in steps
-        if (
-            rows
-            and len(rows) == len(labels)
-            and not (is_curve or names.SETTING_LIST.fullmatch(key))
-        ):
+        fits = rows and len(rows) == len(labels)
+        if fits and not (is_curve or names.SETTING_LIST.fullmatch(key)):
             named[key] = dict(zip(labels, rows, strict=True))
             named.pop("seeds", None)
         elif _OF_SEEDS.fullmatch(key) and isinstance(value, Mapping):
             named[key] = {
-                f"seed={k}" if str(k).isdigit() else k: v for k, v in value.items()
+                f"seed={k}" if str(k).isdigit() else k: value[k] for k in value
             }
         elif _OF_SEEDS.fullmatch(key) and is_vector(value) and "per" in key:
             named[key] = {f"seed={place}": cell for place, cell in enumerate(value)}

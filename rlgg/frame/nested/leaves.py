@@ -324,10 +324,9 @@ class Walk:
                 leaf.run = (Level(str(i)) if nested else self._seed(i), *leaf.run)
         return list(chain.from_iterable(each))
 
-    def _seed(self, label: Any, column: str = "seed") -> Level:
-        label = as_label(label)
-        name = label if self.in_memory else f"{column}={label}"
-        return Level(name, ((column, label),), is_seed=True)
+    def _seed(self, number: int, column: str = "seed") -> Level:
+        name = str(number) if self.in_memory else f"{column}={number}"
+        return Level(name, ((column, str(number)),), is_seed=True)
 
 
 def _lists(below: Below) -> dict[str, Leaf]:
@@ -351,9 +350,8 @@ def _make_parts(leaves: Iterable[Leaf], lengths: Collection[int]) -> None:
 
 
 def _level(column: str, label: str) -> Level:
-    return Level(
-        name_part(column, label), ((column, label),), names.numbers_runs(column)
-    )
+    is_seed = names.numbers_runs(column)
+    return Level(name_part(column, label), ((column, label),), is_seed)
 
 
 def _is_measured(leaf: Leaf) -> bool:

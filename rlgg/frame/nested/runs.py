@@ -34,7 +34,7 @@ def runs_of_leaves(
     for leaf in leaves:
         held[leaf.run].append(leaf)
     parents = {above for path in held for above in _above(path)}
-    level_labels = _level_labels(list(held))
+    columns = _level_columns(held)
     runs, read = [], set[Leaf]()
     for path, own in held.items():
         shared = [leaf for above in _above(path) for leaf in held.get(above, ())]
@@ -44,7 +44,8 @@ def runs_of_leaves(
             for s in singles
             if keys.is_identifier(s.key, s.value) and not keys.is_of_settings(s.key)
         }
-        labels |= level_labels[path]
+        labels |= zip(columns, _keys_of_seeds(path), strict=False)
+        labels |= (pair for level in path for pair in level.labels)
         run_columns = [name for name in walk.run if name not in labels]
         parts = []
         for table, step, used in _tables(own, shared, walk, path in parents):
@@ -102,30 +103,24 @@ def _name_bare_numbers(leaves: list[Leaf], metric: str | None, unnamed: str) -> 
         leaf.run = tuple(level for level in leaf.run if level != key)
 
 
-def _level_labels(paths: list[Path]) -> dict[Path, dict[str, str]]:
-    """Each run's identifiers, with a column for each level of keys above the seeds."""
-    above = {
-        path: [level.name for level in path if not level.labels]
-        for path in paths
-        if any(level.is_seed for level in path)
-    }
-    columns = _level_columns([{*own} - {None} for own in zip_longest(*above.values())])
-    labels = {}
-    for path in paths:
-        labels[path] = dict(zip(columns, above.get(path, ()), strict=False))
-        labels[path].update(pair for level in path for pair in level.labels)
-    return labels
-
-
-def _level_columns(levels: list[set[str]]) -> list[str]:
-    """What to call each level of keys."""
-    columns = ["task" if all(map(keys.is_task, own)) else "variant" for own in levels]
-    for i, level in enumerate(levels):
-        columns[i] = "method" if any(map(keys.is_method, level)) else columns[i]
-    # Benchmarks write {task: {method: {seed: ...}}}.
+def _level_columns(paths: Iterable[Path]) -> list[str]:
+    """What to call each level of keys above the seeds."""
+    levels = [{*found} - {None} for found in zip_longest(*map(_keys_of_seeds, paths))]
+    columns = []
+    for level in levels:
+        other = "task" if all(map(keys.is_task, level)) else "variant"
+        columns.append("method" if any(map(keys.is_method, level)) else other)
+    # Benchmarks such as marl-eval's write {suite: {task: {method: {seed: ...}}}}.
     if columns[-2:] == ["variant", "method"] and "task" not in columns:
         columns[-2] = "task"
+    if columns[:2] == ["variant", "task"] and len(levels[0]) == 1:
+        columns[0] = "suite"
     return [re.sub(r" \((\d+)\)$", r"_\1", name) for name in distinct_names(columns)]
+
+
+def _keys_of_seeds(path: Path) -> list[str]:
+    has_seed = any(level.is_seed for level in path)
+    return [level.name for level in path if has_seed and not level.labels]
 
 
 def _tables(
@@ -163,8 +158,9 @@ def _tables(
 
 def _tell_columns_apart(leaf: Leaf, uses: Counter[str]) -> None:
     """A column that two tables of a run have gets its table's key: "eval/loss"."""
-    for name in leaf.metrics if leaf.path else []:
-        if (uses[name] > 1 or leaf.is_field) and not names.may_shape_table(name):
+    for name in leaf.metrics:
+        is_shared = leaf.path and (uses[name] > 1 or leaf.is_field)
+        if is_shared and not names.may_shape_table(name):
             leaf.value.numbers[f"{leaf.key}/{name}"] = leaf.value.numbers.pop(name)
 
 
@@ -212,15 +208,12 @@ def _curves_table(
         step = str(getattr(first.steps, "name", "step") or ROW)
         columns[step] = np.asarray(first.steps)
     elif columns and not walk.step and not any(map(names.is_step_name, columns)):
-        step = next((key for key in columns if _never_falls(columns[key])), None)
+        steps = {key: pd.Index(values) for key, values in columns.items()}
+        rising = (k for k in steps if steps[k].is_monotonic_increasing)
+        step = next((k for k in rising if steps[k].dtype.kind in "iuf"), None)
     table = columns_table(columns | {leaf.key: leaf.value for leaf in curves + filling})
     table.appended = first.steps is not None  # One run, whatever its steps do.
     return table, step, axes + curves + filling
-
-
-def _never_falls(values: Any) -> bool:
-    steps = np.asarray(values)
-    return steps.dtype.kind in "iuf" and bool((np.diff(steps) >= 0).all())
 
 
 def _is_samples(table: Table) -> bool:
