@@ -12,7 +12,6 @@ import pandas as pd
 
 from ..errors import listed, warn
 from .categories import code_type, from_codes, recode
-from .cells.numbers import parse_number
 from .direction import BETTER
 from .schema import GROUPS, OPTIONAL, REQUIRED, STEP_NAME, sorted_labels
 
@@ -117,11 +116,6 @@ def distinct_names(names: Sequence[str]) -> list[str]:
         taken.add(unique)
         result.append(unique)
     return result
-
-
-def name_part(column: str, label: str) -> str:
-    """How a label stands in a run's name: "ppo", but "seed=3"."""
-    return label if parse_number(label) is None else f"{column}={label}"
 
 
 def shared_step_name(names: Iterable[str]) -> str:

@@ -14,9 +14,10 @@ import pandas as pd
 from ...errors import InputError
 from .. import names
 from ..categories import Codes, combine, is_fixed, places, stable_order
+from ..cells.numbers import parse_number
 from ..cells.records import MAX_COLUMNS, TOO_MANY_KEYS
 from ..cells.table import Cells, Table
-from ..runs import ROW, Points, Run, name_part, whole_if_possible
+from ..runs import ROW, Points, Run, whole_if_possible
 from ..schema import OPTIONAL, REQUIRED
 from .guess import infer_schema
 from .layouts import drop_secrets, settle_mixed_columns, straighten
@@ -113,6 +114,11 @@ def _run_names(
         "/".join(name_part(n, labels[n][i]) for n in used if labels[n].codes[i] >= 0)
         for i in range(count)
     ]
+
+
+def name_part(column: str, label: str) -> str:
+    """How a label stands in a run's name: "ppo", but "seed=3"."""
+    return label if parse_number(label) is None else f"{column}={label}"
 
 
 def _curves(draft: Draft) -> list[dict[str, Cells]]:

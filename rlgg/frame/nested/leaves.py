@@ -22,7 +22,7 @@ from ..categories import as_label
 from ..cells.records import OfList, check_depth, flatten, is_sequence, records_table
 from ..cells.table import Table
 from ..decisions import LAYOUT, Account
-from ..runs import name_part
+from ..infer.reshape import name_part
 from . import keys
 from .keys import Node, is_vector
 
