@@ -182,10 +182,7 @@ def _sorted_labels(column: pd.Series) -> pd.Categorical:
 
 def _add_steps(table: pd.DataFrame, x: str) -> None:
     if x != "step":
-        column = table[names.find_column(list(table.columns), x, "x")]
-        if column.dtype.kind not in "iuf":
-            raise InputError(f"x={x!r} must be a column of numbers.")
-        table["step"] = column
+        table["step"] = columns.asked_steps(table, x, "x")
     elif table.attrs.get(STEP_NAME) == ROW:
         table["step"] = 0
     elif not (is_samples(table) and "step" in table.select_dtypes("number")):
@@ -210,7 +207,7 @@ def _long(table: pd.DataFrame, metric: Metrics, problem: str) -> pd.DataFrame:
     try:
         return table.assign(value=table["value"].to_numpy(float, na_value=np.nan))
     except (ValueError, TypeError) as error:
-        raise InputError(f"{metric!r} must hold a number a sample ({error}).") from None
+        raise InputError(f"{metric!r} must be a column of numbers: {error}.") from None
 
 
 def _is_lower_better(

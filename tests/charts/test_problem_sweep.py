@@ -86,6 +86,19 @@ def test_limits_do_not_hide_the_held_out_score():
     assert label.get_window_extent().y1 <= figure.axes[0].bbox.y1
 
 
+def test_each_held_out_score_stands_at_its_own_bar():
+    data = pd.concat([samples(POOR, GOOD, run="a"), samples(POOR, POOR, run="b")])
+    plot = sweep(data)
+    figure = plot.draw()
+    (ax,) = figure.axes
+    boxes = {label.get_text(): label.get_window_extent() for label in labels(figure)}
+    best = rows(plot, "peak")[["series", "x", "label"]]
+    for bar in best.merge(rows(plot)[["series", "x", "ymin", "ymax"]]).itertuples():
+        low, high = ax.transData.transform([(0, bar.ymin), (0, bar.ymax)])[:, 1]
+        box = boxes[bar.label]
+        assert low - box.height < box.y1 and box.y0 < high + box.height
+
+
 def test_a_best_checkpoint_that_is_not_drawn_has_no_label():
     data = pd.concat([samples(A, A, run="old"), samples(A, A, B, run="new")])
     with pytest.warns(rl.DataWarning, match="no checkpoint at the steps '20'"):

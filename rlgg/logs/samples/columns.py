@@ -179,9 +179,17 @@ def find_steps(table: pd.DataFrame, outer: float | None = None) -> np.ndarray | 
         if any(step_in(n) is not None for n in as_categorical(table[name]).categories)
     ]
     choices = sure or models[:1] or filter(is_step, table.columns)
-    found = {name: steps_of(table[name]) for name in choices}
+    found = {name: _steps_of(table[name]) for name in choices}
     chosen = choose_step(frame_table(pd.DataFrame(found))) if len(found) > 1 else None
     return found[chosen] if chosen else next(iter(found.values()), 0.0)
+
+
+def asked_steps(table: pd.DataFrame, name: str, argument: str) -> np.ndarray:
+    """The steps in the column that an argument names."""
+    column = table[names.find_column(list(table.columns), name, argument)]
+    if not (is_numeric(column) or (_steps_of(column) > 0).any()):
+        raise InputError(f"{argument}={name!r} holds no steps. Name a numeric column.")
+    return _steps_of(column)
 
 
 def step_of(label: str) -> float | None:
@@ -189,7 +197,7 @@ def step_of(label: str) -> float | None:
     return step_in(label) if (number := parse_number(label)) is None else number
 
 
-def steps_of(column: pd.Series) -> np.ndarray:
+def _steps_of(column: pd.Series) -> np.ndarray:
     """A column's steps. A checkpoint with none in its name, such as "base", is at 0."""
     if is_numeric(column):
         return column.to_numpy(float, na_value=np.nan)

@@ -41,52 +41,51 @@ from .scores import add_score
 
 def describe(dump: Dump, file: SourceFile, asked_step: str | None) -> None:
     """Add what a file and its path say of its problems, step, benchmark and run."""
-    table, fields, parts = dump.table, dict(file.found.fields), file.parts()
+    table, parts = dump.table, file.parts()
     table["problem"] = _without_repeat_numbers(table["problem"].array, dump.notes)
-    if benchmark := names.first_named(table.columns, columns.BENCHMARKS):
-        table["benchmark"] = as_categorical(table[benchmark])
-
     parts[len(parts) - len(dump.path_ending) :] = dump.path_ending
-    field = fields.pop("step", None)
-    in_path = step_of_path(parts) if field is None else columns.step_of(field)
-    if field is not None and in_path is None:
-        raise InputError(f"The path's {{step}} is {field!r}, which is no number.")
-    table["step"] = _steps(dump, in_path, asked_step) if field is None else in_path
+    in_path: float | None = step_of_path(parts)
+    if (field := file.found.fields.get("step")) is not None:
+        table["step"] = in_path = columns.step_of(field)
+        if in_path is None:
+            raise InputError(f"The path's {{step}} is {field!r}, which is no number.")
+    elif asked_step is not None:
+        table["step"] = columns.asked_steps(table, asked_step, "step")
+    else:
+        outer = step_in(dump.model) if in_path is None else in_path
+        # A harness has no column for the step: any such column is a problem's own.
+        logged = table[[]] if dump.path_ending else table
+        table["step"] = columns.find_steps(logged, outer)
     steps = table["step"].dropna().unique()
     dump.step = steps[0] if len(steps) == 1 else None
 
+    if benchmark := names.first_named(table.columns, columns.BENCHMARKS):
+        table["benchmark"] = as_categorical(table[benchmark])
     # A file's lists or sheets are runs, or else benchmarks, unless each is one problem.
     if PART in table and not columns.tells_runs_apart(table, "problem", PART):
         titles = columns.run_labels(table.pop(PART))
         if not benchmark and 1 < len(titles.categories) < table["problem"].nunique():
             table["benchmark"] = titles
-
     parts = run_parts(parts, dump.step if field is None else None)
-    model, run = without_step(dump.model), fields.pop("run", "")
     # A path that gives the step has said which files are one run, whatever the model.
-    if model and in_path is None and not (run and model != dump.model):
-        parts.append(model)
-    for name, value in fields.items():
+    _place(dump, file, parts, dump.model if in_path is None else "")
+
+
+def _place(dump: Dump, file: SourceFile, parts: list[str], model: str) -> None:
+    """Give a dump the job of its run, and a column for each field of its path."""
+    fields = {k: v for k, v in file.found.fields.items() if k != "step"}
+    for name in (name for name in fields if name != "run"):
         if name in ("problem", "score"):
             raise InputError(f"The path's {{{name}}} is taken. Give it another name.")
-        table[name] = constant(value, len(table))
-    if run and file.is_matched and not (dump.path_ending or {*fields} - {"benchmark"}):
-        parts = [*file.root, run]  # What a * matches are shards or repeats.
+        dump.table[name] = constant(fields[name], len(dump.table))
+    if "run" not in fields or step_in(model) is None:
+        parts = [*parts, without_step(model)]
+    is_named = file.is_matched and {*fields} - {"benchmark"} == {"run"}
+    if is_named and not dump.path_ending:
+        parts = [*file.root, fields["run"]]  # What a * matches are shards or repeats.
     own = max(1, sum(map(bool, parts[len(file.root) :])))
-    fields |= {"run": run} if run else {}
     place, files = tuple(filter(None, parts)), [(file.found.file, "")]
     dump.job = Job(place, own, fields, file.given, [file.source], files)
-
-
-def _steps(dump: Dump, in_path: float | None, asked: str | None) -> np.ndarray | float:
-    table, outer = dump.table, step_in(dump.model) if in_path is None else in_path
-    if asked is None:
-        # A harness has no column for the step: any such column is a problem's own.
-        return columns.find_steps(table[[]] if dump.path_ending else table, outer)
-    column = table[names.find_column(list(table.columns), asked, "step")]
-    if not (columns.is_numeric(column) or (columns.steps_of(column) > 0).any()):
-        raise InputError(f"step={asked!r} holds no steps. Name a numeric column.")
-    return columns.steps_of(column)
 
 
 def _without_repeat_numbers(problems: Any, notes: list[str]) -> pd.Categorical:

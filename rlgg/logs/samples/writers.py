@@ -25,11 +25,10 @@ from ...frame.categories import constant
 from ...frame.cells.records import flatten
 from ...frame.secrets import is_secret
 from ..decode import json_text, text
-from ..decode.json_stream import stream_items
+from ..decode.json_text import stream_items
 from ..files import CHUNK, LogFile, too_large, unpacked_limit
 from ..find.checkpoints import step_in, with_step
 from ..formats import eval_results, json_files, stored
-from ..formats.grids import as_csv
 from ..formats.known import format_of
 from ..tables.delimited import dialect_of, read_table
 from . import columns
@@ -60,11 +59,12 @@ def samples_table(log: LogFile, dump: Dump, request: SampleRequest) -> pd.DataFr
         raise NoSamples("It is empty.")
     for claims, read, layout in _HARNESSES:
         if claims(log):
+            records = []
             with suppress(*_MISFITS):
                 records = list(read(log, dump, request.problem))
-                if dump.scores:
-                    return request.frame_of_records(records, log.notes, "doc_id")
-            raise InputError(f"It has no scored sample. {layout}")
+            if not (records and dump.scores):
+                raise InputError(f"It has no scored sample. {layout}")
+            return request.frame_of_records(records, log.notes, "doc_id")
     is_one_line = log.suffix == ".json" and "\n" not in text.head_text(log).strip()
     if stored.is_parquet(log):
         return _of_records(stored.parquet_records(log), dump, request)
@@ -73,9 +73,8 @@ def samples_table(log: LogFile, dump: Dump, request: SampleRequest) -> pd.DataFr
     if json_files.is_document(log):
         return _of_document(log, dump, request)
     grids = getattr(format_of(log), "grids", None)
-    sheets = [(t, as_csv(rows, log)) for t, rows in grids(log)] if grids else []
     tables = []
-    for title, sheet in sheets or [("", log)]:
+    for title, sheet in grids(log) if grids else [("", log)]:
         if dialect := dialect_of(sheet):
             table = read_table(sheet, dialect, request)
             tables.append(request.frame_of(table, log.notes, is_known=False))

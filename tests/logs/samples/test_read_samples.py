@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rlgg as rl
-from rlgg.logs.decode.json_stream import stream_items
+from rlgg.logs.decode.json_text import stream_items
 
 FIRST = ["run", "step", "benchmark", "problem", "score"]
 
@@ -265,6 +265,14 @@ def test_the_keys_above_lists_of_samples(write, keys, ids, column):
     }
     counts = rl.read_samples(write("a.json", json.dumps(content)))[FIRST[:3]].nunique()
     assert counts[counts > 1].to_dict() == {column: 2}
+
+
+def test_the_only_key_above_a_list_may_give_its_step(write):
+    content = {"step_50": [{"qid": i, "score": 1} for i in range(2)]}
+    samples = rl.read_samples(write("a.json", json.dumps(content)))
+    assert samples[FIRST[:3]].drop_duplicates().to_numpy().tolist() == [
+        ["a", 50, "all"]
+    ]
 
 
 def test_samples_take_reads_options(write):
