@@ -13,6 +13,7 @@ from ..errors import InputError, listed, warn_of_each, without_secrets
 from ..frame.cells.dataframes import conform
 from ..frame.schema import REQUIRED, STEP_NAME, natural_key
 from ..frame.stacking import in_order
+from .assemble.job import cannot_read
 from .assemble.plan import NamedSource, Path, named_sources
 from .find.checkpoints import SourceFile
 from .find.sources import list_source
@@ -187,9 +188,8 @@ def _read(
         find_score(dump, request.score)
         describe(dump, file, request.step)
     except (InputError, OSError) as error:
-        cause = f"{error.strerror or error}." if isinstance(error, OSError) else error
         kind = NoSamples if isinstance(error, NoSamples) else InputError
-        failure = kind(without_secrets(f"Cannot read {dump.file!r}. {cause}"))
+        failure = kind(cannot_read(log, error))
         if log.named:
             raise failure from None
         return failure

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listed, warn
+from .assemble.job import cannot_read
 from .decode import json_text
 from .files import LogFile
 from .find.sources import list_source
@@ -69,8 +70,7 @@ def _summary(log: LogFile) -> dict[str, Any]:
     try:
         rows = list(map(_row, json_text.records(log, live=False)))
     except (InputError, OSError) as error:
-        cause = f"{error.strerror}." if isinstance(error, OSError) else error
-        raise InputError(f"Cannot read {log}. {cause}") from None
+        raise InputError(cannot_read(log, error)) from None
     if others := rows.count(None):
         log.notes.append(f"Skipped {others:,} record(s) that are no rollouts.")
     if log.notes and not any(rows):

@@ -77,7 +77,7 @@ def test_a_dump_may_be_packed_or_in_another_encoding(tmp_path, save):
 def test_a_line_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "MAX_LINE", 100)
     (path := tmp_path / "dump").write_text(line(status="x" * 200))
-    with pytest.raises(rl.InputError, match=r"dump\. It has a line longer"):
+    with pytest.raises(rl.InputError, match=r"dump'\. It has a line longer"):
         rl.summarize_rollouts(path)
 
 

@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from ...arguments import as_list
 from ...errors import InputError
 from ...frame.cells.records import flatten
 from ...frame.decisions import STEP, Decision
@@ -71,15 +72,10 @@ def read(log: LogFile, request: Request) -> list[Run]:
         why = "the file is one checkpoint's"
         log.decisions.append(Decision(STEP, "0", why, "{step} in the pattern"))
     config = content.get("config") or content.get("config_general")
-    runs = request.runs_of_records(
-        [scores], log, config if type(config) is dict else {}
-    )
-    groups = {
-        str(task): group[1:]
-        for group, tasks in flatten({"": content.get("group_subtasks")}).items()
-        if isinstance(tasks, list)
-        for task in tasks
-    }
+    config = config if type(config) is dict else {}
+    runs = request.runs_of_records([scores], log, config)
+    stated = flatten({"": content.get("group_subtasks")}).items()
+    groups = {str(task): group[1:] for group, own in stated for task in as_list(own)}
     for run in runs:
         for key in run.metrics:
             task, _, rest = key.partition("/")

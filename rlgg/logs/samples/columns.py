@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from ...errors import InputError, listed
 from ...frame import names
@@ -85,10 +86,6 @@ _OF_A_ROLLOUT = _names("steps iterations episode generation round")
 
 class NoSamples(InputError):
     """A file is not a table of samples at all."""
-
-
-def is_numeric(column: pd.Series) -> bool:
-    return column.dtype.kind in "iufb"
 
 
 def _only(choices: Sequence[str]) -> str | None:
@@ -187,7 +184,7 @@ def find_steps(table: pd.DataFrame, outer: float | None = None) -> np.ndarray | 
 def asked_steps(table: pd.DataFrame, name: str, argument: str) -> np.ndarray:
     """The steps in the column that an argument names."""
     column = table[names.find_column(list(table.columns), name, argument)]
-    if not (is_numeric(column) or (_steps_of(column) > 0).any()):
+    if not (is_numeric_dtype(column) or (_steps_of(column) > 0).any()):
         raise InputError(f"{argument}={name!r} holds no steps. Name a numeric column.")
     return _steps_of(column)
 
@@ -199,7 +196,7 @@ def step_of(label: str) -> float | None:
 
 def _steps_of(column: pd.Series) -> np.ndarray:
     """A column's steps. A checkpoint with none in its name, such as "base", is at 0."""
-    if is_numeric(column):
+    if is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)
     labels = as_categorical(column)
     steps = [step_of(label) or 0 for label in labels.categories]
@@ -208,7 +205,7 @@ def _steps_of(column: pd.Series) -> np.ndarray:
 
 def tells_runs_apart(table: pd.DataFrame, problem: str, name: str) -> bool:
     """Whether a column's values were each tried on the same problems, as models are."""
-    is_text = not is_numeric(table[name])
+    is_text = not is_numeric_dtype(table[name])
     is_named = names.numbers_runs(name) or names.is_setting_name(name)
     is_named |= is_text and names.names_runs(name)
     of_a_sample = names.last_word(name) in (*_COUNTERS, *PROSE, "grade", "reducer")

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import orjson
 import pandas as pd
-from pandas.api.types import union_categoricals
+from pandas.api.types import is_numeric_dtype, union_categoricals
 
 from ...errors import InputError
 from ...frame import names
@@ -291,7 +291,7 @@ def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
             table.pop(name) if name in table else pd.Series(np.nan, table.index)
             for table in tables
         ]
-        if all(map(columns.is_numeric, pieces)):
+        if all(map(is_numeric_dtype, pieces)):
             data[name] = np.concatenate(pieces)
         else:
             data[name] = union_categoricals(list(map(as_categorical, pieces)))

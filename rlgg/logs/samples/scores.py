@@ -258,7 +258,7 @@ def _guessed_score(table: pd.DataFrame, choices: list[str]) -> str:
 
 
 def _numbers(column: pd.Series) -> pd.Series:
-    if columns.is_numeric(column):
+    if pd.api.types.is_numeric_dtype(column):
         return column
     if words := [w for w in column.cat.categories if w.lower() not in _GRADES]:
         raise InputError(
