@@ -20,7 +20,6 @@ from ..decode.text import blocks, head_text
 from ..files import CHUNK, UNPACKED_FLOOR, LogFile, too_large
 from ..find.metric_files import CURVE_FILE, STEP_FILE
 from ..tables.delimited import read_table
-from ..tables.nested import data_runs
 from ..tables.request import Request
 
 _MAGIC = b"\x93NUMPY"
@@ -77,7 +76,7 @@ def read_numpy(log: LogFile, request: Request) -> list[Run]:
             curves |= dict(zip(log.columns, array.T, strict=True))
         else:
             curves[name] = array if array.ndim else array.item()
-    return data_runs(curves, log, request)
+    return request.runs_of_data(curves, log)
 
 
 def npz_arrays(log: LogFile) -> dict[str, NDArray[Any]]:

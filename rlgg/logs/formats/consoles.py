@@ -1,4 +1,4 @@
-"""What verl, the Hugging Face Trainer, SB3, baselines and Spinning Up print.
+"""What verl, the Trainer, SB3, baselines and Spinning Up print, and lines of `line=`.
 
 Their forms are known, so nothing is guessed. All is matched as text, never evaluated.
 """
@@ -9,15 +9,17 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice, pairwise
 
 import numpy as np
 
+from ...errors import InputError
 from ...frame.cells.numbers import parse_number
 from ...frame.infer.table_schema import Schema
 from ...frame.runs import Run
 from ..decode.templates import is_mostly_pairs, without_cut_number
-from ..decode.text import console_lines, lines_with, note_skipped
+from ..decode.text import console_lines, head_text, lines_with, note_skipped
 from ..files import LogFile
 from ..tables.request import Request
 
@@ -43,6 +45,12 @@ _BAR = re.compile(r"%\|[^|]*\| *([0-9]{1,18})/([0-9]{1,18})")
 _ROW = re.compile(r"^[^|]*\|( ++)([^|]*[^|\s]) *\| ([^|]*)\|\s*$")
 _NUMBER_ROW = re.compile(r"^[^|]*+\| ++([A-Za-z][^|]*+)\| +-?[0-9][-+.0-9e]* *\|\s*$")
 _RULE = re.compile(r"^[^|]*?(?<![-+])-{10,}\s*$")
+
+_TOKEN = re.compile(r"\{([^\W\d][\w/.@-]*)(?::([^{}]+))?\}|\*+")
+_NUMBER = (
+    r"[-+−]?(?:\.?\d{1,40}(?:[.,]\d{1,40}){0,6}(?:\.?[eE][-+]?\d{1,4})?%?|nan|inf)"
+)
+_WORD = r"[^\s,;|]{1,200}"
 
 
 def is_verl(log: LogFile) -> bool:
@@ -231,3 +239,61 @@ def _boxes(log: LogFile) -> Iterator[dict[str, str]]:
         elif box and line.startswith("|") and line.endswith("\n"):
             damaged.append(number)
     note_skipped(log, "row", damaged, "line")
+
+
+def fits_template(log: LogFile) -> bool:
+    """Text with a line that fits a template of `line=`."""
+    return bool(log.templates and head_text(log, 2000) and next(_matches(log), None))
+
+
+def read_template(log: LogFile, request: Request) -> list[Run]:
+    """One record for each match. Other lines are passed over."""
+    log.options_used.add("line")
+    return request.runs_of_records(_matches(log, request.decimal), log)
+
+
+def _matches(log: LogFile, decimal: str | None = None) -> Iterator[dict[str, object]]:
+    forms = [compile_template(template) for template in log.templates]
+    for _, line in console_lines(log):
+        for form, fields in forms:
+            for match in form.finditer(line):
+                record = dict(zip(fields, match.groups(), strict=True))
+                for key, text in record.items() if decimal == "," else ():
+                    number = parse_number(text, ",")
+                    record[key] = text if number is None else number
+                yield record
+
+
+@cache
+def compile_template(template: str) -> tuple[re.Pattern[str], list[str]]:
+    """The pattern of a template, and its fields. A field is a number or a word.
+
+    Each field with the text after it, and each stretch after a `*`, is an atomic group:
+    once it fits, it is never tried another way, so time is linear in a line's length.
+    """
+    literal, *rest = _TOKEN.split(template.strip(" *"))
+    stretches, fields = [_literal(literal)], []
+    for name, choices, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        if name is None:
+            # In "a * b" the two gaps may be one.
+            stretches.append(r"(?<=\s)" * text[:1].isspace() + _literal(text.lstrip()))
+            continue
+        fields.append(name)
+        choices = choices and "|".join(map(re.escape, choices.split("|")))
+        whole = "" if text or name != rest[-3] else r"(?!\w)"
+        # After a wildcard, a field must not start in the middle of a number.
+        start = r"\s{0,200}+" if stretches[-1] else r"(?<![\w.+-])"
+        value = choices or f"{_NUMBER}{whole}|{_WORD}"
+        stretches[-1] += f"(?>{start}({value}){_literal(text)})"
+    if not fields or len(set(fields)) < len(fields):
+        raise InputError(
+            f"line={template!r} needs a field for each number, each named once, as in "
+            "'reward {reward} at episode {step}'."
+        )
+    later = "".join(f"(?>.{{0,500}}?{stretch})" for stretch in stretches[1:])
+    return re.compile(stretches[0] + later), fields
+
+
+def _literal(text: str) -> str:
+    """Text as a pattern in which any gap fits any other."""
+    return r"\s{1,200}+".join(map(re.escape, re.split(r"\s+", text)))

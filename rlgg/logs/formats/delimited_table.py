@@ -15,8 +15,8 @@ from ..decode.dialect import SPACES, Dialect, is_number, split_line
 from ..decode.text import NAME_COLUMNS, TABLE_SUFFIXES, head_text
 from ..files import LogFile
 from ..tables.delimited import dialect_of, read_table
-from ..tables.nested import RAY_BOOKKEEPING
 from ..tables.request import Request
+from .json_files import RAY_BOOKKEEPING
 
 # How the CSV starts that is saved with a figure, perhaps among its own logs.
 DRAWN_NUMBERS = ["layer", "panel", "series"]

@@ -75,7 +75,7 @@ _printed = partial(_optional, "printed log", read=printed.read_printed, rounds=T
 # The first that claims a file reads it. Where two files of one run hold the same
 # points, the earlier is believed.
 FORMATS = (
-    _console("line template", printed.fits_template, printed.read_template),
+    _console("line template", consoles.fits_template, consoles.read_template),
     Format("wandb history", wandb.is_fetched, wandb.read_fetched),
     Format("trackio", trackio.claims, trackio.read),
     Format("mlflow store", mlflow.is_store, mlflow.read_store),

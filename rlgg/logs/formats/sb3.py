@@ -15,7 +15,6 @@ from ..decode import json_text
 from ..decode.text import head_text
 from ..files import LogFile
 from ..tables.delimited import dialect_of, read_table
-from ..tables.nested import data_runs
 from ..tables.request import Request
 from .arrays import npz_arrays
 from .sessions import join_sessions
@@ -102,7 +101,7 @@ def read_evaluations(log: LogFile, request: Request) -> list[Run]:
         arrays.get(name, np.zeros(0)) for name in ("timesteps", "results")
     )
     if not results.size or results.shape[:1] != steps.shape:
-        return data_runs(arrays, log, request)  # It is someone's own.
+        return request.runs_of_data(arrays, log)  # It is someone's own.
     request.refuse_columns()
     means = {}
     for name, array in arrays.items():

@@ -11,9 +11,12 @@ from ...errors import InputError, listed, one_of
 from ...frame import names
 from ...frame.cells.records import flatten, records_table
 from ...frame.cells.table import Table, TableBuilder
+from ...frame.decisions import Account
 from ...frame.infer.reshape import table_runs
 from ...frame.infer.restarts import RESTARTS
 from ...frame.infer.table_schema import Schema
+from ...frame.nested.leaves import Leaf, Walk
+from ...frame.nested.runs import runs_of_leaves
 from ...frame.patterns import Pattern
 from ...frame.runs import Run
 from ...frame.schema import OPTIONAL, REQUIRED
@@ -107,19 +110,16 @@ class Request:
         `keep` names more columns to hold, and may grow while the table is read.
         """
         named = {names.folded(n) for n in (self.step or "", *self.run, *self.config)}
+        tests = names.may_shape_table, names.names_runs, names.names_samples
         dropped: set[str] = set()
 
-        def is_metric(name: str) -> bool:
-            is_asked = names.folded(name) in named or name in keep
+        def may_go(name: str) -> bool:
+            is_settled = name in dropped or name in keep or names.folded(name) in named
             is_step = names.spelled_step(name) and not name[0].isalpha()
-            tests = names.may_shape_table, names.names_runs, names.names_samples
-            return not (is_asked or is_step or any(test(name) for test in tests))
+            return not (is_settled or is_step or any(test(name) for test in tests))
 
         def sift(builder: TableBuilder) -> None:
-            if self.metrics is None:
-                return
-            held = filter(is_metric, builder.numbers)
-            counts = {n: len(builder.numbers[n]) for n in held if n not in dropped}
+            counts = {n: len(builder.numbers[n]) for n in builder.numbers if may_go(n)}
             if dropped or sum(counts.values()) > SIFT_AFTER:
                 # Numbers that recur may be the setting that tells runs apart.
                 unwanted = self.unwanted(counts)
@@ -128,7 +128,7 @@ class Request:
                 builder.texts.pop(name, None)
                 builder.numbers.pop(name, None)
 
-        return sift
+        return (lambda _: None) if self.metrics is None else sift
 
     def refuse_columns(self) -> None:
         """Stop a format that has no columns from ignoring an option that names one."""
@@ -145,7 +145,6 @@ class Request:
         table: Table,
         log: LogFile,
         config: Mapping[str, Any] | None = None,
-        *,
         schema: Schema | None = None,
     ) -> list[Run]:
         """The runs in a file's table, given any config and schema of its writer."""
@@ -167,9 +166,22 @@ class Request:
         records: Iterable[Mapping[str, Any]],
         log: LogFile,
         config: Mapping[str, Any] | None = None,
-        *,
         schema: Schema | None = None,
     ) -> list[Run]:
         """The runs in a file's records. `config` may fill up as they are read."""
         table = records_table(records, after_block=self.sifter())
         return self.runs_of_table(table, log, config, schema=schema)
+
+    def walk(self, account: Account) -> Walk:
+        """What takes nested data apart."""
+        walk = Walk(step=self.step, run=self.run, config=self.config, account=account)
+        walk.settings = [name for name in self.config if name not in self.beside]
+        return walk
+
+    def runs_of_leaves(self, leaves: list[Leaf], log: LogFile) -> list[Run]:
+        """The runs in a file's nested data, once it is taken apart."""
+        return runs_of_leaves(leaves, self.walk(log), self.restarts, log.metric)
+
+    def runs_of_data(self, data: Any, log: LogFile) -> list[Run]:
+        """The runs in lists, arrays or dicts that are known to be a log."""
+        return self.runs_of_leaves(self.walk(log).leaves(data), log)
