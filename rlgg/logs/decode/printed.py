@@ -102,11 +102,8 @@ class Template(NamedTuple):
     is_heading: bool
 
 
-class Layout(NamedTuple):
-    """A template, and each field's place among a line's numbers, and its unit."""
-
-    template: Template
-    places: tuple[tuple[int, str], ...]
+# A template, and for each field its place among a line's numbers, and its unit.
+Layout = tuple[Template, tuple[tuple[int, str], ...]]
 
 
 def is_label(key: str) -> bool:
@@ -153,10 +150,9 @@ class _Parser:
         is_heading = not counted and self._is_heading()
         keys = [field.key for field in self.found]
         is_result = any(map(names.is_metric_name, keys))
+        are_meant = counted or is_heading or is_result
         for field in self.unsigned:
-            if not (
-                counted or is_heading or is_result or names.numbers_runs(field.key)
-            ):
+            if not (are_meant or names.numbers_runs(field.key)):
                 self.found.pop(field, None)
         valued = any(field.role in ("value", "list") for field in self.found)
         if self.bar and valued and not counted:
@@ -180,7 +176,7 @@ class _Parser:
             bool(self.bar or _KERAS_BAR.search(self.text, 0, _REACH)),
             is_heading,
         )
-        return Layout(template, tuple(self.found.values())), tuple(self.words.items())
+        return (template, tuple(self.found.values())), tuple(self.words.items())
 
     def _is_heading(self) -> bool:
         if _HEADING.match(self.text):
@@ -239,10 +235,8 @@ class _Parser:
         counter = "" if self.dicts and self.dicts[-1][1] else _counter(key)
         lead = key[: -len(counter)] if len(counter) < len(key) else ""
         # "Episode steps: 200" and "batch: 64" are no counters.
-        is_size = (lead and counter[-1] == "s") or (
-            counter == "batch" and not item["total"]
-        )
-        if counter and not is_size:
+        is_length = lead and counter[-1] == "s"
+        if counter and not is_length and (counter != "batch" or item["total"]):
             self._add_prose(lead)
             self._add(counter, item, "counter")
             return

@@ -12,7 +12,6 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import orjson
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -99,22 +98,18 @@ class TemplateReader:
         numbers, codes, distinct = _masked(text, _NUMBER)
         if any(map(_SPELLED.search, distinct)):
             numbers, codes, distinct = _masked(text, _NUMBER_OR_WORD)
-        layouts, words = (
-            np.fromiter(column, object)
-            for column in zip(*map(self._parse, distinct), strict=True)
-        )
+        layouts, words = zip(*map(self._parse, distinct), strict=True)
         counts = np.array([line.count("#") for line in distinct])[codes]
         firsts = counts.cumsum() - counts  # The place of each line's first number.
-        kinds, layouts = pd.factorize(layouts)
-        kinds = kinds[codes]
-        members = np.split(kinds.argsort(kind="stable"), np.bincount(kinds).cumsum())
-        for (template, places), rows in zip(layouts, members, strict=False):
+        kinds, found = pd.factorize(np.fromiter(layouts, object))
+        said = np.fromiter(words, object)[codes]
+        for (template, places), rows in zip(found, _members(kinds[codes]), strict=True):
             columns = dict(
                 self._column(field, unit, numbers[firsts[rows] + place])
                 for field, (place, unit) in zip(template.fields, places, strict=True)
             )
             template = template._replace(fields=tuple(columns))
-            yield Lines(template, rows + self.lines, columns, words[codes[rows]])
+            yield Lines(template, rows + self.lines, columns, said[rows])
         self.lines += len(codes)
         self.numbers += len(numbers)
 
@@ -137,17 +132,13 @@ class TemplateReader:
         return field._replace(key=f"{field.key} ({unit})"), values
 
     def _floats(self, field: Field, texts: Array) -> Array:
-        if field.role == "date":  # Python's logging writes a second as "01,120".
-            codes, found = pd.factorize(texts)
-            parts = [parse_number(text.replace(",", ".")) for text in found]
-            return np.array(parts, float)[codes]
-        joined, decimal = ",".join(texts), self.decimal
-        has_commas = joined.count(",") >= len(texts)
-        if not has_commas and (decimal == "." or "." not in joined):
-            with suppress(ValueError):  # Twice as quick as `float`, if it is JSON.
-                return np.array(orjson.loads(f"[{joined}]"), float)
+        is_date = field.role == "date"  # Python's logging writes a second as "01,120".
+        if self.decimal == "." or is_date:
+            with suppress(ValueError):
+                return texts.astype(float)
+        decimal = "," if is_date else self.decimal
         values = [parse_number(text.replace("_", ""), decimal) for text in texts]
-        if field.role == "value" and (has_commas or None in values):
+        if field.role == "value" and (None in values or "," in "".join(texts)):
             self.odd[field.key] |= None in values
         return np.array(values, dtype=float)
 
@@ -188,6 +179,11 @@ def _masked(text: str, number: re.Pattern[str]) -> tuple[Array, Array, Any]:
     pieces = number.split(text)
     masked = "#".join(pieces[::2]).removesuffix("\n").split("\n")
     return np.fromiter(pieces[1::2], object), *pd.factorize(np.fromiter(masked, object))
+
+
+def _members(codes: Array) -> list[Array]:
+    """For each code, the places that have it."""
+    return np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
 
 
 def _plain(text: str) -> str:
@@ -231,8 +227,7 @@ def _keys_spelled_out(lines: Lines) -> Iterator[Lines]:
     codes = np.unique([*inner.values()], axis=1, return_inverse=True)[1].ravel()
     sizes = np.bincount(codes)
     are_names = len(sizes) == 1 or (sizes.min() > 1 and np.ptp(sizes) <= 1)
-    members = np.split(codes.argsort(kind="stable"), sizes.cumsum()[:-1])
-    for part in map(lines.where, members) if are_names else [lines]:
+    for part in map(lines.where, _members(codes)) if are_names else [lines]:
         columns, numbers = {}, list[Array]()
         for field, values in part.columns.items():
             if field.role == "in key":  # They come last first, just before their key.

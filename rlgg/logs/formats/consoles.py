@@ -33,6 +33,7 @@ _PAIR = re.compile(  # Of a printed dict.
 _VERL_LINE = re.compile(r"(?<![^\s)\]])step:([0-9]{1,18}) - (?=[^:]{1,500}:\S)")
 # What Ray and a progress bar may print after the last value.
 _TRAILER = re.compile(r"(\[repeated \d+x|Training Progress|\(\w+ pid=).*")
+_DEVICE = re.compile(r", ?device='[^']*'")  # In a printed tensor. It has a colon.
 # pprint breaks a long message into quoted pieces, one a line.
 _PIECE = re.compile(r"""(?:\(\w+ pid=[^()]*\))?\s*\(?(['"])(?P<text>.*)\1\)?""")
 
@@ -82,7 +83,8 @@ def _verl_records(log: LogFile) -> Iterator[Record]:
         line = without_cut_number(line, previous, number, log.notes, "0.000")
         previous = line
         for pair in _TRAILER.sub("", line[found.end() :]).rstrip(" -\t\n").split(" - "):
-            key, value = _split(pair)
+            key, _, text = _DEVICE.sub("", pair[:2000]).rpartition(":")
+            key, value = key.strip(), parse_number(text) if key else None
             if value is None and line.endswith("\n"):
                 damaged.add(number)
             elif value is not None and repr(shown.get(key)) != repr(value):
@@ -100,14 +102,6 @@ def _unshown(message: str, step: float, shown: Container[str]) -> Record:
     """The validation scores that no line with a step repeats."""
     new = {key: value for key, value in _numbers(message).items() if key not in shown}
     return {"step": step, **new}
-
-
-def _split(pair: str) -> tuple[str, float | None]:
-    """Both a key and a printed tensor may hold a colon."""
-    for colon in re.finditer(":", pair[:1000]):
-        if (value := parse_number(pair[colon.end() : 2000])) is not None:
-            return pair[: colon.start()].strip(), value
-    return pair, None
 
 
 def _numbers(printed_dict: str) -> Record:

@@ -21,7 +21,6 @@ from . import (
     json_files,
     mlflow,
     printed,
-    sample_dump,
     sb3,
     stored,
     tensorboard,
@@ -62,9 +61,8 @@ def _read_any(log: LogFile, request: Request) -> list[Run] | pd.DataFrame:
 
 def _is_plainly_printed(log: LogFile) -> bool:
     """Such a log is no table, whatever its first lines look like."""
-    return (
-        is_mostly_pairs(log) and not consoles.is_boxed(log) and printed.is_printed(log)
-    )
+    has_pairs = is_mostly_pairs(log) and not consoles.is_boxed(log)
+    return has_pairs and printed.is_printed(log)
 
 
 _read_grids = partial(grids.read, _read_any)
@@ -90,7 +88,7 @@ FORMATS = (
         mlflow.join_metric_files,
         mlflow.annotate,
     ),
-    Format("sample dump", sample_dump.claims, sample_dump.read),
+    Format("sample dump", eval_results.is_samples, lambda log, request: []),
     Format("sb3 evaluations", sb3.is_evaluations, sb3.read_evaluations),
     Format("parquet", stored.is_parquet, stored.read_parquet),
     Format("stored csv", stored.is_stored_csv, stored.read_stored_csv),

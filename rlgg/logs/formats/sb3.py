@@ -97,19 +97,17 @@ def is_evaluations(log: LogFile) -> bool:
 def read_evaluations(log: LogFile, request: Request) -> list[Run]:
     """One point an evaluation: the mean of its episodes."""
     arrays = npz_arrays(log)
-    steps, results = (
-        arrays.get(name, np.zeros(0)) for name in ("timesteps", "results")
-    )
-    if not results.size or results.shape[:1] != steps.shape:
+    steps = arrays.get("timesteps", np.zeros(0))
+    with np.errstate(invalid="ignore"):
+        means = {
+            _KEYS.get(name, name): a.reshape(steps.size, -1).mean(1, np.float64)
+            for name, a in arrays.items()
+            if a.size and a.shape[:1] == (steps.size,) and a.dtype.kind in "iufb"
+        }
+    if not {"timesteps", _KEYS["results"]} <= means.keys():
         return request.runs_of_data(arrays, log)  # It is someone's own.
     request.refuse_columns()
-    means = {}
-    for name, array in arrays.items():
-        if array.size and array.shape[:1] == steps.shape and array.dtype.kind in "iufb":
-            with np.errstate(invalid="ignore"):
-                mean = array.reshape(len(steps), -1).mean(1, np.float64)
-            means[_KEYS.get(name, name)] = mean
-        else:
-            log.notes.append(f"Skipped {name!r}, which is not one row an evaluation.")
+    for name in (name for name in arrays if _KEYS.get(name, name) not in means):
+        log.notes.append(f"Skipped {name!r}, which is not one row an evaluation.")
     table = columns_table(means)
     return request.runs_of_table(table, log, schema=Schema(step="timesteps"))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...errors import listed
 from ...frame import names
+from ...frame.categories import stable_order
 from ...frame.cells.records import records_table
 from ...frame.cells.table import Growing
 from ...frame.infer.table_schema import Schema
@@ -71,10 +72,8 @@ def read_events(log: LogFile, request: Request) -> list[Run]:
 
 
 def _rows_by_tag(codes: NDArray[Any], tags: list[str]) -> dict[str, NDArray[Any]]:
-    order = np.argsort(codes.astype(np.min_scalar_type(len(tags))), kind="stable")
-    ends = np.bincount(codes, minlength=len(tags)).cumsum().tolist()
-    spans = zip(tags, [0, *ends], ends, strict=False)
-    return {tag: order[start:end] for tag, start, end in spans if end > start}
+    members = np.split(stable_order(codes), np.bincount(codes).cumsum())
+    return {tag: rows for tag, rows in zip(tags, members, strict=False) if len(rows)}
 
 
 def is_download(log: LogFile) -> bool:

@@ -16,6 +16,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...frame import names
+from ...frame.categories import stable_order
 from ...frame.cells.dataframes import add_column
 from ...frame.cells.records import MAX_COLUMNS
 from ...frame.cells.table import Table
@@ -207,8 +208,7 @@ class _Reader:
         rows, columns = np.divmod(filled, width)
         if not np.bincount(rows, minlength=lines).all():
             return False  # A blank line is no row.
-        order = np.argsort(columns.astype(np.min_scalar_type(width)), kind="stable")
-        members = np.split(order, np.bincount(columns, minlength=width).cumsum())
+        members = np.split(stable_order(columns), np.bincount(columns).cumsum())
         for name, own in zip(self.header, members, strict=False):
             self.builder.add(name, rows[own] + self.size, np.frombuffer(packed)[own])
         self.size += lines

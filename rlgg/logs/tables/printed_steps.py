@@ -35,9 +35,8 @@ def find_step(groups: list[Lines], asked: str | None) -> Counter | None:
     """The finest counter that goes up; or else the commonest line, to count rows."""
     keys = (key for lines in groups for key in lines.having("counter", "value"))
     if asked and (name := names.first_named(keys, [names.folded(asked)])):
-        return _counter(
-            name, [g for g in groups if name in g.having("counter", "value")]
-        )
+        held = [g for g in groups if name in g.having("counter", "value")]
+        return _counter(name, held)
     counters = _counters(groups, "counter")
     finest = max(counters, key=lambda c: (c.rises, -c.falls), default=None)
     stepped = {lines for counter in counters for lines in counter.groups}
@@ -46,9 +45,8 @@ def find_step(groups: list[Lines], asked: str | None) -> Counter | None:
     if not (finest and finest.rises) or (most and _is_aside(finest, most)):
         # A bare number must rise on most lines, as a rank in brackets does not.
         for bare in _counters(groups, "count"):
-            if bare.rises > 3 * bare.falls + 1 and 2 * bare.rises >= len(
-                bare.cells.rows
-            ):
+            mostly_rises = 2 * bare.rises >= len(bare.cells.rows)
+            if mostly_rises and bare.rises > 3 * bare.falls + 1:
                 return bare
         if most and not (finest and len(finest.cells.rows) >= len(most)):
             return _counter(ROW, [most.counted(ROW, np.arange(len(most), dtype=float))])
