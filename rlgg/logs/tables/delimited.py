@@ -106,7 +106,7 @@ def _merged(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
             yield b"".join(pending)
             pending, quotes, held = [], 0, 0
         pending.append(block)
-        quotes += _count(block, b'"')
+        quotes += _count(block, b'"') if b'"' in block else 0
         held += len(block)
     yield b"".join(pending)
 

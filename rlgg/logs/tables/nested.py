@@ -1,1 +1,1 @@
-from ..formats.json_files import SAMPLE_KEYS as SAMPLE_KEYS
+SAMPLE_KEYS = {"prompt", "completion", "messages", "turns", "input", "response"}
