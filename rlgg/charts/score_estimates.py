@@ -196,9 +196,8 @@ def performance_profile(
     found = pd.concat(lines, ignore_index=True)
     found["method"] = pd.Categorical(found["method"], list(bands))
     side = "above" if benchmark.way == "higher" else "at or below"
-    plot = themed_plot(
-        found, aes("threshold", "estimate", color="method", run="method")
-    )
+    mapping = aes("threshold", "estimate", color="method", run="method")
+    plot = themed_plot(found, mapping)
     plot += geom_profile(bands, caption(f"share of runs {side} each score", benchmark))
     plot += [Names(shown), AxisHints(x_unit="", y_percent=True)]
     title = score_title(benchmark.scores, benchmark.metric)
@@ -225,9 +224,7 @@ def _interval_rows(
     # A tick, since a dot would hide a narrow interval.
     plot += Estimates.drawn_by(p9.geom_point(shape="|", size=5, stroke=0.9), *clauses)
     # A method keeps its colour in a chart that leaves another out.
-    plot += [
-        p9.scale_color_discrete(limits=list(shown.values())),
-        p9.guides(color="none"),
-    ]
+    plot += p9.scale_color_discrete(limits=list(shown.values()))
+    plot += p9.guides(color="none")
     plot += [PageHints(rows=len(methods)), AxisHints(x_unit=""), Names(shown)]
     return plot + labs(x=title, y="")

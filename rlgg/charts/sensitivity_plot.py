@@ -76,11 +76,6 @@ def sensitivity_plot(
     >>> rl.plot_data(plot)[["x", "y"]].values.tolist()
     [[0.0001, 0.4], [0.001, 0.7], [0.01, 0.2]]
     """
-    if isinstance(scores, Mapping):
-        raise InputError(
-            "sensitivity_plot needs a DataFrame, with a column for each setting and "
-            "the score in 'value', as final_scores returns."
-        )
     where, facets = where_by_names(where, as_labels(labels)), facet_columns(facet)
     apart = [x, *filter(None, [y]), *facets]
     if x == y or any(name in (x, y) for name in filter(None, [by, task])):
@@ -93,7 +88,8 @@ def sensitivity_plot(
         task = found.task
     table = score_rows(found, apart, labels)
     table.x, table.x_title, table.x_unit = table.column("x", x), key_title(x), ""
-    _warn_of_lacking_tasks(table.frame, [*filter(None, [by]), *apart], task)
+    if task is not None:
+        _warn_of_lacking_tasks(table.frame, [*filter(None, [by]), *apart], task)
     options: dict[str, Any] = {"center": center, "task": task}
     caption = captioned(remarks(found, labels))
     if y is None:
@@ -110,18 +106,12 @@ def sensitivity_plot(
     return _heatmap(table, y, [*filter(None, [by]), *facets], options) + caption
 
 
-def _warn_of_lacking_tasks(
-    rows: pd.DataFrame, keys: list[str], task: str | None
-) -> None:
+def _warn_of_lacking_tasks(rows: pd.DataFrame, keys: list[str], task: str) -> None:
     """An average over fewer tasks is that of another benchmark, and is not drawn."""
-    if task is None:
-        return
     tasks = rows.groupby(keys, observed=True)[task].nunique()
     lacking = tasks[tasks < rows[task].nunique()].index.to_frame().to_dict("records")
     if places := [", ".join(f"{k}={v}" for k, v in row.items()) for row in lacking]:
-        warn(
-            f"There is no point at {listed(places)}, where some {task!r} has no score."
-        )
+        warn(f"There is no point at {listed(places)}, where a {task!r} has no score.")
 
 
 def _heatmap(table: ChartData, y: str, facets: list[str], options: Any) -> ggplot:

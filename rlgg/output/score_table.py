@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,18 +13,19 @@ import numpy as np
 from ..analysis.intervals import Estimate, Interval, IntervalRule, check_whole
 from ..analysis.scores.benchmark import MISSING, Benchmark
 from ..analysis.scores.references import References
-from ..analysis.scores.score_frame import STOPPED_AT, Columns, takes_scores
+from ..analysis.scores.score_frame import Columns, takes_scores
 from ..analysis.scores.statistics import GAP, STATISTICS
 from ..arguments import Labels, as_labels, as_list
 from ..charts import score_base
 from ..charts.titles import key_titles
-from ..errors import InputError, one_of, suggest, warn
+from ..errors import InputError, one_of, suggest
 from ..frame.categories import as_label
 from ..frame.direction import Better
 from ..grammar.style.numbers import COMPACT_FROM, SUFFIXES
 from ..summaries.benchmarks import benchmarks, result_frame
 from .table_text import Cell, Column, Table, TableText
 
+_Groups = dict[str, list[str]]
 _GAIN, _IMPROVEMENT = "difference", "improvement"
 _PLUS_MINUS = ("sd", "se")
 _ARROWS, _SHORT = {"higher": "↑", "lower": "↓"}, "†"
@@ -116,14 +117,11 @@ def score_table(
     one_of("format", format, ("markdown", "latex"))
     if digits != "auto":
         check_whole("digits", digits, least=0)
-    rule = (
-        IntervalRule(interval, level, reps, seed)
-        if level is not None
-        else IntervalRule(None)
-    )
-    found = benchmarks(
-        scores, rule, by, task, where, normalize, better, problem=problem
-    )
+    if level is None:
+        interval, level = None, IntervalRule.level
+    rule = IntervalRule(interval, level, reps, seed)
+    shared = by, task, where, normalize, better
+    found = benchmarks(scores, rule, *shared, problem=problem)
     first, by, task = found[0], found[0].scores.by, found[0].scores.task
     if (per_task or groups) and not task:
         raise InputError("per_task= and groups= need task=, the column of tasks.")
@@ -137,11 +135,9 @@ def score_table(
         baseline = score_base.baseline_of(first, baseline, methods)
 
     by_metric = {benchmark.metric: benchmark for benchmark in found}
-    titles = (
-        key_titles(by_metric)
-        if found[1:]
-        else {first.metric: score_base.score_title(first.scores, first.metric)}
-    )
+    titles = key_titles(by_metric)
+    if len(found) == 1:
+        titles[first.metric] = score_base.score_title(first.scores, first.metric)
     titles |= as_labels(labels, [by, str(task), *by_metric])
     columns, rows = [Column(titles.get(by, by), list(map(Cell, methods.values())))], []
     for metric in score_base.labelled(by_metric, labels):
@@ -153,11 +149,9 @@ def score_table(
             results += _against(benchmark, baseline, methods[baseline])
         rows += [result.row(method) for result in results for method in methods]
         in_percent = percent and (len(found) == 1 or benchmark.on_unit_scale)
-        notations = _notations(results, benchmark, digits, in_percent)
-        own = [r.column(n, methods) for r, n in zip(results, notations, strict=True)]
-        title = (
-            f"{titles[metric]} {_ARROWS[benchmark.way]}{' (%)' if in_percent else ''}"
-        )
+        unit = " (%)" if in_percent else ""
+        title = f"{titles[metric]} {_ARROWS[benchmark.way]}{unit}"
+        own = list(_columns(results, methods, digits, in_percent))
         if len(found) == 1:
             columns += own
         elif [column.heading for column in own] == ["Mean"]:
@@ -168,13 +162,9 @@ def score_table(
     subject = "means" if {*chosen} <= {"mean"} else "estimates"
     subject = f"{title}: {subject}" if len(found) == 1 else subject.capitalize()
     table = Table(columns, _note(subject, found, baseline, labels), escape, note)
-    if not escape:
-        _warn_of_lost_backslashes([*methods.values(), *(c.title for c in columns)])
     if task and per_task and len(first.tasks) > max(_MOST_TASK_COLUMNS, len(methods)):
-        summaries = len(columns) - 1 - len(first.tasks) - len(subtotals)
-        table = table.turned(
-            titles.get(task, task), summaries if len(found) == 1 else 0
-        )
+        summaries = 0 if found[1:] else sum(r.place is None for r in results)
+        table = table.turned(titles.get(task, task), summaries)
     return table.text(format, result_frame(found, rows))
 
 
@@ -207,20 +197,17 @@ class Result(NamedTuple):
         estimate = self.estimates.get(method, Estimate(math.nan))
         return row | {"statistic": self.statistic} | estimate._asdict()
 
-    def column(self, notation: Notation, methods: Collection[str]) -> Column:
-        """The cells, with the best score in bold, and all that print the same."""
+    def cells(self, notation: Notation, methods: Collection[str]) -> Iterator[Cell]:
+        """The best score that finished is bold, as are all that print the same."""
         benchmark, is_score = self.benchmark, self.statistic in STATISTICS
         printed = {m: float(notation.text(e.value)) for m, e in self.estimates.items()}
         rivals = {m: printed[m] for m in printed if m not in benchmark.unfinished}
         pick = min if benchmark.way == "lower" or self.statistic == GAP else max
-        best = (
-            pick(rivals.values()) if is_score and rivals and len(methods) > 1 else None
-        )
-        short = set(benchmark.rows.dropna(subset=STOPPED_AT)["method"])
-        cells = {
-            m: Cell(benchmark.flaws.get(m, "") if is_score else "") for m in methods
-        }
-        for method, estimate in self.estimates.items():
+        best = pick(rivals.values(), default=math.nan)
+        for method in methods:
+            if (estimate := self.estimates.get(method)) is None:
+                yield Cell(benchmark.flaws[method] if is_score else "")
+                continue
             text, low, high = map(notation.text, estimate)
             if benchmark.rule.kind is None or math.isnan(estimate.low):
                 interval = ""
@@ -229,38 +216,30 @@ class Result(NamedTuple):
             else:
                 interval = f"[{low}, {high}]"
             sign = "+" if self.statistic == _GAIN and printed[method] > 0 else ""
-            is_best = method in rivals and rivals[method] == best
-            mark = _SHORT if is_score and method in short else ""
-            cells[method] = Cell(
-                sign + text + notation.suffix, interval, is_best, True, mark
-            )
-        return Column(self.heading, list(cells.values()))
+            is_best = is_score and len(methods) > 1 and rivals.get(method) == best
+            mark = _SHORT if is_score and method in benchmark.short else ""
+            yield Cell(sign + text + notation.suffix, interval, is_best, True, mark)
 
 
 def _results(
-    benchmark: Benchmark,
-    tasks: dict[str, str],
-    groups: dict[str, list[str]],
-    statistics: list[str],
+    benchmark: Benchmark, tasks: dict[str, str], groups: _Groups, statistics: list[str]
 ) -> Iterator[Result]:
     """The labelled `tasks`, with each group's followed by its mean, then statistics."""
 
-    def over(
-        own: Benchmark, heading: str, place: str | None, name: str = "mean"
-    ) -> Result:
+    def over(own: Benchmark, heading: str, name: str, place: Any = None) -> Result:
         estimates = {method: own.estimates(method, [name])[0] for method in own.samples}
         return Result(heading, name, own, estimates, place)
 
     is_average = statistics == ["mean"] and bool(tasks or groups)
     for group, members in groups.items():
         for task in [task for task in members if task in tasks]:
-            yield over(benchmark.on([task]), tasks.pop(task), task)
+            yield over(benchmark.on([task]), tasks.pop(task), "mean", task)
         if {*members} & {*benchmark.tasks}:
-            yield over(benchmark.on(members), group, group)
+            yield over(benchmark.on(members), group, "mean", group)
     for task, label in tasks.items():
-        yield over(benchmark.on([task]), label, task)
+        yield over(benchmark.on([task]), label, "mean", task)
     for name in statistics:
-        yield over(benchmark, "Average" if is_average else STATISTICS[name], None, name)
+        yield over(benchmark, "Average" if is_average else STATISTICS[name], name)
 
 
 def _against(benchmark: Benchmark, baseline: str, label: str) -> Iterator[Result]:
@@ -277,25 +256,24 @@ def _against(benchmark: Benchmark, baseline: str, label: str) -> Iterator[Result
         yield Result(f"P(beats {label})", _IMPROVEMENT, benchmark, odds)
 
 
-def _notations(
-    results: list[Result], benchmark: Benchmark, digits: Any, percent: bool
-) -> Iterator[Notation]:
-    """How each of one metric's columns is written."""
+def _columns(
+    results: list[Result], methods: Collection[str], digits: Any, percent: bool
+) -> Iterator[Column]:
+    """One metric's results, to so many `digits` or else to those that they need."""
     given = 0 if digits == "auto" else digits
     notation = unit = Notation(given, 0.01 if percent else 1)
-    if benchmark.scores.counts_steps:
-        notation = unit = _step_unit(benchmark.rows["value"].to_numpy(), given)
-    needs = [
-        _digits(result, unit) for result in results if result.statistic in STATISTICS
-    ]
-    for number, result in enumerate(results):
+    if (scores := results[0].benchmark.scores).counts_steps:
+        notation = unit = _step_unit(scores.rows["value"].to_numpy(), given)
+    # A difference needs none, since it is written as the statistic before it is.
+    needs = [_digits(r, unit) for r in results if r.statistic in STATISTICS]
+    for result, need in zip_longest(results, needs):
         if result.statistic == _IMPROVEMENT:
             notation = Notation(max(given, _PROBABILITY_DIGITS))
-        elif result.statistic in STATISTICS and digits == "auto":
+        elif need and digits == "auto":
             # Columns of one size get the same digits, so that a row can be read across.
-            alike = [enough for usual, enough in needs if usual == needs[number][0]]
+            alike = [enough for usual, enough in needs if usual == need[0]]
             notation = unit._replace(digits=max(alike))
-        yield notation  # A difference is written as the statistic before it is.
+        yield Column(result.heading, list(result.cells(notation, methods)))
 
 
 def _digits(result: Result, unit: Notation) -> tuple[int, int]:
@@ -304,9 +282,8 @@ def _digits(result: Result, unit: Notation) -> tuple[int, int]:
     The first give three significant digits, or two below 1. The second tell 0.801
     from 0.804 and 0.001 from 0, and show that a typical interval is not 0 wide.
     """
-    values, lows, highs = (
-        np.reshape([*result.estimates.values()], (-1, 3)).T / unit.unit
-    )
+    estimates = np.reshape([*result.estimates.values()], (-1, 3))
+    values, lows, highs = estimates.T / unit.unit
     sizes = np.abs(values if values.any() else np.nan_to_num(highs))
     power = math.floor(math.log10(np.median(sizes[sizes > 0]))) if sizes.any() else 2
     usual = max(2 - power if power >= 0 else 1 - power, 0)
@@ -350,7 +327,7 @@ def _note(
     return "; ".join(clauses + [text for text in marks if marks[text]]) + "."
 
 
-def _groups(groups: Any, found: list[Benchmark]) -> dict[str, list[str]]:
+def _groups(groups: Any, found: list[Benchmark]) -> _Groups:
     """Read the `groups=` argument."""
     if not isinstance(groups or {}, Mapping):
         raise InputError(f"groups={groups!r} must be a dict of names and their tasks.")
@@ -359,13 +336,3 @@ def _groups(groups: Any, found: list[Benchmark]) -> dict[str, list[str]]:
     for task in {task for own in read.values() for task in own} - set(known):
         raise InputError(f"groups= names {task!r}, not a task. {suggest(task, known)}")
     return read
-
-
-def _warn_of_lost_backslashes(texts: Iterable[str]) -> None:
-    r"""Python reads "\beta" as a backspace and "eta", unless the string is raw."""
-    for text in texts:
-        if re.search(r"\$[^$]*[\a\b\f\n\r\t\v][a-z][^$]*\$", text):
-            warn(
-                f"The label {text!r} has a control character where LaTeX would have a "
-                'backslash. Write it as a raw string, such as r"$\\beta$".'
-            )

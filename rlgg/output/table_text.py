@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, starmap
 from typing import NamedTuple
 
 import pandas as pd
@@ -15,6 +15,8 @@ from ..errors import warn
 
 # In Markdown, an underscore within a word is text.
 _MARKUP = r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])"
+# Python reads "\beta" as a backspace and "eta", unless the string is raw.
+_LOST_BACKSLASH = r"\$[^$]*[\a\b\f\n\r\t\v][a-z][^$]*\$"
 
 # pdfLaTeX stops at these characters, which it has only in formulas.
 _FORMULAS = r"""
@@ -54,6 +56,9 @@ _SHARES = {0.28: ".,:[]il'", 0.34: " fjI", 0.4: "rst()", 0.5: "0123456789acegoz/
 _SHARES |= {0.56: "bdhnpquvxySJ", 0.84: "mw%M", 1.03: "W"}
 _SHARE_OF = {char: share for share, chars in _SHARES.items() for char in chars}
 _OTHER_SHARE, _BOLD = 0.78, 1.15
+# Ever narrower values of `_Layout`, of which the first that fits is used.
+_LAYOUTS = [(_NORMAL, 6, ""), (_SMALL, 3, ""), (_SMALL, 3, _SCRIPT)]
+_LAYOUTS += [(_EIGHT, 2, _SCRIPT), (_EIGHT, 2, _TINY), (_SCRIPT, 2, _TINY)]
 
 
 class Cell(NamedTuple):
@@ -108,6 +113,13 @@ class Table(NamedTuple):
         return self._replace(columns=columns, summaries=summaries)
 
     def text(self, format: str, frame: pd.DataFrame) -> TableText:
+        names = [cell.text for cell in self.columns[0].cells]
+        for label in *names, *(column.title for column in self.columns):
+            if not self.escape and re.search(_LOST_BACKSLASH, label):
+                warn(
+                    f"The label {label!r} has a control character where LaTeX would "
+                    'have a backslash. Write it as a raw string, such as r"$\\beta$".'
+                )
         markdown = self._markdown()
         text = TableText(self._latex() if format == "latex" else markdown)
         text.markdown, text.note = markdown, self.note
@@ -132,7 +144,7 @@ class Table(NamedTuple):
         return "\n".join([*lines, "", plain(self.note)] if self.has_note else lines)
 
     def _latex(self) -> str:
-        for layout in _LAYOUTS:
+        for layout in starmap(_Layout, _LAYOUTS):
             if (width := sum(map(layout.width, self.columns))) <= _PAGE:
                 break
         else:
@@ -142,11 +154,8 @@ class Table(NamedTuple):
             )
         count = len(self.columns)
         lines = [rf"\begin{{tabular}}{{l{'r' * (count - 1)}}}", r"\toprule"]
-        lines += [
-            *self._latex_groups(),
-            *self._latex_rows(layout.below),
-            r"\bottomrule",
-        ]
+        lines += self._latex_groups() + self._latex_rows(layout.below)
+        lines.append(r"\bottomrule")
         if self.has_note:
             room = max(width - 2 * layout.gap, _NARROWEST_NOTE)
             size = _SCRIPT if layout.size else r"\footnotesize"
@@ -167,8 +176,8 @@ class Table(NamedTuple):
         return [" & ".join(cells) + r" \\", rules] if rules else []
 
     def _latex_rows(self, below: str) -> list[str]:
-        rows = [[self._latex_text(column.heading) for column in self.columns]]
-        breaks = [r"\\"]  # What follows each row.
+        """`below` is the size of intervals that stand under their numbers."""
+        rows, breaks = [[self._latex_text(c.heading) for c in self.columns]], [r"\\"]
         for n, cells in enumerate(zip(*(c.cells for c in self.columns), strict=True)):
             if n in (0, len(self.columns[0].cells) - self.summaries):
                 breaks[-1] += "\n\\midrule"
@@ -178,9 +187,8 @@ class Table(NamedTuple):
                 rows += [texts, [end and f"{{{below} {end}}}" for end in ends]]
                 breaks += [r"\\[-2pt]", r"\\"]
             else:
-                rows.append(
-                    [f"{a} {b}".strip() for a, b in zip(texts, ends, strict=True)]
-                )
+                pairs = zip(texts, ends, strict=True)
+                rows.append([f"{text} {end}".strip() for text, end in pairs])
                 breaks.append(r"\\")
         ended = zip(_padded(rows), breaks, strict=True)
         return [f"{' & '.join(row)} {end}" for row, end in ended]
@@ -191,11 +199,10 @@ class Table(NamedTuple):
 
     def _latex_text(self, text: str) -> str:
         text = _one_line(text)
-        if self.escape:  # Two hyphens would become a dash.
-            return _signs(
-                re.sub("-(?=-)", "-{}", "".join(_ESCAPES.get(c, c) for c in text))
-            )
-        return _signs("{}" + text if text.startswith(("[", "*")) else text)
+        if not self.escape:
+            return _signs("{}" + text if text.startswith(("[", "*")) else text)
+        text = "".join(_ESCAPES.get(char, char) for char in text)
+        return _signs(re.sub("-(?=-)", "-{}", text))  # Two would become a dash.
 
 
 class _Layout(NamedTuple):
@@ -203,29 +210,18 @@ class _Layout(NamedTuple):
 
     size: str
     gap: int  # To each side of a column.
-    below: str = ""  # The size of the intervals, if they stand under their numbers.
+    below: str  # The size of the intervals, if they stand under their numbers.
 
     def width(self, column: Column) -> float:
-        widths = [_text_width(column.heading, self.size)]
+        size, widths = self.size, [_text_width(column.heading, self.size)]
         for cell in column.cells:
-            text = _text_width(cell.text + cell.mark, self.size)
+            text = _text_width(cell.text + cell.mark, size)
             text *= _BOLD if cell.is_bold else 1
             if self.below:
                 widths += [text, _text_width(cell.interval, self.below)]
             else:
-                widths.append(
-                    text + _text_width(f" {cell.interval}".rstrip(), self.size)
-                )
+                widths.append(text + _text_width(f" {cell.interval}".rstrip(), size))
         return max(widths) + 2 * self.gap
-
-
-# Ever narrower, of which the first that fits is used.
-_LAYOUTS = [_Layout(_NORMAL, 6), _Layout(_SMALL, 3), _Layout(_SMALL, 3, _SCRIPT)]
-_LAYOUTS += [
-    _Layout(_EIGHT, 2, _SCRIPT),
-    _Layout(_EIGHT, 2, _TINY),
-    _Layout(_SCRIPT, 2, _TINY),
-]
 
 
 def _text_width(text: str, size: str) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ..analysis.intervals import Interval, IntervalRule
+from ..analysis.scores import score_frame
 from ..analysis.scores.benchmark import Benchmark
 from ..analysis.scores.references import References
 from ..analysis.scores.score_frame import Columns, ScoreData, takes_scores
@@ -219,7 +220,8 @@ def _warn_of_limits(benchmark: Benchmark) -> None:
     """Say which methods get no verdict, and in what units the others differ."""
     if benchmark.flaws:
         warn(f"{benchmark.lack()} Until then, their verdict is 'unclear'.")
-    benchmark.warn_of_few_or_short_runs()
+    score_frame.warn_of_short_runs(benchmark.scores.rows)
+    benchmark.warn_of_single_runs()
     if benchmark.unfinished:
         warn(
             f"There is no verdict on {listed(benchmark.unfinished)}, where half or "

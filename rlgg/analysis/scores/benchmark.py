@@ -16,7 +16,7 @@ from ...arguments import as_list
 from ...errors import InputError, listed, one_of, suggest, warn
 from ...frame.categories import as_categorical, as_label, constant, drop_unused
 from ...frame.direction import Way
-from ..intervals import Estimate, IntervalRule, Sample, rate_limits, shared_runs
+from ..intervals import Estimate, IntervalRule, Sample, shared_runs
 from . import statistics
 from .score_frame import STOPPED_AT, ScoreFrame, not_finite, warn_of_short_runs
 from .statistics import GAP, STATISTICS, Difference
@@ -54,9 +54,8 @@ class Benchmark:
     def of(cls, scores: ScoreFrame, metric: str, rule: IntervalRule) -> Benchmark:
         rows = scores.rows_of(metric)
         tasks = rows[scores.task] if scores.task else constant("", len(rows))
-        return cls(
-            scores, metric, rule, rows.assign(method=rows[scores.by], task=tasks)
-        )
+        rows = rows.assign(method=rows[scores.by], task=tasks)
+        return cls(scores, metric, rule, rows)
 
     def on(self, tasks: Sequence[str]) -> Self:
         """The benchmark of some of the tasks."""
@@ -74,11 +73,6 @@ class Benchmark:
     def runs(self) -> NDArray[np.intp]:
         """How many runs each method (a row) has on each task."""
         return self._count(True)
-
-    @cached_property
-    def short_runs(self) -> NDArray[np.intp]:
-        """How many of the `runs` stopped early."""
-        return self._count(self.rows[STOPPED_AT].notna())
 
     @property
     def problems(self) -> list[int]:
@@ -112,9 +106,14 @@ class Benchmark:
         return flaws
 
     @cached_property
+    def short(self) -> set[str]:
+        """The methods with a run that stopped early."""
+        return set(self.rows.dropna(subset=STOPPED_AT)["method"])
+
+    @cached_property
     def unfinished(self) -> list[str]:
         """The methods of which half or more of the runs on a task stopped early."""
-        is_cut = 2 * self.short_runs >= np.maximum(self.runs, 1)
+        is_cut = 2 * self._count(self.rows[STOPPED_AT].notna()) >= self.runs.clip(1)
         return [self.methods[row] for row in np.flatnonzero(is_cut.any(axis=1))]
 
     @cached_property
@@ -123,11 +122,7 @@ class Benchmark:
         tasks = np.unique(self.rows["task"].to_numpy(str), return_inverse=True)[1]
         values, runs = self.rows["value"].to_numpy(), self.rows["run"].to_numpy(str)
         places: Any = self.rows.groupby("method", observed=True).indices
-        name = "" if self.scores.is_normalized else self.metric
-        limits = rate_limits(
-            name, [self.scores.rows_of(self.metric)["value"].to_numpy()]
-        )
-        samples = {}
+        limits, samples = self.scores.limits(self.metric), {}
         for method in (m for m in self.methods if m not in self.flaws):
             own = places[method]
             own = own[np.lexsort((values[own], tasks[own]))]
@@ -140,9 +135,8 @@ class Benchmark:
     def ranking(self) -> pd.Series:
         """The means, with the best first. Those that differ only by rounding tie."""
         means = {m: float(f"{s.center().item():.13g}") for m, s in self.samples.items()}
-        return pd.Series(means).sort_values(
-            ascending=self.way == "lower", kind="stable"
-        )
+        is_rising = self.way == "lower"
+        return pd.Series(means).sort_values(ascending=is_rising, kind="stable")
 
     @cached_property
     def references(self) -> dict[str, tuple[float, float]]:
@@ -241,9 +235,6 @@ class Benchmark:
         """Refuse scores that have no mean, and warn of short and single runs."""
         if self.flaws:
             raise InputError(self.lack())
-        self.warn_of_few_or_short_runs()
-
-    def warn_of_few_or_short_runs(self) -> None:
         warn_of_short_runs(self.scores.rows)
         self.warn_of_single_runs()
 

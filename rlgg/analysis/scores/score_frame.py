@@ -27,6 +27,7 @@ from ...frame.direction import BETTER, WAYS, Better, Way, directions
 from ...frame.experiment.groups import Design, kind_of
 from ...frame.names import PHASES, folded, is_metric_name, names_runs
 from ...frame.select import select_rows
+from ..intervals import Limits, rate_limits
 from ..trace import Floats
 from .references import References, on_task_scales
 
@@ -96,8 +97,9 @@ class ScoreFrame:
             scores, by, task = _from_mapping(scores, by, task)
         methods = [] if by == "auto" else column_list("by", by)
         tasks = [] if task is None or task == "auto" else [task]
-        frame = _as_frame(scores, taken=[*methods, *tasks, *apart])
-        marks, ways = dict(frame.attrs), _add_metrics(frame, better)
+        frame = _as_frame(scores)
+        ways = _add_metrics(frame, better, taken=[*methods, *tasks, *apart])
+        flags = bool(frame.attrs.get(NORMALIZED)), bool(frame.attrs.get(STEPS))
         frame = select_rows(frame, where)
         _check_columns(frame, methods, tasks, apart)
 
@@ -134,7 +136,6 @@ class ScoreFrame:
                 frame["run"] = runs
                 notes.append("a seed is one run, as its scores move together on tasks")
         ways = {name: ways[name] for name in frame["metric"].cat.categories}
-        flags = bool(marks.get(NORMALIZED)), bool(marks.get(STEPS))
         raw = cls(frame, by, task, keys or [by], ways, *flags, pooled, notes)
         if normalize is not None and any(flags):
             raise InputError(
@@ -149,6 +150,10 @@ class ScoreFrame:
 
     def rows_of(self, metric: str) -> pd.DataFrame:
         return self.rows[self.rows["metric"] == metric]
+
+    def limits(self, metric: str) -> Limits:
+        values = self.rows_of(metric)["value"].to_numpy()
+        return rate_limits("" if self.is_normalized else metric, [values])
 
 
 def ways_in_column(frame: pd.DataFrame) -> dict[str, Way]:
@@ -224,11 +229,14 @@ def _from_mapping(
 
 
 def _as_they_come(labels: pd.Series) -> pd.Categorical:
-    return as_categorical(pd.Categorical(labels, labels.dropna().unique()))
+    """Labels in the order of their first rows, unless they have one of their own."""
+    is_plain = not isinstance(labels.dtype, pd.CategoricalDtype)
+    found = pd.Categorical(labels, labels.dropna().unique()) if is_plain else labels
+    return drop_unused(as_categorical(found))
 
 
-def _as_frame(scores: Any, taken: Sequence[str]) -> pd.DataFrame:
-    """A copy with `value` and `stopped_at`. Arguments have `taken` some columns."""
+def _as_frame(scores: Any) -> pd.DataFrame:
+    """A copy of some scores, with numbers in `value` and `stopped_at`."""
     if isinstance(scores, str | Path) and (path := Path(scores)).suffix == ".csv":
         try:  # A method may be called "None".
             scores = pd.read_csv(path, keep_default_na=False, na_values=_BLANKS)
@@ -259,18 +267,19 @@ def _as_frame(scores: Any, taken: Sequence[str]) -> pd.DataFrame:
         )
     frame["value"] = numbers.to_numpy(dtype=float, na_value=np.nan)
     frame[STOPPED_AT] = frame.get(STOPPED_AT, np.nan)
-    for name in frame.columns.difference(list(taken), sort=False):
-        # Metrics may be in "Metric", or in the column that `melt` makes.
-        is_melted = name == "variable" and any(
-            map(is_metric_name, map(str, {*frame[name]}))
-        )
-        if "metric" not in frame and (is_melted or folded(str(name)) == "metric"):
-            frame = frame.rename(columns={name: "metric"})
     return frame
 
 
-def _add_metrics(frame: pd.DataFrame, better: Better) -> dict[str, Way]:
+def _add_metrics(
+    frame: pd.DataFrame, better: Better, taken: list[str]
+) -> dict[str, Way]:
     """See that a frame has a column `metric`, and return each one's way."""
+    # It may be called "Metric", or be the column that `melt` makes.
+    aliases = [name for name in frame.columns if folded(str(name)) == "metric"]
+    if any(is_metric_name(str(name)) for name in set(frame.get("variable", ()))):
+        aliases.append("variable")
+    if "metric" not in frame and aliases and aliases[0] not in taken:
+        frame["metric"] = frame.pop(aliases[0])
     stated: dict[str, Way] = {}
     if "metric" not in frame:
         name = frame.attrs.get(METRIC, _UNNAMED)
@@ -280,12 +289,8 @@ def _add_metrics(frame: pd.DataFrame, better: Better) -> dict[str, Way]:
         are_steps = name == _UNNAMED and np.isposinf(frame["value"]).any()
         falls = are_steps or frame.attrs.get(LOWER_IS_BETTER)
         stated[name] = "lower" if falls else "higher"
-    elif isinstance(frame["metric"].dtype, pd.CategoricalDtype):
-        frame["metric"] = drop_unused(as_categorical(frame["metric"]))
-    else:
-        frame["metric"] = _as_they_come(frame["metric"])
-    metrics = frame["metric"].cat.categories
-    return directions(metrics, better, stated | ways_in_column(frame))
+    frame["metric"] = metrics = _as_they_come(frame["metric"])
+    return directions(metrics.categories, better, stated | ways_in_column(frame))
 
 
 def _check_columns(
@@ -354,9 +359,8 @@ def _one_row_a_seed(
                 "Pass them through final_scores first, or name their tasks with task=."
             )
     if names.hasnans:
-        names = names.astype(object).fillna(
-            frame.index.to_series().map("row {}".format)
-        )
+        numbers = frame.index.to_series().map("row {}".format)
+        names = names.astype(object).fillna(numbers)
     tries = numbered(frame, keys, design.for_rows(design.replicate), seeds)
     frame["run"] = drop_unused(as_categorical(names))
     frame["value"] = _means(frame["value"].to_numpy(), tries)
@@ -369,10 +373,8 @@ def _shared_seeds(frame: pd.DataFrame, keys: list[str], task: str) -> pd.Series 
 
     That is Friedman's test, on each task's z-scores in the place of ranks.
     """
-    seeds, methods = (
-        numbered(frame, keys, _seeds(frame)),
-        numbered(frame, ["metric", *keys]),
-    )
+    seeds = numbered(frame, keys, _seeds(frame))
+    methods = numbered(frame, ["metric", *keys])
     cells, runs = numbered(frame, [task], methods), numbered(frame, ["metric"], seeds)
     if runs.max() >= numbered(frame, ["run"], methods).max():
         return None  # The runs' names say as much.

@@ -128,14 +128,14 @@ def _rows_of(series: Series, lines: Lines) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Best(Spot):
-    """A line's best point, and the ends of its error bar."""
+    """A line's best point. `heights` are its own, and the ends of its error bar."""
 
-    bar: Floats = field(kw_only=True)
+    heights: Floats = field(kw_only=True)
     layer = "peak"
 
     def extents(self) -> list[Extent]:
-        room = _HEADROOM * np.ptp(self.bar) if self.label else 0
-        return [Extent(self.x, self.bar.max() + room, is_edge=True)]
+        room = _HEADROOM * np.ptp(self.heights) if self.label else 0
+        return [Extent(self.x, self.heights.max() + room, is_edge=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,9 +171,9 @@ class ChoiceStatistic(Statistic):
                 marks.append(Worse(series.panel, series, x[~tied], y[~tied]))
             label = rows["label"].iloc[at]
             label = label if len(rows) > 1 and pd.notna(label) else None
-            bar = np.nan_to_num([edge[at] for edge in curve.edges()], nan=y[at])
+            bar = np.nan_to_num(np.array([y, *curve.edges()])[:, at], nan=y[at])
             point = x[at], y[at], curve.n[at]
-            marks.append(Best(series.panel, series, curve, *point, label, bar=bar))
+            marks.append(Best(series.panel, series, curve, *point, label, heights=bar))
         return Computed(marks, self.caption)
 
 
@@ -192,8 +192,6 @@ class geom_choice(Geom[Mark]):
             look = self.look(best, canvas.looks, marker="D")
             draw_diamond(best, look, own)
             if best.label:
-                point, low, high = (
-                    own.point_at(best.x, y) for y in (best.y, *best.bar)
-                )
+                point, low, high = (own.point_at(best.x, y) for y in best.heights)
                 anchor = ErrorBar(point.x, point.y, (low, high))
                 own.label(best.label, anchor, look.color, optional=True)

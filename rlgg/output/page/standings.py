@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -30,27 +30,32 @@ SCORE_ROLES = ("eval_accuracy", "eval_reward", "accuracy", "reward")
 MOST_TOLD, MOST_SEEDS = 3, 1000
 
 
+@dataclass(frozen=True)
 class Contest:
     """The settings on one task, or on all if `task` is empty, with the best first."""
 
-    def __init__(self, task: str, benchmark: Benchmark) -> None:
-        # Runs that stopped early count here, and the answer says so.
-        rows = benchmark.rows.assign(**{STOPPED_AT: np.nan})
-        self.task, self._benchmark = task, replace(benchmark, rows=rows)
-        self.means = self._benchmark.ranking
-        cells = rows.groupby(["method", "task"], observed=True).size()
-        self.seeds = cells.groupby("method", observed=True).min()
+    task: str
+    means: pd.Series
+    seeds: pd.Series
+    benchmark: Benchmark
 
-    def __bool__(self) -> bool:
-        """Whether two settings have a mean, and over several tasks most do."""
-        least = len(self.seeds) // 2 + 1 if self._benchmark.tasks[1:] else 2
-        return len(self.means) >= max(least, 2)
+    @classmethod
+    def of(cls, task: str, benchmark: Benchmark) -> Contest | None:
+        """None unless two settings have a mean, and over several tasks most do."""
+        # Runs that stopped early count here, and the answer says so.
+        own = replace(benchmark, rows=benchmark.rows.assign(stopped_at=np.nan))
+        cells = own.rows.groupby(["method", "task"], observed=True).size()
+        seeds = cells.groupby("method", observed=True).min()
+        too_few = max(len(seeds) // 2, 1) if own.tasks[1:] else 1
+        return (
+            cls(task, own.ranking, seeds, own) if len(own.ranking) > too_few else None
+        )
 
     @cached_property
     def rivals(self) -> dict[str, Verdict]:
         """The others against the best, as `compare_methods` has them."""
         best, *others = self.means.index
-        found = self._benchmark.verdicts(None) if self.seeds[best] > 1 else {}
+        found = self.benchmark.verdicts(None) if self.seeds[best] > 1 else {}
         return {name: found.get(name, Verdict(best)) for name in others}
 
     @property
@@ -118,8 +123,8 @@ class Standings:
             for task in labels.categories
         }
         self._benchmark = raw.on_like_scales()
-        self.overall = Contest("", self._benchmark) or None
-        contests = (Contest(task, raw.on([task])) for task in raw.tasks if task)
+        self.overall = Contest.of("", self._benchmark)
+        contests = (Contest.of(task, raw.on([task])) for task in raw.tasks if task)
         self.by_task = [contest for contest in contests if contest]
 
     def best_runs(self, contest: Contest, count: int) -> dict[str, Any]:
@@ -163,8 +168,7 @@ class Standings:
     def _doubts(self, contest: Contest) -> Iterator[str]:
         """The reasons to think that another setting may be the one to use."""
         best = contest.means.index[0]
-        beaten = [c for c in self.by_task if best in c.clear]
-        if beaten:
+        if beaten := [c for c in self.by_task if best in c.clear]:
             where = some_of(f"{c.means.index[0]} on {c.task}" for c in beaten)
             yield f"It is clearly behind {where}."
         if len(unranked := contest.seeds.index.difference(contest.means.index)):
@@ -172,10 +176,8 @@ class Standings:
             yield f"Not ranked, since {lacking} has no score: {some_of(unranked)}."
         if cut := some_of(self._benchmark.unfinished):
             yield f"The steps are unequal: half or more runs of {cut} {self.short}."
-        rows = self._benchmark.rows
-        other = Contest(
-            "", replace(self._benchmark, rows=rows[rows[STOPPED_AT].isna()])
-        )
+        whole = self._benchmark.rows.loc[lambda rows: rows[STOPPED_AT].isna()]
+        other = Contest.of("", replace(self._benchmark, rows=whole))
         if other and other.means.index[0] != best:
             yield f"Without the runs that {self.short}, {other.means.index[0]} leads."
 
@@ -219,7 +221,7 @@ class Standings:
         if lacking := self.unscored:
             names = outcome.named(lacking)
             sentences.append(f"There is no final {self.metric} for {names}.")
-        if self.by and self._benchmark.short_runs.any():
+        if self.by and self._benchmark.short:
             sentences.append(f"Runs that {self.short} count as far as they got.")
         return " ".join([*sentences, outcome.gap()]).strip()
 
