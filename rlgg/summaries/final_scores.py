@@ -229,9 +229,10 @@ def _as_log(data: Any, metrics: list[str]) -> pd.DataFrame:
     """A tidy frame. From samples, a point is the mean over a benchmark's problems."""
     is_table = isinstance(data, pd.DataFrame) and "value" not in data
     problem = problem_column(map(str, data)) if is_table else None
-    if not problem or not (is_samples(data) or is_problem_id(problem)):
+    if is_samples(data):
+        problem = "problem"
+    elif not (problem and is_problem_id(problem)):
         return as_tidy(data)
-    problem = "problem" if is_samples(data) else problem
     samples = as_samples(data, list(dict.fromkeys(metrics)), problem)
     design = Design.of(samples.drop(columns=problem), problem=PROBLEM)
     keys = [*design.runs.columns, "metric", "step"]
@@ -316,18 +317,18 @@ def _check_options(
 
 def _thresholds(threshold: Any, scores: pd.DataFrame, task: str | None) -> list[Any]:
     """Each run's threshold."""
-    given = threshold.values() if isinstance(threshold, Mapping) else [threshold]
-    if threshold is not None and not all(map(_is_finite, given)):
+    found = [threshold] * len(scores)
+    if isinstance(threshold, Mapping):
+        if task is None:
+            raise InputError("A threshold for each task needs task=, their column.")
+        by_task = {as_label(name): value for name, value in threshold.items()}
+        for name in set(scores[task]) - set(by_task):
+            hint = suggest(name, by_task)
+            raise InputError(f"threshold= has no number for the task {name!r}. {hint}")
+        found = [by_task[name] for name in scores[task]]
+    if threshold is not None and not all(map(_is_finite, found)):
         raise InputError(f"threshold={threshold!r} must be a number, or one a task.")
-    if not isinstance(threshold, Mapping):
-        return [threshold] * len(scores)
-    if task is None:
-        raise InputError("A threshold for each task needs task=, the column of tasks.")
-    by_task = {as_label(name): value for name, value in threshold.items()}
-    for name in set(scores[task]) - set(by_task):
-        hint = suggest(name, by_task)
-        raise InputError(f"threshold= has no number for the task {name!r}. {hint}")
-    return [by_task[name] for name in scores[task]]
+    return found
 
 
 def _is_finite(value: object) -> bool:

@@ -23,6 +23,7 @@ from ..style.numbers import value_text
 from .base import Geom
 from .measures import curves_in
 
+_Curves = dict[Series, Curve]
 # A line of more points than this gets a few labels, since all could not be read.
 _MOST_LABELS, _FEW_LABELS = 20, 6
 # Among more bars, values from 0.1 to 100 lose their third digit, if a usual error bar
@@ -64,7 +65,7 @@ class ValueStatistic(Statistic):
                 marks += self._of_lines(curves)
         return Computed(marks)
 
-    def _of_lines(self, curves: dict[Series, Curve]) -> Iterator[Values]:
+    def _of_lines(self, curves: _Curves) -> Iterator[Values]:
         values = np.concatenate([curve.y for curve in curves.values()])
         span = np.nanmax(values) - np.nanmin(values)
         for series, curve in curves.items():
@@ -75,20 +76,15 @@ class ValueStatistic(Statistic):
             labels = [self._text(value, np.median(np.abs(y)), span) for value in y]
             yield Values(series.panel, series, x, y, curve.counts[at], labels)
 
-    def _of_bars(
-        self, curves: dict[Series, Curve], has_errors: bool
-    ) -> Iterator[Values]:
-        bars = {
-            s: [c.y, *(c.edges() if has_errors else [c.y, c.y])]
-            for s, c in curves.items()
-        }
-        y, low, high = np.hstack(list(bars.values()))
+    def _of_bars(self, curves: _Curves, has_errors: bool) -> Iterator[Values]:
+        ends = [c.edges() if has_errors else (c.y, c.y) for c in curves.values()]
+        errors = np.concatenate([np.nan_to_num(high - low) for low, high in ends])
         # Bars are compared with each other, so they get the same decimals.
-        like, error = np.nanmedian(np.abs(y)), np.median(np.nan_to_num(high - low))
-        if len(y) > _FEW_BARS and 0.1 <= like < 100 and error >= _WIDE_ERROR * like:
-            like *= 10
-        for series, (y, low, high) in bars.items():
-            curve, at = curves[series], ~np.isnan(y)
+        like = np.nanmedian(np.abs(np.concatenate([c.y for c in curves.values()])))
+        is_rough = 0.1 <= like < 100 and np.median(errors) >= _WIDE_ERROR * like
+        like *= 10 if is_rough and len(errors) > _FEW_BARS else 1
+        for (series, curve), (low, high) in zip(curves.items(), ends, strict=True):
+            y, at = curve.y, ~np.isnan(curve.y)
             tips = np.where(y < 0, np.fmin(y, low), np.fmax(y, high))
             labels = [self._text(value, like) for value in y[at]]
             points = curve.x[at], y[at], curve.counts[at]

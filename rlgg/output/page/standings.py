@@ -177,7 +177,8 @@ class Standings:
         if cut := some_of(self._benchmark.unfinished):
             yield f"The steps are unequal: half or more runs of {cut} {self.short}."
         whole = self._benchmark.rows.loc[lambda rows: rows[STOPPED_AT].isna()]
-        other = Contest.of("", replace(self._benchmark, rows=whole))
+        without = replace(self._benchmark, rows=whole)
+        other = Contest.of("", without) if self._benchmark.short else None
         if other and other.means.index[0] != best:
             yield f"Without the runs that {self.short}, {other.means.index[0]} leads."
 
