@@ -16,7 +16,7 @@ from ..errors import InputError, listed, suggest, warn
 from ..frame.categories import constant, numbered
 from ..frame.direction import BETTER
 from ..frame.schema import OPTIONAL
-from ..grammar.compute.clipping import Estimates
+from ..grammar.compute.layer import Estimates
 from ..grammar.layers.captions import counted
 from ..grammar.style.numbers import compact
 from .chart_data import ChartData

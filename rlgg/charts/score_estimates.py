@@ -18,7 +18,7 @@ from ..analysis.scores.statistics import STATISTICS, shares_above
 from ..arguments import Labels
 from ..errors import one_of
 from ..frame.direction import Better
-from ..grammar.compute.clipping import Estimates
+from ..grammar.compute.layer import Estimates
 from ..grammar.compute.settings import AxisHints, Names, PageHints, TitleNaming
 from ..grammar.layers.estimates import geom_profile
 from ..summaries.benchmarks import only_metric
