@@ -27,7 +27,7 @@ from .assemble.plan import (
     read_jobs,
 )
 from .find.layout import Job
-from .formats.printed import compile_template
+from .formats.consoles import compile_template
 from .read_samples import mean_scores
 from .run_labels import label_runs
 from .tables.request import Request

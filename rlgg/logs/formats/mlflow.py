@@ -6,7 +6,6 @@ That folder has a file for each metric, of `timestamp value step` lines.
 from __future__ import annotations
 
 import re
-import sqlite3
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -91,9 +90,7 @@ def read_store(log: LogFile, request: Request) -> list[Run]:
     return []
 
 
-def _database_runs(
-    store: sqlite3.Connection, log: LogFile, request: Request
-) -> Iterator[Run]:
+def _database_runs(store: Any, log: LogFile, request: Request) -> Iterator[Run]:
     every = store.execute(_RUNS).fetchall()
     if deleted := [name or key for key, name, _, gone in every if gone]:
         log.notes.append(f"Skipped what was deleted in MLflow: {listed(deleted, 3)}.")

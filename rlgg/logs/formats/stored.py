@@ -30,8 +30,8 @@ from ...frame.tidy import tidy
 from ..decode import text
 from ..files import CHUNK, LogFile, too_large, unpacked_limit
 from ..tables.delimited import EXACT_FLOATS
-from ..tables.nested import SAMPLE_KEYS
 from ..tables.request import Request
+from .json_files import SAMPLE_KEYS
 
 VERSION = 1
 PARQUET_KEY = b"rlgg"
