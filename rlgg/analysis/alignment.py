@@ -61,11 +61,8 @@ def common_grid(traces: Sequence[Trace]) -> tuple[Floats, bool]:
     The subset is spread evenly over the logged positions, is no shorter than the
     longest run, and keeps each run's ends, extremes and non-finite points.
     """
-    first = traces[0].x
-    if all(t.x is first or np.array_equal(t.x, first) for t in traces[1:]):
-        return first, False
     longest = max((t.x for t in traces), key=len)
-    if all(np.array_equal(t.x, longest[: len(t.x)]) for t in traces):
+    if all(t.x is longest or np.array_equal(t.x, longest[: len(t.x)]) for t in traces):
         return longest, False
     grid = np.unique(np.concatenate([t.x for t in traces]))
     most = max(len(longest), _MOST_CELLS // len(traces))

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..frame.direction import Way
 from .alignment import align, common_grid, over_all_of, with_gaps, with_shared_ends
 from .centers import Center, center_of
-from .intervals import UNLIMITED, Edges, Interval, IntervalRule, Limits
+from .intervals import UNLIMITED, Edges, Interval, IntervalRule, Limits, Sample
 from .packing import RunPoints
 from .smoothing import Smoother
 from .trace import Floats, Trace
@@ -131,7 +131,8 @@ class Aggregation:
         if len(traces) == 1:
             x, y = traces[0]
             finite = np.isfinite(y)
-            return made(x, np.where(finite, y, np.nan), finite.view(np.int8))
+            y = y if finite.all() else np.where(finite, y, np.nan)
+            return made(x, y, finite.view(np.int8))
         traces = traces if self.is_pointwise else with_shared_ends(traces)
         whole, regridded = common_grid(traces)
         grid = whole
@@ -189,8 +190,8 @@ class Aggregation:
 
     def _edges(self, values: Floats, runs: slice | NDArray = slice(None)) -> Edges:
         tasks, owners = (c if c is None else c[runs] for c in (self.tasks, self.owners))
-        rule = IntervalRule(self.interval, self.level)
-        return rule.band(values[runs], self.around, tasks, owners, self.limits)
+        sample = Sample(values[runs], tasks, owners, self.limits)
+        return IntervalRule(self.interval, self.level).edges(sample, self.around)
 
     def _resampled(self, traces: Sequence[Trace], x: Floats, banded: NDArray) -> Band:
         if self.is_pointwise:

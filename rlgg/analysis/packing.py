@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..frame.categories import combine
+from ..frame.categories import combine, stable_order
 from ..frame.experiment.groups import SUPERSEDED, Design
 from .trace import Floats, Trace
 
@@ -152,8 +152,8 @@ def split_rows(keys: Iterable[pd.Series], length: int) -> list[Rows]:
     Logs are read run by run, so most combinations are one slice, which copies nothing.
     """
     codes = [k.array.codes if k.dtype == "category" else k.factorize()[0] for k in keys]
-    changes = np.ones(length, bool)
-    changes[1:] = False
+    changes = np.zeros(length, bool)
+    changes[:1] = True
     for column in codes:
         changes[1:] |= column[1:] != column[:-1]
     starts = np.flatnonzero(changes)
@@ -167,10 +167,8 @@ def split_rows(keys: Iterable[pd.Series], length: int) -> list[Rows]:
     bounds = np.r_[starts, length]
     if len(distinct) == len(starts):
         return [slice(*pair) for pair in pairwise(bounds.tolist())]
-    # A stable sort of 16-bit integers is a radix sort.
-    by_row = groups.astype(np.min_scalar_type(len(distinct))).repeat(np.diff(bounds))
-    order = np.argsort(by_row, kind="stable")
-    return list(np.split(order, np.cumsum(np.bincount(by_row))[:-1]))
+    by_row = groups.repeat(np.diff(bounds))
+    return list(np.split(stable_order(by_row), np.bincount(by_row).cumsum()[:-1]))
 
 
 def first_rows(groups: Sequence[Rows]) -> list[int]:

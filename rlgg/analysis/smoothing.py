@@ -41,6 +41,8 @@ class Smoother(ABC):
         finite = np.isfinite(trace.y)
         if finite.sum() < 2:
             return trace
+        if finite.all():
+            return Trace(trace.x, self._smooth(*trace))
         y = trace.y.copy()
         y[finite] = self._smooth(*trace.finite())
         return Trace(trace.x, y)

@@ -85,7 +85,9 @@ def chart(
         is_chart=True, apart=tuple(apart), restarts=table.restarts, ways=ways
     )
     if facets:
-        strips = _strip_labeller(table, facets)
+        strips: Any = labeller()
+        for name in (name for name in facets if is_numbered(table, name)):
+            strips.variable_maps[name] = partial(_strip, key_title(name), table.titles)
         across = len(table.levels(facets[-1])) if len(facets) > 1 else None
         plot += facet_wrap(facets, scales=scales, labeller=strips)
         plot += PageHints(columns=across)
@@ -114,21 +116,13 @@ def is_numbered(table: ChartData, column: str) -> bool:
     return not pd.to_numeric(pd.Series(words), errors="coerce").hasnans
 
 
-def _strip_labeller(table: ChartData, facets: Sequence[str]) -> Any:
-    def text(column: str, value: str) -> str:
-        return f"{key_title(column)} {titles.get(value, value)}"
-
-    strips, titles = labeller(), table.titles
-    numbered = [name for name in facets if is_numbered(table, name)]
-    strips.variable_maps = {name: partial(text, name) for name in numbered}
-    return strips
+def _strip(title: str, titles: Mapping[str, str], value: str) -> str:
+    return f"{title} {titles.get(value, value)}"
 
 
-def _checked(limits: Any) -> PanelLimits:
-    if limits is None:
-        return None
-    if isinstance(limits, str) and limits == "visible":
-        return "visible"
+def _checked(limits: Any) -> Any:
+    if limits is None or (isinstance(limits, str) and limits == "visible"):
+        return limits
     if isinstance(limits, Mapping):
         return {name: _pair(pair) for name, pair in limits.items()}
     return _pair(limits)

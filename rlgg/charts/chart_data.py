@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -28,6 +29,8 @@ class ChartData(MetricRows):
 
     # The column for x, its title, and its unit.
     x = x_title = x_unit = ""
+    # Whether x only counts the rows of a log that has no step.
+    counts_rows = False
 
     def __init__(
         self,
@@ -52,8 +55,7 @@ class ChartData(MetricRows):
                 named = match_metrics(keys, request)
                 metric_labels |= {match.name: str(label) for match in named}
                 self.aliases[request] = named[0].name
-        if labels:
-            _check_names(labels, log, [*names, *metric_labels.values()])
+        _check_names(labels, log, [*names, *metric_labels.values()])
         if task is not None:
             self.column("task", task)
         if x == "progress" and x not in log["metric"].cat.categories:
@@ -89,8 +91,14 @@ class ChartData(MetricRows):
             if labels.keys().isdisjoint(old):
                 continue
             new = [labels.get(name, name) for name in old]
-            if len(set(new)) < len(new):
-                self._keep_identity(column, new)
+            twice = [name for name, uses in Counter(new).items() if uses > 1]
+            if twice and column == "metric":
+                raise InputError(
+                    f"The label {listed(twice)} is given to several metrics, which "
+                    "would be averaged together. Give each its own."
+                )
+            if twice and column == "run":
+                self.run_column = self.add("run name", self.frame["run"])
             order = list(dict.fromkeys([labels[n] for n in labels if n in old] + new))
             self.frame[column] = recode(self.frame[column].array.codes, new, order)
         if self.run_column == "run":
@@ -98,16 +106,6 @@ class ChartData(MetricRows):
         renamed = {name: labels.get(old, old) for name, old in self.aliases.items()}
         self.aliases = {**labels, **renamed}
         self.titles = {k: title for k, title in self.titles.items() if k not in labels}
-
-    def _keep_identity(self, column: str, new: list[str]) -> None:
-        if column == "metric":
-            twice = dict.fromkeys(name for name in new if new.count(name) > 1)
-            raise InputError(
-                f"The label {listed(twice)} is given to several metrics, which would "
-                "be averaged together. Give each its own."
-            )
-        if column == "run":
-            self.run_column = self.add("run name", self.frame["run"])
 
     def _add_spread(
         self, log: pd.DataFrame, spread: Spread, labels: Mapping[str, str]
@@ -128,15 +126,15 @@ class ChartData(MetricRows):
             raise InputError(
                 f"spread= names {name!r}, which is not drawn. {suggest(name, metrics)}"
             )
-        return self.add(
-            "spread", pairing.logged_spread(self.frame, log, pairs, self.fields)
-        )
+        paired = pairing.logged_spread(self.frame, log, pairs, self.fields)
+        return self.add("spread", paired)
 
     def _add_x(self, log: pd.DataFrame, x: str) -> dict[str, tuple[Restart, ...]]:
         """Set the column for x, and find where on it each run was restarted."""
         step_name = str(log.attrs.get(STEP_NAME, "step"))
         if x == "step" or (x == step_name and x not in log["metric"].cat.categories):
             self.x, (self.x_title, self.x_unit) = "step", step_title(step_name)
+            self.counts_rows = step_name == "row"
             return restart_positions(log, log["run"], log["step"])
         if x == "time" and "wall_time" in log:
             self.x = self.add("time", pairing.elapsed(self.frame, log))

@@ -24,7 +24,7 @@ from ..summaries.points import Facet
 from .base import PanelLimits, chart, is_numbered
 from .chart_data import ChartData, Spread
 from .overall import overall_of
-from .titles import key_title, step_title
+from .titles import key_title
 
 
 def learning_curve(
@@ -124,13 +124,13 @@ def learning_curve(
         )
     options: dict[str, Any] = {"smooth": smooth, "center": center, "points": points}
     options |= {"interval": interval, "level": level, "spread": table.spread}
-    places, has_no_step = table.frame[table.x], table.x_title == step_title("row")[0]
+    places = table.frame[table.x]
     if is_one_step := places.min() == places.max() and not first:
         # Scores at one step would hide each other, and a ribbon needs two points.
         options |= {"band": "bars", "position": position_dodge(0.5)}
         if dashes and not linetype and panels is not None:  # A point shows no dashes.
             panels, dashes = [*panels, dashes], None
-        if has_no_step and len(table.levels("run")) > 1:
+        if table.counts_rows and len(table.levels("run")) > 1:
             # Final scores have no step, so the axis names their series.
             table.x = table.column("color", color or "metric")
             table.x_title = key_title(table.x) if is_numbered(table, table.x) else ""
@@ -157,9 +157,7 @@ def _normalize(table: ChartData, task: str | None, references: References) -> No
     if task is None:
         raise InputError("normalize= needs task=, the column that names the tasks.")
     if table.spread is not None:
-        raise InputError(
-            "normalize= cannot rescale a logged spread. Leave out spread=."
-        )
+        raise InputError("normalize= cannot rescale a logged spread. Leave one out.")
     if isinstance(references, Mapping):
         label = table.names().label
         references = {label(name): pair for name, pair in references.items()}

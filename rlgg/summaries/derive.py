@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..frame.categories import constant, used_names
 from ..frame.patterns import is_pattern
 from ..frame.runs import whole_if_possible
 from ..frame.schema import TWINS, identifiers
-from ..frame.select import match_metrics
+from ..frame.select import match_metrics, metric_requests
 from ..frame.stacking import in_order, stack
 from ..logs.load import as_tidy
 
@@ -69,12 +70,12 @@ class _Lacking(Exception):
 class _RunMetrics:
     """The `m` of a formula, which remembers the rows that were asked of it."""
 
-    def __init__(self, rows: pd.DataFrame, keys: Callable[[Any], list[str]]) -> None:
+    def __init__(self, rows: pd.DataFrame, keys: Callable[..., list[str]]) -> None:
         self._rows, self._keys = rows, keys
         self.used: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, wanted: Any) -> pd.Series | pd.DataFrame:
-        keys = self._keys(wanted)
+        keys = self._keys(*metric_requests(wanted))
         columns = {key: self._series(key) for key in keys}
         if isinstance(wanted, str) and (keys == [wanted] or not is_pattern(wanted)):
             return columns[wanted]
@@ -93,14 +94,12 @@ class _RunMetrics:
 def _with_metric(
     frame: pd.DataFrame, name: str, formula: Callable[[Any], Any]
 ) -> pd.DataFrame:
-    known, matches = used_names(frame["metric"].array), dict[str, list[str]]()
+    known = used_names(frame["metric"].array)
 
-    def keys(wanted: Any) -> list[str]:
+    @cache
+    def keys(*wanted: str) -> list[str]:
         # Over all runs, so that no run's average is of fewer benchmarks than another's.
-        if repr(wanted) not in matches:
-            found = match_metrics(known, wanted, frame.attrs.get(TWINS))
-            matches[repr(wanted)] = [match.key for match in found]
-        return matches[repr(wanted)]
+        return [m.key for m in match_metrics(known, wanted, frame.attrs.get(TWINS))]
 
     parts, lacking, averaged = [], dict[Any, str](), dict[str, None]()
     for run, rows in frame.groupby("run", observed=True):

@@ -22,9 +22,7 @@ def load(data: Any) -> pd.DataFrame:
     """Anything that `read` or `tidy` takes, as a tidy frame that has points."""
     log = as_tidy(data)
     if log.empty:
-        raise InputError(
-            "The data has no points to draw. Check its source and any filter."
-        )
+        raise InputError("The data has no points to draw. Check its source and filter.")
     return log
 
 

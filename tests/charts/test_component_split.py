@@ -34,6 +34,12 @@ def test_every_term_is_found_with_or_without_a_pattern():
     assert legends(figure) == [["Correct", "Format", "Length", "Total", "Remainder"]]
 
 
+def test_a_measuring_layer_can_keep_to_the_remainder():
+    plot = rl.component_split(RUN, PATTERN, total="reward")
+    peaks = rows(plot + rl.geom_peak(where={"series": "Remainder"}), "peak")
+    assert peaks[["series", "x"]].values.tolist() == [["Remainder", 1]]
+
+
 @pytest.mark.parametrize("name", ["format", "Format", "rewards/format/mean"])
 def test_the_remainder_is_what_the_weighted_terms_leave(name):
     drawn = values(

@@ -32,6 +32,18 @@ def test_threshold(plot):
     ]
 
 
+def test_a_threshold_that_no_series_reaches_says_so_once():
+    plot = CHART + rl.geom_threshold(1, label="")
+    assert [label.get_text() for label in labels(plot.draw())] == ["not reached"]
+    assert rows(plot, "threshold")["series"].tolist() == ["fast", "slow"]
+
+
+def test_where_refuses_a_number_that_no_run_has():
+    plot = ggplot(RUNS.assign(lr=0.1), aes("step", "value", color="run"))
+    with pytest.raises(rl.InputError, match="matches nothing in 'lr'"):
+        rl.plot_data(plot + rl.geom_curve(where={"lr": 0.2}))
+
+
 def test_a_threshold_measures_the_strong_line_in_any_order_of_layers():
     plot = ggplot(log(a=[0, 9, 0, 6, 6, 6]), aes("step", "value"))
     parts = [rl.geom_curve(smooth=3), rl.geom_threshold(6), scale_y_log10()]

@@ -66,7 +66,13 @@ def build(item: Figurable | Figure | Built, most_panels: int = MOST_PANELS) -> B
     """Compute every layer of a copy. The user's object is never changed."""
     if isinstance(item, Built):
         return item
-    source = _plot_of(item)
+    # A figure that rlgg has drawn remembers its plot.
+    source = getattr(item, "source", None) if isinstance(item, Figure) else item
+    if not isinstance(source, ggplot | Compose):
+        raise InputError(
+            "Expected a plot or a composition, and rlgg did not draw this "
+            f"{type(item).__name__}. Pass what a chart, ggplot() or compose() returned."
+        )
     plots, sheet = list(plots_in(source)), _whole_sheet(source)
     real = [plot for plot in plots if not isinstance(plot, plot_spacer)] or plots
     lead = next(filter(has_style, real), real[0])
@@ -94,7 +100,9 @@ def build(item: Figurable | Figure | Built, most_panels: int = MOST_PANELS) -> B
             copy(child, width and width * share / parts, height)
             for child, share in zip(node, shares, strict=True)
         ]
-        return with_items(node, items)
+        group = compat.regrouped(items, type(node), like=node)
+        set_state(group, grid=state_of(node).grid)
+        return group
 
     with compat.plotnine_state():
         width = size[0] if size else style_of(lead).page_width
@@ -156,17 +164,6 @@ def _check_zoom(plot: Draft) -> None:
             )
 
 
-def _plot_of(item: Any) -> Figurable:
-    """A plot or composition, which a figure that rlgg has drawn remembers."""
-    source = getattr(item, "source", None) if isinstance(item, Figure) else item
-    if isinstance(source, ggplot | Compose):
-        return source
-    raise InputError(
-        "Expected a plot or a composition, and rlgg did not draw this "
-        f"{type(item).__name__}. Pass what a chart, ggplot() or compose() returned."
-    )
-
-
 def _whole_sheet(item: Figurable) -> Sheet:
     """What `compose` was told, and then `plot_annotation`."""
     sheet = state_of(item).sheet
@@ -177,13 +174,6 @@ def _whole_sheet(item: Figurable) -> Sheet:
     if compat.keeps_own_guides(item):
         changes["legend"] = "plot"
     return replace(sheet, **changes)
-
-
-def with_items(node: Compose, items: list[Any]) -> Compose:
-    """A stock composition that arranges other items as this one does its own."""
-    group = compat.regrouped(items, type(node), like=node)
-    set_state(group, grid=state_of(node).grid)
-    return group
 
 
 def as_rows(node: Compose, room: float | None, style: Style) -> Compose:

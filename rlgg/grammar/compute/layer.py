@@ -8,7 +8,7 @@ them before a statistic is computed, and no cost grows with them after packing.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -136,7 +136,7 @@ class Layer(layer):
 
     def compute_aesthetics(self, plot: ggplot) -> None:
         result = self.result
-        result.series = result.intake.series(self.data, result.context.quantities)
+        result.series = result.intake.series(self.data, Origin.of(plot).quantities)
         self.data = self.series_rows(plot)
         self.add_scales(plot, self.data, self.data.columns)
         if (categories := result.intake.categories) is not None:
@@ -214,10 +214,8 @@ class Layer(layer):
         origin, unit, x = Origin.of(plot), AxisHints.of(plot).x_unit, selection.x_column
         return Context(
             Names.of(plot),
-            "" if unit == "step" and step_rank(x) is None else unit,
-            is_chart=origin.is_chart,
-            ways={**stated_directions(self.data), **origin.ways},
-            quantities=origin.quantities,
+            replace(origin, ways={**stated_directions(self.data), **origin.ways}),
+            x_unit="" if unit == "step" and step_rank(x) is None else unit,
             x_column=x,
             y_column=str(before_stat(plot.mapping).get("y", "")),
             place=selection.only([*compat.facet_names(plot.facet), x]),

@@ -120,9 +120,10 @@ def _label_series(plot: ggplot) -> None:
     roles = Roles.of(plot)
     for styles in (style_of(plot).series, roles.paper, roles.given):
         plot += Names(titles={n: s.label for n, s in styles.items() if s.label})
-    if isinstance(title := plot.labels.x, TitleNaming):
-        label = Names.of(plot).title(title.name)
-        plot.labels.x = title.removesuffix(title.name) + label
+    title = plot.labels.x or ""
+    name = title.name if isinstance(title, TitleNaming) else AxisHints.of(plot).x_series
+    if name and title.endswith(name):
+        plot.labels.x = title.removesuffix(name) + Names.of(plot).title(name)
 
 
 def _accept_names(plot: ggplot) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Series:
         """The same series with other runs, less those that have no point left."""
         return replace(self, runs=tuple(run for run in runs if len(run.trace.x)))
 
-    @property
+    @cached_property
     def usable_runs(self) -> list[RunPoints]:
         return [run for run in self.runs if run.is_usable]
 

@@ -94,6 +94,8 @@ class AxisHints(_StatePart):
     x_unit: str = "step"
     x_ticks: Literal["round", "data"] = "round"
     y_percent: bool = False
+    # The series whose name ends the title of x, which then follows its label.
+    x_series: str = ""
 
 
 @dataclass(frozen=True)

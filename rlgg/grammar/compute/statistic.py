@@ -12,8 +12,8 @@ import numpy as np
 from ...analysis.curve import Aggregation
 from ...frame.direction import Better, Way, direction
 from .series import Mark, Panel, Series
-from .settings import Names
-from .where import by_series
+from .settings import Names, Origin
+from .where import by_name
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,9 @@ class Context:
     """What a statistic may know of the rest of its plot."""
 
     names: Names
-    # As in `AxisHints` and `Origin`.
+    origin: Origin
+    # The word in "step 40", as in `AxisHints`.
     x_unit: str
-    is_chart: bool
-    ways: Mapping[str, Way]
-    quantities: tuple[str, ...]
     x_column: str
     y_column: str
     # The one panel or category to which the layer's `where=` keeps it, or "".
@@ -40,13 +38,11 @@ class Context:
         """Which way is better for each series. A dict may name metrics or series."""
         series, asked = list(series_in(panels)), {}
         if isinstance(better, Mapping):
-            named = by_series("better", better, series, self.names)
+            named = by_name("better", better, series, self.names)
             asked, better = {one: better[name] for one, name in named.items()}, "auto"
-        return {
-            one: asked.get(one)
-            or direction(one.metric or self.y_column, better, self.ways)
-            for one in series
-        }
+        known = self.origin.ways
+        ways = {s: direction(s.metric or self.y_column, better, known) for s in series}
+        return ways | asked
 
 
 @dataclass(frozen=True)

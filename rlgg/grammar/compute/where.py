@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import compress
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from .series import Panel, Series
 from .settings import Names
 
 Where: TypeAlias = Mapping[str, Any] | None
+Named = TypeVar("Named", Series, Panel)
 
 
 def check_where(where: Any) -> Where:
@@ -112,34 +113,26 @@ def by_panel(
     """An argument that is one value for every panel, or `{panel: value}`, by number."""
     if not isinstance(value, Mapping):
         return {} if value is None else {panel.number: value for panel in panels}
-    chosen: dict[int, Any] = {}
-    for name, own in value.items():
-        named = [panel.number for panel in panels if names.picks(name, panel.names)]
-        if not named and names.label(name) not in names.elsewhere:
-            known = sorted({name for panel in panels for name in panel.names})
-            raise InputError(
-                f"{argument}= names {name!r}, which is not a panel. "
-                f"{suggest(name, known)}"
-            )
-        chosen |= dict.fromkeys(named, own)
-    return chosen
+    named = by_name(argument, value, panels, names)
+    return {panel.number: value[name] for panel, name in named.items()}
 
 
-def by_series(
-    argument: str, given: Iterable[str], series: Sequence[Series], names: Names
-) -> dict[Series, str]:
-    """The series that an argument names, each with the name or glob that picked it."""
-    found: dict[Series, str] = {}
+def by_name(
+    argument: str, given: Iterable[str], drawn: Sequence[Named], names: Names
+) -> dict[Named, str]:
+    """The series or panels that an argument names, each with its name or glob there."""
+    found: dict[Named, str] = {}
+    known: Any = dict.fromkeys(name for one in drawn for name in sorted(one.names))
     for name in given:
-        matches = [one for one in series if names.picks(name, one.names)]
+        matches = [one for one in drawn if names.picks(name, one.names)]
         if not matches:
-            known = dict.fromkeys(name for s in series for name in sorted(s.names))
             fitting = {n for n in (*known, *names.aliases) if fnmatchcase(n, str(name))}
             labels = set(map(names.label, fitting))
-            matches = [one for one in series if labels & one.names]
-        if not matches:
+            matches = [one for one in drawn if labels & one.names]
+        if not matches and names.label(name) not in names.elsewhere:
+            what = "a panel" if drawn and isinstance(drawn[0], Panel) else "drawn"
             raise InputError(
-                f"{argument}= names {name!r}, which is not drawn. "
+                f"{argument}= names {name!r}, which is not {what}. "
                 f"{suggest(name, known)}"
             )
         found |= dict.fromkeys(matches, name)

@@ -51,7 +51,7 @@ class AnnotationStatistic(Statistic):
     def _place(self, name: str, given: Any, panel: Panel, context: Context) -> float:
         """A position, or its place where a chart's x spaces numbers evenly."""
         position = require_number(f"{self.name}'s {name}", given)
-        numbers = context.is_chart and label_numbers(panel.categories.values())
+        numbers = context.origin.is_chart and label_numbers(panel.categories.values())
         if not numbers or name == "y" or np.isinf(position):
             return position
         values, places = np.array(sorted(zip(numbers, panel.categories, strict=True))).T
@@ -150,12 +150,8 @@ class geom_event(Annotation):
         The line's position. For lines from a table, map `x` and `label` instead.
     label
         Its text, if any.
-    mapping, data
-        A table with a row for each, in place of those. A facet's column picks panels.
-    where
-        `{column: value, list or function}` keeps to those panels.
-    **kwargs
-        Fixed aesthetics, such as `color="red"`.
+    mapping, data, where, **kwargs
+        As in `geom_reference`.
 
     Examples
     --------
@@ -206,12 +202,8 @@ class geom_span(Geom[Stretch]):
         Its right edge. `float("inf")` runs to the panel's own.
     label
         Its text, if any.
-    mapping, data
-        A table with a row for each, in place of those. A facet's column picks panels.
-    where
-        `{column: value, list or function}` keeps to those panels.
-    **kwargs
-        Fixed aesthetics, such as `color="red"`.
+    mapping, data, where, **kwargs
+        As in `geom_reference`.
 
     Examples
     --------

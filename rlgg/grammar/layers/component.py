@@ -25,7 +25,7 @@ from ...frame.runs import distinct_names
 from ..compute.series import Extent, Looks, Mark, Panel, Series
 from ..compute.settings import Names, Roles
 from ..compute.statistic import Computed, Context, Statistic, series_in
-from ..compute.where import Where, by_series
+from ..compute.where import Where, by_name
 from ..draw.canvas import Canvas
 from ..style.looks import LINETYPES, Look
 from ..style.style import Style
@@ -81,8 +81,8 @@ class ComponentStatistic(Statistic):
         panels, pooling = pooled(panels)
         logged, names = list(series_in(panels)), context.names
         warn_if_sorted((run for s in logged for run in s.runs), "geom_component")
-        totals = by_series("total", [self.total] if self.total else [], logged, names)
-        weighted = by_series("weights", self.weights, logged, names)
+        totals = by_name("total", [self.total] if self.total else [], logged, names)
+        weighted = by_name("weights", self.weights, logged, names)
         weights = {series: self.weights[name] for series, name in weighted.items()}
         logged = [replace(s, is_total=s in totals) for s in logged]
         terms = {s: _weighted(s, weights.get(s, 1)) for s in logged if s.usable_runs}

@@ -23,7 +23,7 @@ from ...analysis.smoothing import Smooth, Smoother
 from ...errors import InputError, listed, one_of, warn
 from ..compute.series import Mark, Panel, Series
 from ..compute.statistic import Computed, Context, Statistic, series_in
-from ..compute.where import Where, by_series
+from ..compute.where import Where, by_name
 from ..draw.canvas import Canvas
 from ..style.looks import Look
 from ..style.style import Style
@@ -91,12 +91,13 @@ class CurveStatistic(Statistic):
         """The smoothers of the series that have a finite value, and clauses on them."""
         traces = {s: in_training_order(s.usable_runs) for s in series if s.usable_runs}
         if not isinstance(self.smooth, Mapping):
-            kinds = {s: tuple(map(s.columns.get, context.quantities)) for s in traces}
+            columns = context.origin.quantities
+            kinds = {one: tuple(map(one.columns.get, columns)) for one in traces}
             used = smoothing.smoothers_for(self.smooth, traces, kinds.get)
             asked = smoothing.as_smoother(self.smooth)
             return used, [captions.smoothing(used.values(), asked)]
         used, clauses, names = {}, [], context.names
-        named = by_series("smooth", self.smooth, series, names)
+        named = by_name("smooth", self.smooth, series, names)
         for name, smooth in self.smooth.items():
             own = {one: traces[one] for one in traces if named.get(one) == name}
             used |= smoothing.smoothers_for(smooth, own, lambda one: None)

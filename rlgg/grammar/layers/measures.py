@@ -173,12 +173,8 @@ class geom_threshold(Annotation):
     better
         `"higher"` looks for the first value at or above `y`, and `"lower"` at or below.
         By default a loss or cost falls, and `{metric: way}` says it for each.
-    mapping, data
-        Runs whose mean it measures in place of the drawn lines.
-    where
-        `{column: value, list or function}` keeps to those panels, series or steps.
-    **kwargs
-        Fixed aesthetics, such as `color="red"`.
+    mapping, data, where, **kwargs
+        As in `geom_peak`.
 
     Examples
     --------
@@ -308,12 +304,8 @@ class geom_restart(Geom[Spot]):
     label
         The text beside the rings. By default it is the stage's name, "resumed", or
         "restarted" where a run began again from its start. `""` leaves it out.
-    mapping, data
-        Runs whose mean it measures in place of the drawn lines.
-    where
-        `{column: value, list or function}` keeps to those panels, series or steps.
-    **kwargs
-        Fixed aesthetics, such as `color="red"`.
+    mapping, data, where, **kwargs
+        As in `geom_peak`.
 
     Examples
     --------
@@ -416,12 +408,8 @@ class geom_stability(Geom[Plateau]):
         The last x to measure. By default, the line's own end.
     k
         How many standard deviations the band reaches.
-    mapping, data
-        Runs whose mean it measures in place of the drawn lines.
-    where
-        `{column: value, list or function}` keeps to those panels, series or steps.
-    **kwargs
-        Fixed aesthetics, such as `color="red"`.
+    mapping, data, where, **kwargs
+        As in `geom_peak`.
 
     Examples
     --------

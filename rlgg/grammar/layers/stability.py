@@ -1,3 +1,0 @@
-from .measures import geom_stability
-
-__all__ = ["geom_stability"]
