@@ -208,4 +208,4 @@ def test_a_run_that_was_scored_on_two_tasks_is_checked_on_each():
     ant = long(reward=900 + T).assign(env="Ant")
     reacher = long(reward=np.where(T < 60, 0.8, 0.1)).assign(env="Reacher")
     table = rl.diagnose(pd.concat([ant, reacher]))
-    assert table[["run", "start"]].to_numpy().tolist() == [["a, Reacher", 60]]
+    assert table[["run", "start"]].to_numpy().tolist() == [["Reacher", 60]]

@@ -72,6 +72,8 @@ def find_falls(
         # Noise alone makes losses of some four standard errors, all the time.
         errors = 2.5 if window == windows[-1] else 4
         for high, low in _high_and_low(y, level, errors * step / window**0.5):
+            if len(y[low]) < (3 if n < FEW else 5) and n - low.stop >= max(n / 25, 3):
+                continue  # Most losses are such spikes, and not worth measuring.
             fall = _measure(y, level, high, low)
             if fall.depth <= 0 or not (_was_held(y, fall) and matters(fall)):
                 continue

@@ -23,7 +23,7 @@ from ...analysis.thinning import thin_line
 from ...analysis.trace import Floats, Trace
 from ...frame import csv_text
 from ...frame.schema import natural_key
-from .cards import Card, call_code, download, table_downloads
+from .cards import Card, Download, call_code, download, table_downloads
 
 # How many points all cards may draw, and may hold as CSV. They bound the page's size.
 DRAWN_POINTS, STORED_POINTS = 36_000, 52_000
@@ -66,7 +66,9 @@ def other_metrics(
     drawn, stored = _fit(some, DRAWN_POINTS, MOST_DRAWN), _fit(chosen, STORED_POINTS)
     groups: dict[str, list[Card]] = {}
     for key in filter(drawn.__contains__, prefixes.index):
-        card = _card(key, by_key[key], drawn[key], stored.get(key), colors)
+        card = _card(key, drawn[key], len(by_key[key]), colors)
+        if key in stored:
+            card.downloads.extend(_table(key, stored[key], by_key[key]))
         groups.setdefault(prefixes[key], []).append(card)
     groups = dict(sorted(groups.items(), key=lambda group: group[0] == UNGROUPED))
     left_out = [key for key in prefixes.index if key not in drawn]
@@ -88,30 +90,21 @@ def _fit(cards: Mapping[str, Curves], points: int, most: int = 0) -> dict[str, C
     return {k: {run: _thinned(t, limit) for run, t in cards[k].items()} for k in kept}
 
 
-def _card(
-    key: str,
-    logged: Curves,
-    drawn: Curves,
-    stored: Curves | None,
-    colors: Mapping[str, str],
-) -> Card:
-    """The raw lines of some of a key's runs, with the numbers of all if they fit."""
-    svg = sparkline(key, drawn, colors)
-    files = [download(key, "svg", svg.encode())]
-    if stored:
-        some, every = (sum(len(t.x) for t in own.values()) for own in (stored, logged))
-        size = f"({some:,} of {every:,} points)" if some < every else ""
-        content = as_csv(key, stored).encode(errors="replace")
-        files += table_downloads(
-            key, content, ROW_ROOM * max(some, FEWEST_POINTS), size
-        )
-    options: dict[str, Any] = {"color": "run", "facet": None} if len(logged) > 1 else {}
-    note = ""
-    if len(drawn) < len(logged):
-        options["where"] = {"run": list(drawn)}
-        note = f"{len(drawn)} of {len(logged):,} runs"
+def _card(key: str, drawn: Curves, runs: int, colors: Mapping[str, str]) -> Card:
+    """The raw lines of some of a key's runs."""
+    options: dict[str, Any] = {"color": "run", "facet": None} if runs > 1 else {}
+    svg, note = sparkline(key, drawn, colors), ""
+    if len(drawn) < runs:
+        options["where"], note = {"run": list(drawn)}, f"{len(drawn)} of {runs:,} runs"
     code = f"plot = {call_code('learning_curve', 'runs', key, **options)}"
-    return Card(key, key, files, code, note, svg=svg)
+    return Card(key, key, [download(key, "svg", svg.encode())], code, note, svg=svg)
+
+
+def _table(key: str, stored: Curves, logged: Curves) -> list[Download]:
+    some, every = (sum(len(t.x) for t in own.values()) for own in (stored, logged))
+    note = f"({some:,} of {every:,} points)" if some < every else ""
+    content = as_csv(key, stored).encode(errors="replace")
+    return table_downloads(key, content, ROW_ROOM * max(some, FEWEST_POINTS), note)
 
 
 def _prefixes(keys: Sequence[str]) -> pd.Series:
@@ -137,7 +130,7 @@ def sparkline(key: str, traces: Curves, colors: Mapping[str, str]) -> str:
     ys = np.concatenate([trace.finite().y for trace in traces.values()])
     if len(ys) and np.allclose(ys / 2, ys[0] / 2, rtol=1e-5, atol=0):
         ys = ys[:1]  # rounding error is not to fill the chart
-    parts = [f'<path d="M{LEFT} {TOP}V{BOTTOM}H{RIGHT}" fill="none" stroke="{AXIS}"/>']
+    parts = [_stroke(f"M{LEFT} {TOP}V{BOTTOM}H{RIGHT}", AXIS, 1)]
     for run, (x, y) in traces.items():
         across, finite = _placed(x, xs, LEFT + 3, RIGHT), np.isfinite(y)
         if finite.any():
@@ -154,7 +147,8 @@ def sparkline(key: str, traces: Curves, colors: Mapping[str, str]) -> str:
     title = escape("".join(c for c in key if c.isprintable()))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" '
-        f'role="img" font-family="sans-serif" font-size="10" fill="{INK}">'
+        f'role="img" font-family="sans-serif" font-size="10" fill="{INK}" '
+        'stroke-linejoin="round" stroke-linecap="round">'
         f"<title>{title}</title>{''.join(parts)}</svg>"
     )
 
@@ -204,10 +198,7 @@ def _line(x: Floats, y: Floats, finite: np.ndarray) -> str:
 
 
 def _stroke(path: str, color: str, width: float = 1.2) -> str:
-    return (
-        f'<path d="{path}" fill="none" stroke="{color}" stroke-width="{width}" '
-        'stroke-linejoin="round" stroke-linecap="round"/>'
-    )
+    return f'<path d="{path}" fill="none" stroke="{color}" stroke-width="{width}"/>'
 
 
 def _text(x: float, y: float, text: str, anchor: str) -> str:

@@ -1,3 +1,0 @@
-from .wording import number
-
-__all__ = ["number"]

@@ -1,3 +1,0 @@
-from .shapes import PARTS
-
-__all__ = ["PARTS"]

@@ -1,3 +1,0 @@
-from .checkup import validation_labels
-
-__all__ = ["validation_labels"]
