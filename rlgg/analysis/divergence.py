@@ -19,8 +19,8 @@ from ..frame.vocabulary.guessing import HELD_OUT
 from .change.falls import find_falls
 from .change.noise import compress, is_broken, keeps_to_zero, raw_stride, typical_size
 from .change.scan import Stretch, find_gaps, means_from
+from .packing import RunPoints
 from .pooling import warn_if_sorted
-from .run_points import RunPoints
 from .trace import Floats, Trace, true_ranges
 
 FEWEST_POINTS, MOST_POINTS = 10, 2048
@@ -76,7 +76,6 @@ class _Piece:
 
 def search_panels(
     panels: Sequence[tuple[str, Mapping[str, Sequence[RunPoints]], Way]],
-    *,
     baseline: str | None,
     level: float,
 ) -> list[Divergence]:

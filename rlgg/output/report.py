@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from html import escape
@@ -19,6 +19,7 @@ from ..analysis.health.answer import Outcome, Score
 from ..analysis.health.checkup import OF_VALIDATION
 from ..analysis.health.shapes import UNMOVED
 from ..analysis.health.wording import number, some_of, step
+from ..analysis.packing import grouped
 from ..arguments import as_list
 from ..atomic import write_whole
 from ..charts.dashboard.figure import plots_of
@@ -41,8 +42,6 @@ SHORTEST_PAUSE = 3.0  # A page that reloads more often cannot be read.
 HTML = (".html", ".htm")
 MOST_ROWS, MOST_FINDINGS = 5000, 500
 COURSES = dict.fromkeys(UNMOVED, "no clear move") | {"unjudged": "too few points"}
-# A score's cells in the table of runs: start, peak, end, the peak's step, course, key.
-NO_SCORE = ["–"] * 6
 
 
 class Report:
@@ -225,25 +224,24 @@ def _run_rows(outcome: Outcome) -> Iterator[_RunRow]:
     if "attempt" in frame:
         restarts = frame.groupby("run", observed=True)["attempt"].max().fillna(0)
     # Validation that was set apart as a run goes back in the row that it came from.
-    row_of = {run + OF_VALIDATION: run for run in ends.index}
-    training, validation, kinds = (defaultdict[str, list](list) for _ in range(3))
-    for score in outcome.training:
-        training[score.run].append(_cells(score))
-    for score in outcome.validation:
-        validation[row_of.get(score.run, score.run)].append(_cells(score))
-    for found in outcome.findings:
-        kinds[row_of.get(found.run, found.run)].append(found.finding)
-    for run in (c.run for c in outcome.checkups if c.run not in row_of):
-        told = ", ".join(dict.fromkeys(kinds[run]))
+    row_of = {run: run for run in ends.index}
+    row_of |= {run + OF_VALIDATION: run for run in ends.index}
+    training = grouped(outcome.training, lambda score: score.run)
+    validation = grouped(outcome.validation, lambda score: row_of[score.run])
+    findings = grouped(outcome.findings, lambda found: row_of[found.run])
+    for run in dict.fromkeys(row_of[checkup.run] for checkup in outcome.checkups):
+        told = ", ".join(dict.fromkeys(f.finding for f in findings.get(run, ())))
         rest = step(ends[run]), int(restarts.get(run, 0)), told
-        scores = training[run] or [NO_SCORE], validation[run]
-        for trained, tested in zip_longest(*scores, fillvalue=NO_SCORE):
-            yield _RunRow(run, trained, tested, *rest)
+        for scores in zip_longest(training.get(run, [None]), validation.get(run, ())):
+            yield _RunRow(run, _cells(scores[0]), _cells(scores[1]), *rest)
 
 
-def _cells(score: Score) -> list[str]:
+def _cells(score: Score | None) -> list[str]:
+    """A score's start, peak and end, the peak's step, its course and its key."""
+    if score is None:
+        return ["–"] * 6
     first, peak, last, peak_step, shape, _ = score.course
-    numbers = NO_SCORE[:4]
+    numbers = ["–"] * 4
     if shape != "never finite":
         numbers = [*map(value_text, (first, peak, last)), step(peak_step)]
     return [*numbers, COURSES.get(shape, shape), score.meaning.formula]
@@ -262,11 +260,9 @@ def _findings_by_group(outcome: Outcome) -> list[dict[str, Any]]:
     settings = runs["setting"].astype(str)
     settings = settings.mask(settings == runs.index, "")
     names = (runs["task"].astype(str) + ": " + settings).str.strip(": ")
-    found: dict[Any, list[Any]] = defaultdict(list)
-    for finding in outcome.findings[:MOST_FINDINGS]:
-        found[names[finding.run]].append(finding)
-    sizes = names.value_counts(sort=False).items()
-    return [{"name": k, "runs": n, "findings": found[k]} for k, n in sizes if found[k]]
+    found = grouped(outcome.findings[:MOST_FINDINGS], lambda one: names[one.run])
+    sizes = names[names.isin(found)].value_counts(sort=False)
+    return [{"name": k, "runs": sizes[k], "findings": found[k]} for k in sizes.index]
 
 
 def _template() -> jinja2.Template:

@@ -9,9 +9,8 @@ import pandas as pd
 
 from ..analysis.divergence import Span, search_panels
 from ..analysis.intervals import check_level
-from ..analysis.packing import first_rows, pack_runs
+from ..analysis.packing import RunPoints, grouped, pack_runs
 from ..analysis.pooling import check_pools, one_run_a_seed
-from ..analysis.run_points import RunPoints
 from ..frame.direction import Better, check_better, directions, stated_directions
 from ..frame.select import Metrics
 from .encoding import choose_rivals
@@ -84,7 +83,7 @@ def find_divergence(
     named = [
         (" ".join(key), panel, ways[_metric_of(panel)]) for key, panel in panels.items()
     ]
-    searches = search_panels(named, baseline=baseline, level=level)
+    searches = search_panels(named, baseline, level)
     rows = [
         (*([span.series] if shares_panel else []), *key, *span)
         for key, found in zip(panels, searches, strict=True)
@@ -105,14 +104,14 @@ def _panels(
     frame, columns = points.frame, list(dict.fromkeys([*facets, *rivals, "run"]))
     values = frame[["step", "value", "run"]].set_axis(["x", "y", "run"], axis=1)
     runs = pack_runs(frame, values, [frame[n] for n in columns], points.design())
-    heads = frame.iloc[first_rows([run.logged.rows for run in runs])]
-    panels: dict[tuple[str, ...], dict[str, list[RunPoints]]] = {}
-    for index in heads.reset_index(drop=True).sort_values(columns).index:
-        row = runs[index].columns
-        panel = panels.setdefault(tuple(str(row[name]) for name in facets), {})
-        name = ", ".join(str(row[column]) for column in rivals)
-        panel.setdefault(name, []).append(runs[index])
-    return {
-        key: {name: one_run_a_seed(own)[0] for name, own in panel.items()}
-        for key, panel in panels.items()
-    }
+    heads = frame.iloc[[run.first_row for run in runs]].reset_index(drop=True)
+    runs = [runs[index] for index in heads.sort_values(columns).index]
+
+    def labels(run: RunPoints, names: list[str]) -> tuple[str, ...]:
+        return tuple(str(run.columns[name]) for name in names)
+
+    panels = {}
+    for key, own in grouped(runs, lambda run: labels(run, facets)).items():
+        series = grouped(own, lambda run: ", ".join(labels(run, rivals)))
+        panels[key] = {name: one_run_a_seed(one)[0] for name, one in series.items()}
+    return panels

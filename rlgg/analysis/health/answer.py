@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from ...frame.runs import distinct_names
 from ...frame.schema import label_numbers
 from ...frame.vocabulary import KLS, SCORES, Meaning, Vocabulary, likely_rewards, pick
 from ...frame.vocabulary.guessing import HELD_OUT, word_set
+from ..packing import grouped
 from ..trace import Trace
 from .checks import tie_role
 from .checkup import OF_VALIDATION, check_runs, curves_apart
@@ -187,9 +188,8 @@ class Outcome:
 
     def summary(self) -> str:
         """What was found, with the runs that each finding is in."""
-        kinds: dict[str, dict[str, None]] = {}
-        for found in self.findings:
-            kinds.setdefault(found.finding, {})[found.run] = None
+        by_kind = grouped(self.findings, lambda found: found.finding).items()
+        kinds = {kind: dict.fromkeys(f.run for f in own) for kind, own in by_kind}
         solved, parts = None, [*kinds]
         if self.has_several:
             solved = kinds.pop(CEILING, None)  # A solved task is no run that failed.
@@ -264,16 +264,12 @@ class Outcome:
     def _without_reward(self, how: str) -> str:
         if key := self.stand_in:
             meaning = Meaning(key, role="", label=key)
-            having = (checkup for checkup in self.checkups if key in checkup.traces)
-            scores = [
-                Score(c.run, meaning, course(c.quantity(meaning))) for c in having
-            ]
+            runs = (checkup for checkup in self.checkups if key in checkup.traces)
+            scores = [Score(c.run, meaning, course(c.quantity(meaning))) for c in runs]
             told = f"No reward was recognised, but {key} {self._went(scores)}."
             advice = f" If that is the reward, say so with {how.format(repr(key))}."
             return told if _should_fall(key) else told + advice
-        possible = (
-            key for key in likely_rewards(self.unknown) if not _should_fall(key)
-        )
+        possible = filterfalse(_should_fall, likely_rewards(self.unknown))
         likely = list(islice(possible, MOST_LIKELY_KEYS))
         keys = f" Likely keys: {', '.join(likely)}." if likely else ""
         return (

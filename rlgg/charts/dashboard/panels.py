@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...analysis.health.answer import Outcome
 from ...analysis.health.checkup import Checkup
 from ...analysis.health.wording import first_few
+from ...analysis.packing import grouped
 from ...arguments import as_list
 from ...errors import InputError, suggest
 from ...frame.names import folded
@@ -170,15 +171,12 @@ class Board:
     def _of_kind(self, kind: str) -> list[PanelPlan]:
         checkups, is_split = self.outcome.checkups, self.outcome.has_several
         has_spread = kind == "reward" and len(checkups) <= MOST_SPREADS
-        parts: dict[tuple[str, str], list[KeyLine]] = {}
-        for line in (line for c in checkups for line in _lines(kind, c, has_spread)):
-            # Kinds of KL or of length are different quantities. And where colour tells
-            # runs apart, it cannot also tell series apart.
-            role = line.meaning.role if kind in ("kl", "length") else ""
-            parts.setdefault((role, line.series if is_split else ""), []).append(line)
-        return [
-            PanelPlan(kind, _title(kind, own, is_split), own) for own in parts.values()
-        ]
+        lines = [line for run in checkups for line in _lines(kind, run, has_spread)]
+        if kind in ("kl", "length"):  # Their roles are different quantities.
+            parts = grouped(lines, lambda line: line.meaning.role)
+        else:  # Where colour tells runs apart, it cannot also tell series apart.
+            parts = grouped(lines, lambda line: line.series if is_split else "")
+        return [PanelPlan(kind, _title(kind, p, is_split), p) for p in parts.values()]
 
     def _of_key(self, key: str) -> PanelPlan:
         """A key as it was logged, with its role only if that is a guess to mark."""

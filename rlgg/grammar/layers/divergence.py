@@ -63,14 +63,11 @@ class DivergenceStatistic(Statistic):
         baseline = None if self.baseline is None else names.label(self.baseline)
         searched = [p for p in panels if p.number not in given and p.series]
         ways = context.directions(panels, self.better)
-        searches = search_panels(
-            [
-                (p.name, {s.name: s.runs for s in p.series}, ways[p.series[0]])
-                for p in searched
-            ],
-            baseline=baseline,
-            level=self.level,
-        )
+        named = [
+            (p.name, {s.name: s.runs for s in p.series}, ways[p.series[0]])
+            for p in searched
+        ]
+        searches = search_panels(named, baseline, self.level)
         found = dict(zip(searched, searches, strict=True))
         marks: list[Mark] = []
         for panel in panels:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import pandas as pd
@@ -80,32 +80,33 @@ def _curves(standings: Standings) -> Iterator[Sketch]:
     methods = standings.rows.groupby("task", observed=True)["method"].unique()
     for task, where in list(standings.tasks.items())[:MOST_TASKS]:
         title, contest = task or metric, contests.get(task, standings.overall)
-        names, options = [*methods[task]] * bool(by), {"smooth": "auto", "facet": None}
+        names = [*methods[task]] if by else []
+        options: dict[str, Any] = {"smooth": "auto", "facet": None}
         if len(names) > MOST_ENTRIES and contest:
             title = f"{title}: the best {BEST_FEW} of {len(names):,}"
             where, names = standings.best_runs(contest, BEST_FEW), names[:BEST_FEW]
         elif len(names) == 1:
             title, options["color"] = f"{title}: {names.pop()}", by[0]
         names = names[:BEST_FEW] if len(by) == 2 else names  # Dashes share the work.
-        where = standings.where | where
-        yield _sketch(
-            standings, title, learning_curve, log, metric, where=where, **options
-        )._replace(legend=names)
+        options["where"] = standings.where | where
+        sketch = _sketch(standings, title, learning_curve, log, metric, **options)
+        yield sketch._replace(legend=names)
 
 
 def _against_settings(standings: Standings) -> Iterator[Sketch]:
     """The final score against each setting, over all tasks or else on each."""
-    for contest in [standings.overall] if standings.overall else standings.by_task:
-        for name in standings.settings:
-            yield from _against(standings, contest, name) if name != "run" else ()
+    contests = [standings.overall] if standings.overall else standings.by_task
+    for contest, name in product(contests, standings.settings):
+        if name != "run" and (sketch := _against(standings, contest, name)):
+            yield sketch
 
 
-def _against(standings: Standings, contest: Contest, name: str) -> Iterator[Sketch]:
+def _against(standings: Standings, contest: Contest, name: str) -> Sketch | None:
     where = standings.tasks.get(contest.task, {})
     options: dict[str, Any] = {} if contest.task else {"normalize": standings.scale}
     scores = select_rows(standings.scores, where)
     if len(values := list(scores[name].dropna().unique())) < 2:
-        return
+        return None
     if len(contest.means) < len(contest.seeds):  # Some settings lack a score.
         where = standings.best_runs(contest, len(contest.means))
     if label_numbers(values):
@@ -125,7 +126,7 @@ def _against(standings: Standings, contest: Contest, name: str) -> Iterator[Sket
         chart = score_intervals
         options |= {"by": name, "statistics": "mean", "labels": long}
     title = " on ".join(filter(None, [f"By {name}", contest.task]))
-    yield _sketch(standings, title, chart, standings.scores, where=where, **options)
+    return _sketch(standings, title, chart, standings.scores, where=where, **options)
 
 
 def _results_table(standings: Standings) -> dict[str, Any]:
