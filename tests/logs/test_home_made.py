@@ -47,6 +47,8 @@ FORMS = {
     + "".join(
         f"| {i} | {a} | {s} | {y} |\n+--+--+\n" for i, a, s, y in FOUR.itertuples()
     ),
+    "jira.txt": "||algo||step||y||\n"
+    + "".join(f"|{a}|{s}|{y}|\n" for _, a, s, y in FOUR.itertuples()),
     "pivot.csv": PIVOT.to_csv(),
     "quoted.csv": PIVOT.to_csv(quoting=1),
     "powers.csv": "model,metric,1e2,2.0E+02\na,y,.1,.2\nb,y,.3,.4\n",

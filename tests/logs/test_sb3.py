@@ -76,3 +76,10 @@ def test_all_of_a_runs_files_count_each_point_once(write, events, points):
         "l": [(10, 10)],
         "r": [(10, 1)],
     }
+
+
+def test_an_evaluation_with_no_step_is_set_aside(write, points):
+    content = archive(timesteps=[1, np.nan, 3], results=[[1], [2], [3]])
+    with pytest.warns(rl.DataWarning, match="1 set aside"):
+        frame = rl.read(write("evaluations.npz", content))
+    assert points(frame) == {"eval/mean_reward": [(1, 1), (3, 3)]}

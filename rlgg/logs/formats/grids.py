@@ -123,7 +123,3 @@ def _markdown_tables(log: LogFile) -> Iterator[Grid]:
 def _cells(line: str) -> list[str]:
     cells = _BETWEEN_CELLS.split(line.strip().removeprefix("|").removesuffix("|"))
     return [_EMPHASIS.sub("", cell.strip()) for cell in cells]
-
-
-def as_csv(table: LogFile, log: LogFile) -> LogFile:
-    return table

@@ -21,7 +21,6 @@ from ..decode.text import head_text
 from ..files import LogFile
 from ..tables.printed_steps import find_step, goes_up, measures
 from ..tables.request import Request
-from .consoles import compile_template as compile_template
 
 # Some lines, and for each its owner: the place, among the lines with the step, of the
 # one that it belongs to. An evaluation before the first step has the owner -1.

@@ -1,4 +1,4 @@
-"""Join the files that one run wrote, each time that it was started."""
+"""Put in order the files that one run wrote, or the metrics that it stored apart."""
 
 from __future__ import annotations
 

@@ -1,1 +1,0 @@
-from .json_text import stream_items as stream_items

@@ -1,1 +1,0 @@
-SAMPLE_KEYS = {"prompt", "completion", "messages", "turns", "input", "response"}
