@@ -43,11 +43,9 @@ def label_numbers(labels: Iterable[str]) -> list[float] | None:
         return None
     if all(map(_VERSION.fullmatch, labels)):
         minors = [label.partition(".")[2] for label in labels]
-        # Nobody writes the numbers 3.9 and 3.10 side by side.
-        if any(len(m) == 1 for m in minors) and any(
-            m[1:].endswith("0") for m in minors
-        ):
-            return None
+        is_padded = any(minor[1:].endswith("0") for minor in minors)
+        if is_padded and min(map(len, minors)) == 1:
+            return None  # Nobody writes the numbers 3.9 and 3.10 side by side.
     return list(map(float, labels))
 
 

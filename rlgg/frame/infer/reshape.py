@@ -13,7 +13,7 @@ import pandas as pd
 
 from ...errors import InputError
 from .. import names
-from ..categories import Codes, combine, is_fixed, places, stable_order
+from ..categories import Codes, Mask, combine, is_fixed, places, stable_order
 from ..cells.numbers import parse_number
 from ..cells.records import MAX_COLUMNS, TOO_MANY_KEYS
 from ..cells.table import Cells, Table
@@ -129,12 +129,14 @@ def _curves(draft: Draft) -> list[dict[str, Cells]]:
     if schema.keys:
         keys = _keys(table, schema.keys, value)
         series, placed = combine([runs, keys.codes]), placed & keys.notna()
+    is_one_series = placed.all() and not series.any()
     short = {n for n in draft.numbers if len(table.numbers[n].rows) < table.size}
 
     curves: list[dict[str, Cells]] = [{} for _ in range(runs.max() + 1)]
     for name in draft.numbers:
         cells = table.numbers.pop(name)
-        for part in _split(cells.where(placed[cells.rows]), series):
+        is_whole = is_one_series and len(cells.rows)
+        for part in [cells] if is_whole else _split(cells, placed, series):
             key, row = name, part.rows[0]
             if schema.keys:
                 key = keys[row] if name == value else f"{keys[row]}/{name}"
@@ -142,7 +144,7 @@ def _curves(draft: Draft) -> list[dict[str, Cells]]:
     problems = names.problem_column(schema.samples) if schema.step else schema.samples
     is_log = not (schema.keys or problems)
     if is_log and (unclear := short.intersection(table.nan_or_empty)):
-        for rows, _ in _split(Cells(np.arange(table.size), runs).where(placed), runs):
+        for rows, _ in _split(Cells(np.arange(table.size), runs), placed, runs):
             _restore_turns_to_nan(curves[runs[rows[0]]], rows, unclear)
     return curves
 
@@ -194,8 +196,9 @@ def _note_lookalikes(table: Table, name: str, labels: pd.Categorical) -> None:
             return
 
 
-def _split(cells: Cells, series: Codes) -> Iterator[Cells]:
-    """A column's cells, one series at a time."""
+def _split(cells: Cells, placed: Mask, series: Codes) -> Iterator[Cells]:
+    """A column's cells in the rows that are placed, one series at a time."""
+    cells = cells.where(placed[cells.rows])
     codes = series[cells.rows]
     if (codes[1:] < codes[:-1]).any():
         order = stable_order(codes)

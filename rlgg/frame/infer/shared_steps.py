@@ -99,21 +99,22 @@ class Clashes:
     def shape(self, *columns: str) -> Shape:
         """How the runs lie after a split."""
         runs = self._draft.runs[self.rows]
-        rows = pd.DataFrame({"run": runs, "step": self.steps})
-        rows["part"] = self._split(runs, *columns)
-        rows["rank"] = combine([runs, self._ranks])  # Among the steps of the whole run.
-        rows = rows.drop_duplicates().sort_values("rank")
-        rows["stride"] = rows.groupby("part")["step"].diff()
-        rows["earliest"] = rows.groupby("run")["step"].transform("min")
-        parts = rows.groupby("part", sort=False)
-        low, high, sizes = parts.min(), parts.max(), parts.size()
-        overlaps = low["rank"] <= high["rank"].cummax().shift()
-        even = (sizes > 2) & np.isclose(low["stride"], high["stride"])
-        steady = even | (sizes > _DENSE * (high["rank"] - low["rank"] + 1))
+        ranks, parts = combine([runs, self._ranks]), self._split(runs, *columns)
+        at = np.unique(combine([parts, ranks]), return_index=True)[1]  # Each step once.
+        steps, ranks = self.steps[at], ranks[at]
+        first = np.flatnonzero(is_first := np.diff(parts[at], prepend=-1))
+        sizes = np.diff(first, append=len(at))
+        low, high = ranks[first], ranks[first + sizes - 1]
+        order = np.argsort(low)
+        overlaps = low[order][1:] <= np.maximum.accumulate(high[order])[:-1]
+        gaps = np.where(is_first, np.nan, np.diff(steps, prepend=0))
+        least, stride = np.fmin.reduceat(gaps, first), np.fmax.reduceat(gaps, first)
+        even = (sizes > 2) & np.isclose(least, stride)
+        steady = even | (sizes > _DENSE * (high - low + 1))
         # Where steps are uneven, the first stride may be wider than any later one.
-        is_uneven = (high["stride"] > low["stride"]).all()
-        reach = high["stride"].max() * (2 if is_uneven else 1)
-        from_start = low["step"] <= np.fmax(low["earliest"], reach)
+        reach = np.fmax.reduce(stride) * (2 if (stride > least).all() else 1)
+        earliest = pd.Series(steps[first]).groupby(runs[at][first]).transform("min")
+        from_start = steps[first] <= np.fmax(earliest, reach)
         return Shape(bool(overlaps.any()), bool(from_start.all()), bool(steady.all()))
 
     def lies_as_runs(self, name: str) -> bool:

@@ -254,11 +254,3 @@ def _mean(points: Points) -> Points:
         return points
     mean = pd.Series(points.value).groupby(points.extra["problem_id"]).mean().mean()
     return Points(points.step[:1], np.array([mean]), points.order[:1])
-
-
-def nested_runs(
-    leaves: list[Leaf], walk: Walk, runs_of: Any, restarts: str, unnamed: str
-) -> list[Run]:
-    """`runs_of_leaves`, as `logs` still calls it."""
-    walk.settings = walk.config
-    return runs_of_leaves(leaves, walk, restarts, unnamed)
