@@ -57,7 +57,8 @@ def pass_table(
     """A row for each checkpoint and `k`, with its `value`, `low`, `high` and `n`."""
     most = max(s.samples.min() for g in panels for _, _, s in g.checkpoints())
     asked = [] if k is None else as_list(k)
-    if not all(isinstance(n, Integral) and int(n) >= 1 for n in asked):
+    are_counts = all(isinstance(n, Integral) and int(n) >= 1 for n in asked)
+    if k is not None and not (asked and are_counts):
         raise InputError(f"k={k!r} must be a whole number from 1, or a list of them.")
     if asked and max(asked) > most:
         raise InputError(

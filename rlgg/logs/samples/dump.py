@@ -16,10 +16,10 @@ from pandas.api.types import is_numeric_dtype, union_categoricals
 
 from ...errors import InputError
 from ...frame import names
-from ...frame.categories import as_categorical, as_label, recode
+from ...frame.categories import as_categorical, as_label
 from ...frame.cells.numbers import is_blank, parse_number
 from ...frame.cells.records import check_depth, flatten
-from ...frame.cells.table import Cells, Table, TableBuilder
+from ...frame.cells.table import Table, TableBuilder, add_labels
 from ...frame.direction import Way
 from ...frame.infer.layouts import drop_secrets, settle_mixed_columns, straighten
 from ..find.layout import Job
@@ -164,10 +164,12 @@ class SampleBuilder(TableBuilder):
     def add_text(
         self, name: str, rows: np.ndarray, codes: np.ndarray, found: Any
     ) -> None:
-        if name == self._problem:
-            self._add_labels("problem", rows, codes, [_id(name, t) for t in found])
-        elif name == self._answer:
-            self._add_labels("answer", rows, codes, list(map(_answer_hash, found)))
+        if name in (self._problem, self._answer):
+            is_id = name == self._problem
+            labels = [_id(name, t) if is_id else _answer_hash(t) for t in found]
+            if any(labels):
+                column = self.texts["problem" if is_id else "answer"]
+                add_labels(column, rows, codes, labels)
         elif name == self._completion:
             lengths = np.array(list(map(_length, found)))[codes]
             super().add("characters", rows[lengths >= 0], lengths[lengths >= 0])
@@ -199,13 +201,6 @@ class SampleBuilder(TableBuilder):
         is_name |= names.folded(name) in self._asked
         longest = _LONGEST_NAME if is_name else _LONGEST_LABEL
         return len(self._labels[name]) > _MOST_LABELS or max(map(len, new)) > longest
-
-    def _add_labels(
-        self, name: str, rows: np.ndarray, codes: np.ndarray, labels: list[str]
-    ) -> None:
-        column = recode(codes, labels, list(dict.fromkeys(filter(None, labels))))
-        if len(column.categories):
-            self.texts[name].append(Cells(rows, column).where(column.codes >= 0))
 
 
 def _as_text(value: Any) -> str:
