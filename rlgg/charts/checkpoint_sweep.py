@@ -138,7 +138,7 @@ def checkpoint_sweep(
     scores = _compared(samples, baseline, paired, overall, interval, level)
     if paired:
         zeros = _zero_lines(scores, samples.panels, baseline)
-        scores = scores[scores["series"] != scores["baseline"]].copy()
+        scores = scores[scores["series"].astype(object) != scores["baseline"]].copy()
         if scores["difference"].isna().all():
             raise InputError(
                 f"No checkpoint can be paired with {baseline!r}. Give another "

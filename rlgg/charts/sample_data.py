@@ -54,7 +54,8 @@ class SampleData(ChartData):
         # Each row's number stands for its scores, so that only names get labels.
         scores = samples.filter([PROBLEM, SEED, ANSWER, LOWER])
         scores = scores.assign(**score_as(samples, "value", "value"))
-        rows = samples.drop(columns=[*unlabelled - {"step", self.color, *apart}])
+        unasked = unlabelled - {"step", self.color, *apart}
+        rows = samples.drop(columns=list(unasked), errors="ignore")
         rows["value"] = np.arange(float(len(rows)))
         keys = list(rows["metric"].cat.categories)
         is_labelled = isinstance(metric, Mapping) and set(metric) == set(keys)

@@ -148,6 +148,19 @@ def test_benchmarks_get_panels_and_baselines_of_their_own():
     assert rows(sweep(TASKS, facet=None))["n"].tolist() == [38, 38]
 
 
+def test_one_panels_baseline_may_be_a_series_and_anothers_a_score():
+    data = pd.concat([RUNS.assign(task="x"), RUNS.assign(task="y")])
+    plot = sweep(data, paired=True, baseline={"x": "base", "y": 0.5})
+    lines = rows(plot, "reference")["label"].tolist()
+    assert lines == ["base (0.167)", "Baseline (0.500)"]
+
+
+def test_a_files_problems_may_have_any_name(tmp_path):
+    path = tmp_path / "a.csv"
+    samples(A).rename(columns={"problem": "qid"}).to_csv(path, index=False)
+    assert rows(rl.checkpoint_sweep(path, "score", problem="qid"))["n"].tolist() == [8]
+
+
 def test_overall_weighs_benchmarks_alike():
     drawn = rows(sweep(TASKS, overall="Average", interval="se")).query("x == 0")
     average, large, small = (row for _, row in drawn.iterrows())

@@ -28,8 +28,7 @@ from ..decode import json_text, text
 from ..decode.json_text import stream_items
 from ..files import CHUNK, LogFile, too_large, unpacked_limit
 from ..find.checkpoints import step_in, with_step
-from ..formats import eval_results, json_files, stored
-from ..formats.known import format_of
+from ..formats import eval_results, grids, json_files, stored
 from ..tables.delimited import dialect_of, read_table
 from . import columns
 from .columns import PART, REDUCER, WEIGHT, NoSamples
@@ -72,9 +71,9 @@ def samples_table(log: LogFile, dump: Dump, request: SampleRequest) -> pd.DataFr
         return _of_records(json_text.records(log, live=False), dump, request)
     if json_files.is_document(log):
         return _of_document(log, dump, request)
-    grids = getattr(format_of(log), "grids", None)
+    is_grid = grids.is_workbook(log) or grids.is_markdown(log)
     tables = []
-    for title, sheet in grids(log) if grids else [("", log)]:
+    for title, sheet in grids.tables(log) if is_grid else [("", log)]:
         if dialect := dialect_of(sheet):
             table = read_table(sheet, dialect, request)
             tables.append(request.frame_of(table, log.notes, is_known=False))
