@@ -230,9 +230,6 @@ class IntervalRule:
             return 0
         return min(self.reps, _ERROR_RESAMPLES)
 
-    def band(self, values: Floats, center: Center, *rest: Any) -> Edges:
-        return self.edges(Sample(values, *rest), center)
-
     def edges(self, sample: Sample, center: Center = "mean") -> Edges:
         """The interval's ends at each step. Only "auto" keeps within the limits."""
         if self.kind == "range":

@@ -19,7 +19,7 @@ from ..arguments import Labels
 from ..errors import one_of
 from ..frame.direction import Better
 from ..grammar.compute.layer import Estimates
-from ..grammar.compute.settings import AxisHints, Names, PageHints, TitleNaming
+from ..grammar.compute.settings import AxisHints, Names, PageHints
 from ..grammar.layers.estimates import geom_profile
 from ..summaries.benchmarks import only_metric
 from .base import themed_plot
@@ -132,9 +132,10 @@ def improvement_plot(
     ]
     found = pd.DataFrame(rows, columns=_COLUMNS)
     even = p9.geom_vline(xintercept=0.5, linetype="dashed", size=0.4, alpha=0.6)
-    title = TitleNaming.of("Probability of beating ", shown[baseline])
+    title = f"Probability of beating {shown[baseline]}"
     clauses = caption("share of pairs of runs won", benchmark)
     plot = _interval_rows(found, shown, title, clauses, behind=Estimates.drawn_by(even))
+    plot += AxisHints(x_unit="", x_series=shown[baseline])
     return plot + p9.expand_limits(x=[0, 1])
 
 

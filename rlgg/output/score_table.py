@@ -333,6 +333,6 @@ def _groups(groups: Any, found: list[Benchmark]) -> _Groups:
         raise InputError(f"groups={groups!r} must be a dict of names and their tasks.")
     read = {str(n): [*map(as_label, as_list(own))] for n, own in (groups or {}).items()}
     known = [task for benchmark in found for task in benchmark.tasks]
-    for task in {task for own in read.values() for task in own} - set(known):
+    for task in (task for own in read.values() for task in own if task not in known):
         raise InputError(f"groups= names {task!r}, not a task. {suggest(task, known)}")
     return read
