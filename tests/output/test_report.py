@@ -385,3 +385,9 @@ def test_the_code_of_a_stacked_panel_draws_that_panel(tmp_path):
     code = "rl.dashboard(runs, panels=['turns', 'truncation'])[1]"
     assert code in page.texts("pre")[1]
     assert page.values("data-key")[1].startswith("Truncation rate")
+
+
+@pytest.mark.parametrize("key", ["reward", "kl"])
+def test_a_key_that_is_never_a_number_gets_a_page(key, tmp_path):
+    log = pd.DataFrame({"run": "a", "step": T, "metric": key, "value": np.nan})
+    assert "is NaN in 100 of its 100" in report(log, tmp_path).texts("li")[0]

@@ -279,7 +279,7 @@ class _Drawing:
         raw = raw.assign(layer="raw", n=1, panel=drawn["panel"].iloc[0])
         raw["metric"] = [keys[line] for line in zip(runs, names, strict=True)]
         raw["series"] = names if self.is_alone else logged[ENTRY].astype(str)
-        if self.is_alone and len(keys) == 1:
+        if self.is_alone and len(keys) == 1 and drawn["series"].notna().any():
             raw["series"] = drawn["series"].dropna().iloc[0]
         raw["color"] = raw["series"].map(drawn.groupby("series")["color"].first())
         own_keys = raw.groupby("series")["metric"].unique().map(", ".join)
