@@ -192,12 +192,9 @@ class MarkLayer(Layer):
 
     def _for_each_series(self, name: str, expression: Any, plot: ggplot) -> Any:
         """An `after_stat` look, which must have one value along each line."""
-        lines = {
-            m.series: m for m in self.result.marks if m.is_recorded and not m.layer
-        }
         series = self.result.series
-        if name in self.geom.DEFAULT_AES and series and all(s in lines for s in series):
-            tables = [pd.DataFrame(lines[one].numbers()) for one in series]
+        tables = [pd.DataFrame(one.curve.columns()) for one in series if one.curve]
+        if name in self.geom.DEFAULT_AES and 0 < len(tables) == len(series):
             table = pd.concat(tables, keys=range(len(series))).dropna(subset="y")
             values = Source(self.name, table, {name: expression}, plot).evaluate()[name]
             if (values.groupby(level=0).nunique() <= 1).all():
