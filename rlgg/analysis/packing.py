@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -59,10 +58,6 @@ class RunPoints:
     step: Floats | None = None
     spread: Floats | None = None
     restarts: tuple[Restart, ...] = ()
-
-    @property
-    def logged(self) -> Any:
-        return SimpleNamespace(rows=slice(self.first_row, None))
 
     @cached_property
     def trace(self) -> Trace:

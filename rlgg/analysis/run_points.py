@@ -1,3 +1,0 @@
-from .packing import Rows, RunPoints
-
-__all__ = ["Rows", "RunPoints"]

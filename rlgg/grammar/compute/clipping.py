@@ -1,3 +1,0 @@
-from .layer import Estimates
-
-__all__ = ["Estimates"]
