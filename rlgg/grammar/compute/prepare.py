@@ -21,7 +21,7 @@ from ..style.style import style_of
 from .layer import rlgg_layers
 from .record import RecordingLayers
 from .series import LOOKS
-from .settings import AxisHints, Names, Origin, Roles, TitleNaming
+from .settings import AxisHints, Names, Origin, Roles
 
 
 class LayerMaker:
@@ -120,8 +120,7 @@ def _label_series(plot: ggplot) -> None:
     roles = Roles.of(plot)
     for styles in (style_of(plot).series, roles.paper, roles.given):
         plot += Names(titles={n: s.label for n, s in styles.items() if s.label})
-    title = plot.labels.x or ""
-    name = title.name if isinstance(title, TitleNaming) else AxisHints.of(plot).x_series
+    title, name = plot.labels.x or "", AxisHints.of(plot).x_series
     if name and title.endswith(name):
         plot.labels.x = title.removesuffix(name) + Names.of(plot).title(name)
 

@@ -91,7 +91,7 @@ def numbers_of(plots: Sequence[ggplot]) -> pd.DataFrame:
                 frame = _frame(rows, own[number]).rename(columns=paints)
                 place = {facets[name]: v for name, v in own[number].columns.items()}
                 frames.append(frame.assign(**place, panel=number + offset))
-        if complete := Export.of(plot).complete:
+        if frames and (complete := Export.of(plot).complete):
             drawn = pd.concat(frames, ignore_index=True).reindex(columns=columns)
             frames = [complete(drawn)]
             columns += [name for name in frames[0].columns if name not in columns]

@@ -62,18 +62,6 @@ class Names(_StatePart):
         return self.label(given) in names or str(given) in map(self.title, names)
 
 
-class TitleNaming(str):
-    """An axis title that ends in a series' name, and so follows that series' label."""
-
-    name = ""
-
-    @classmethod
-    def of(cls, start: str, name: str) -> TitleNaming:
-        title = cls(start + name)
-        title.name = name
-        return title
-
-
 @dataclass(frozen=True)
 class Roles(_StatePart):
     """Each series' roles, which the theme turns into its look."""
