@@ -60,8 +60,8 @@ def save(
         )
     kinds = {path: path.suffix.lower()[1:] for path in map(Path, paths)}
     for path, kind in kinds.items():
-        if kind not in export.METADATA:
-            endings = listed(f".{kind}" for kind in export.METADATA)
+        if kind not in export.FORMATS:
+            endings = listed(f".{kind}" for kind in export.FORMATS)
             raise InputError(
                 f"Cannot tell a figure's format from '{path}'. End it in {endings}."
             )

@@ -163,3 +163,12 @@ def test_bars_on_a_log_axis_rise_from_its_floor():
     ax = (plot + p9.scale_y_log10()).draw().axes[0]
     boxes = [path.get_extents() for own in ax.collections for path in own.get_paths()]
     assert_close([(box.y0, box.y1) for box in boxes], [(-3, 2), (-3, 0), (-3, -2)])
+
+
+def test_wide_labels_get_the_headroom_to_keep_off_the_lines_of_a_small_panel():
+    runs = rl.datasets.seeds()
+    plot = chart(runs, "eval/reward", color="algo", where={"env": "countdown"})
+    plot += [rl.geom_threshold(0.5), p9.theme(legend_position="none")]
+    plot += [p9.labs(caption=""), p9.theme(figure_size=(2, 1.8))]
+    assert rules(plot) == []
+    assert rules(plot + p9.coord_cartesian(ylim=(0, 0.62))) == ["label-over-data"]

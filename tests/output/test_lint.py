@@ -370,3 +370,9 @@ def test_other_warnings_are_still_raised():
 def test_anything_else_is_refused():
     with pytest.raises(rl.InputError, match="Expected a plot"):
         rl.lint(TABLE)
+
+
+def test_a_text_that_an_artist_keeps_to_itself_is_passed_over():
+    figure = chart().draw()
+    figure.axes[0].table([["cell"]], loc="upper left", colWidths=[0.2])
+    assert rl.lint(figure) == []

@@ -23,7 +23,7 @@ from plotnine._utils.ipython import get_ipython
 from plotnine.composition import Beside, Compose
 from plotnine.options import get_option
 
-from . import insets_of, is_blank, plots_in, theme_value
+from . import insets_of, plots_in, theme_value
 from .layers import IS_0_15, recast
 
 if TYPE_CHECKING or IS_0_15:
@@ -75,14 +75,9 @@ class SetupHook(theme_gray):
         super()._setup(owner)  # type: ignore[misc]
         if isinstance(owner, ggplot) and owner.theme is self:
             # 0.16 has built a copy, whose parts 0.15 keeps on the plot itself.
-            built = owner.built  # type: ignore[attr-defined]
             names = ("layers", "scales", "layout", "facet")
-            own = {name: getattr(owner, name) for name in names}
-            vars(owner).update({name: getattr(built, name) for name in names})
-            try:
-                self.before_drawing(owner)
-            finally:
-                vars(owner).update(own)
+            parts = {name: getattr(owner.built, name) for name in names}  # type: ignore[attr-defined]
+            self.before_drawing(recast(owner, type(owner), **parts))
 
 
 class _PutOff(guides):
@@ -280,13 +275,11 @@ def widen(plot: ggplot, name: str, pixels: float) -> None:
 
 def make_room_under_axis(plot: Any, pixels: float) -> None:
     """Move all that is under a drawn plot's x axis down."""
-    styled, targets = plot.theme, plot.theme.targets
-    if targets.legends and targets.legends.bottom:
+    if getattr(plot.theme.targets.legends, "bottom", None):
         widen(plot, "legend_box_spacing", pixels)
-    elif targets.plot_caption and not is_blank(styled, "plot_caption"):
-        old = styled.get_margin("plot_caption")
+    elif drawn_texts(plot, "plot_caption"):
+        old, figure = plot.theme.get_margin("plot_caption"), plot.figure
         new = old.fig if MARGINS_FOLLOW_WIDTH else old.inch
-        figure = plot.figure
         new.t += pixels / (figure.bbox.width if MARGINS_FOLLOW_WIDTH else figure.dpi)
         change_drawn_theme(plot, plot_caption=element_text(margin=new))
     else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
@@ -53,8 +54,8 @@ class Guide:
     def is_beside(self) -> bool:
         return self.stock.elements.position in ("left", "right")
 
-    def draw(self, figure: Figure, rows: int | None, **elements: Any) -> OffsetBox:
-        """Draw it in these rows, unless it has its own, and with this `direction`."""
+    def draw(self, figure: Figure, columns: int, **elements: Any) -> OffsetBox:
+        """Draw it with this `direction`, say, and in columns unless it has its own."""
         stock = copy(self.stock)
         stock.title = self.title
         stock.elements = type(stock.elements)(self.theme, stock)
@@ -62,7 +63,8 @@ class Guide:
         stock.theme.targets = ThemeTargets()
         if self.keys:
             stock.key = pd.DataFrame({"label": self.labels})
-            stock.nrow = stock.nrow if stock.nrow or stock.ncol else rows
+            if columns and not (stock.nrow or stock.ncol):
+                stock.nrow = math.ceil(len(self.keys) / columns)
             painter: Any = _Painter(self.keys)
             stock._layer_parameters = [LayerParameters(painter, stock.key, painter)]
         # An empty title would take a line.

@@ -223,7 +223,9 @@ class BarEnd(Point):
             return 0, min(flat, 1)
         if room < 0.9 * self.least_scale:
             return None
-        return 90 * self.axis, np.clip(room / 1.4, self.least_scale, 1)
+        # A turned value also keeps off the next bar's error bar.
+        angle, ems = (90, 1.4) if self.axis else (0, 1.1)
+        return angle, np.clip(room / ems, self.least_scale, 1)
 
     def holds(self, ax: Axes, size: Floats, em: float) -> bool:
         """A value must stay off the bars beside it, and one stacked under it."""

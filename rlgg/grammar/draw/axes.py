@@ -41,6 +41,10 @@ def on_scale(scale: Any, values: ArrayLike) -> Floats:
         return np.array(scale.transform(np.asarray(values, float)), float)
 
 
+def _in_data_units(scale: Any, ends: ArrayLike) -> Floats:
+    return np.sort(scale.inverse(np.array(ends, float)))
+
+
 def train_scales(plot: ggplot) -> None:
     """Make the scales cover rlgg's marks, or the chart's `limits=`."""
     layout: Any = plot.layout
@@ -73,18 +77,13 @@ def train_scales(plot: ggplot) -> None:
         # Limits that were added with a scale come later, and so they win.
         scale.limits = limits if scale.limits is None else scale.limits
     if excerpt := state_of(plot).excerpt:
-        for axis, ends in excerpt.ranges.items():
-            getattr(layout.get_scales(1), axis).train(np.array(ends))
+        for axis, common in excerpt.ranges.items():
+            getattr(layout.get_scales(1), axis).train(np.array(common))
     for scale in filter(is_numeric, layout.panel_scales_y):
-        extent = trained_range(scale)
-        if (
-            any(rlgg_layers(plot))
-            and scale.is_linear_scale
-            and extent
-            and zero_range(extent)
-        ):
+        ends = scale.is_linear_scale and trained_range(scale)
+        if ends and zero_range(ends) and any(rlgg_layers(plot)):
             # plotnine puts ±0.5 around a constant, so a learning rate would read as 0.
-            scale.train(extent[0] * np.array([0.9, 1.1]))
+            scale.train(ends[0] * np.array([0.9, 1.1]))
         if bars and scale.expand is None and not scale.is_empty():
             # Bars rise from the axis, with no margin under them.
             has_floor = scale.is_log_scale or scale.final_limits[0] >= 0
@@ -125,9 +124,7 @@ def _extents(plot: ggplot) -> Iterator[tuple[Mark, Any, Any, bool, Any]]:
         shifts: Any = shifts_for(part, plot)
         for mark in part.result.marks:
             for *pair, is_edge in mark.extents():
-                x, y = (
-                    v if v is None else np.ravel(np.asarray(v, float)) for v in pair
-                )
+                x, y = (v if v is None else np.array(v, float, ndmin=1) for v in pair)
                 yield mark, x, y, is_edge, shifts.get(mark.series)
 
 
@@ -165,9 +162,7 @@ def _visible_limits(plot: ggplot) -> Iterator[tuple[Any, Limits]]:
         scales: Any = plot.layout.get_scales(mark.panel)
         if y is not None and len(y):
             if x is not None and is_numeric(scales.x):
-                shown = np.sort(
-                    scales.x.inverse(np.array(scales.x.final_limits, float))
-                )
+                shown = _in_data_units(scales.x, scales.x.final_limits)
                 zoom = np.array(compat.zoom_of(plot, "x") or (None, None), float)
                 low, high = np.sort(np.where(np.isnan(zoom), shown, zoom))
                 at_edges = np.interp([low, high], x, y, left=np.nan, right=np.nan)
@@ -191,7 +186,7 @@ def _given_limits(plot: ggplot) -> Iterator[tuple[Any, Limits]]:
                 "facet_grid() does. Use facet_wrap(), or give the row one pair."
             )
         # An end that is None, or off a log scale, follows the data.
-        data = np.sort(scale.inverse(np.array(trained_range(scale) or (0, 1), float)))
+        data = _in_data_units(scale, trained_range(scale) or (0, 1))
         given = on_scale(scale, np.array(limits, float))
         low, high = sorted(np.where(np.isfinite(given), given, on_scale(scale, data)))
         yield scale, (float(low), float(high))
@@ -323,7 +318,7 @@ def _tick_roundly(
     ends = trained_range(scale) if scale.limits is None else scale.limits
     if scale.is_log_scale and isinstance(ends, tuple) and None not in ends:
         # Within one decade, ticks at its powers would leave most of the axis bare.
-        low, high = np.sort(scale.inverse(np.array(ends)))
+        low, high = _in_data_units(scale, ends)
         linear = high < 10 * low
     roundly = partial(_round_breaks, count=count, whole=whole, is_time=is_time)
     if scale.breaks is True and linear:

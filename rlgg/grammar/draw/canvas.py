@@ -51,11 +51,8 @@ class Canvas:
     def __init__(self, scene: Scene, panel: int, part: Layer) -> None:
         plot = self._plot = scene.plot
         assert part.looks is not None
-        self.looks, self.style, self.names = (
-            part.looks,
-            part.looks.style,
-            Names.of(plot),
-        )
+        self.looks, self.style = part.looks, part.looks.style
+        self.names = Names.of(plot)
         self._ax, self._inches = plot.axs[panel - 1], scene.panel_width
         self._coord = plot.coordinates
         self._flipped = isinstance(self._coord, coord_flip)
@@ -149,21 +146,17 @@ class Canvas:
     ) -> None:
         """A line across the whole panel, at `x` or at `y`."""
         rule = self.rule_at(x=x, y=y)
-        ends = ([rule.position] * 2, [0, 1])
-        line = Line2D(
-            *ends[::-1] if rule.axis else ends, transform=self._across(rule.axis)
-        )
-        self._add(line, **line_style(look, self.style))
+        line = self._across(rule.axis, [rule.position] * 2, [0, 1])
+        line.set(**line_style(look, self.style))
 
     def drop_line(self, x: float, y: float, look: Look) -> Rule:
         """A line from a point to the x axis. Returns the anchor for its label."""
-        point, view = self.point_at(x, y), self._view
-        foot = (
-            (view.x.range[0], point.y) if self._flipped else (point.x, view.y.range[0])
-        )
-        line = Line2D((point.x, foot[0]), (point.y, foot[1]))
+        point = self.point_at(x, y)
+        at, end = self._oriented(point.x, point.y)
+        foot = self._oriented(self._view.x, self._view.y)[1].range[0]
+        line = Line2D(*self._oriented([at, at], [end, foot]))
         self._add(line, **line_style(look, self.style))
-        return replace(self.rule_at(x=x), end=point.x if self._flipped else point.y)
+        return replace(self.rule_at(x=x), end=end)
 
     def shade(self, start: float, end: float, color: Any, alpha: float) -> None:
         """Tint the panel between two positions, behind the data."""
@@ -173,16 +166,14 @@ class Canvas:
         # The edge keeps a span of one step visible.
         edge = to_rgba(color, min(1, alpha * 2.5))
         patch.set(facecolor=to_rgba(color, alpha), edgecolor=edge)
-        self._ax.add_artist(patch).set_transform(self._across(self._flipped))
+        self._ax.add_artist(patch).set_transform(self._blended(self._flipped))
 
     def edge_marks(self, x: Floats, color: Any) -> None:
         """Crosses along the x axis, for points that have no height."""
         along = self._along("x", x[thin_line(x, x, self._edges[::4])])
-        marks = Line2D(
-            *self._oriented(along, np.full(len(along), 0.025)), linestyle="none"
-        )
-        marks.set(marker="x", markersize=self.style.sizes.marker, markeredgewidth=1)
-        self._add(marks, color=color, transform=self._across(self._flipped))
+        marks = self._across(self._flipped, along, np.full(len(along), 0.025))
+        marks.set(marker="x", linestyle="none", color=color)
+        marks.set(markersize=self.style.sizes.marker, markeredgewidth=1)
 
     def label(
         self, text: str, anchor: Anchor, color: Any, optional: bool = False
@@ -248,7 +239,11 @@ class Canvas:
     def _oriented(self, x: Any, y: Any) -> tuple[Any, Any]:
         return (y, x) if self._flipped else (x, y)
 
-    def _across(self, axis: int) -> Any:
+    def _across(self, axis: int, positions: Any, shares: Any) -> Line2D:
+        pair = (shares, positions) if axis else (positions, shares)
+        return self._add(Line2D(*pair), transform=self._blended(axis))
+
+    def _blended(self, axis: int) -> Any:
         """The transform for a position on one axis and a share of the other."""
         ax = self._ax
         return ax.get_yaxis_transform() if axis else ax.get_xaxis_transform()

@@ -41,10 +41,7 @@ class _RoleBook:
         self._given = roles.given
         # The methods of a whole paper, in their order.
         self._paper = {**self._style.series, **roles.paper}
-        suggested = dict(roles.suggested)
-        for part in rlgg_layers(plot):
-            suggested |= part.statistic.suggested_roles()
-        self._suggested = {n: SeriesStyle(own) for n, own in suggested.items()}
+        self._suggested = {n: SeriesStyle(own) for n, own in roles.suggested.items()}
 
     def fixed(self, names: Collection[str]) -> dict[str, Any]:
         """The parts of its look that are settled for a series with these names."""
@@ -55,9 +52,8 @@ class _RoleBook:
 
     def in_paper(self, name: str) -> list[str]:
         """A series' name among the paper's methods, unless it has a role here."""
-        return (
-            [] if self._meant(self._given, [name]) else self._meant(self._paper, [name])
-        )
+        has_role = self._meant(self._given, [name])
+        return [] if has_role else self._meant(self._paper, [name])
 
     def paper_looks(self, dashes: bool) -> dict[str, Look]:
         """The looks of a paper's methods, chosen as if all were in one panel."""

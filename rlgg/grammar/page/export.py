@@ -6,8 +6,10 @@ import base64
 import logging
 import os
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -22,11 +24,12 @@ from ..compat import figures, plotnine_state, theme_value
 from ..style.fonts import is_embeddable
 from ..style.size import check_dpi, check_pixels
 
-# Without dates, the same figure gives the same bytes.
-METADATA: dict[str, dict[str, Any]] = {
-    "png": {},
-    "pdf": {"CreationDate": None},
-    "svg": {"Date": None},
+# How each format is written. Without dates, the same figure gives the same bytes.
+FORMATS: dict[str, dict[str, Any]] = {
+    # Runs of one colour pack a plot as tightly as a search would, in less time.
+    "png": {"pil_kwargs": {"compress_type": zlib.Z_RLE}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
 }
 _SCREEN_DPI = 96
 _VECTOR_FORMATS = ("pdf", "svg", "svgz", "eps", "ps", "pgf")
@@ -100,8 +103,8 @@ class PageFigure(figures.PlotnineFigure):
         check_dpi(dpi)
         if kind not in _VECTOR_FORMATS:
             check_pixels(self.get_size_inches(), dpi)
-        if METADATA.get(kind):
-            options["metadata"] = METADATA[kind] | (options.get("metadata") or {})
+        for name, usual in FORMATS.get(kind, {}).items():
+            options[name] = usual | (options.get(name) or {})
         # `PdfPages` embeds its fonts when it is closed, in the way that is set then.
         is_page = hasattr(fname, "get_pagecount")
         would_be_type_3 = is_page and rcParams["pdf.fonttype"] != 42
@@ -148,7 +151,7 @@ def to_pdf_pages(figures: Iterable[Figure], *, outline_text: bool = False) -> by
     from matplotlib.backends.backend_pdf import PdfPages
 
     buffer = BytesIO()
-    with output_context(), PdfPages(buffer, metadata=METADATA["pdf"]) as pages:
+    with output_context(), PdfPages(buffer, **FORMATS["pdf"]) as pages:
         for figure in figures:
             _write(figure, pages, "pdf", None, outline_text)
     return buffer.getvalue()
@@ -162,7 +165,9 @@ def _write(figure: Figure, file: Any, kind: str, dpi: Any, outline_text: bool) -
             # The layout is done. With an engine in place, matplotlib would draw twice.
             figure.set_layout_engine(None)
         try:
-            figure.savefig(file, format=kind, dpi=dpi, metadata=METADATA.get(kind))
+            figure.savefig(
+                file, format=kind, dpi=dpi, **deepcopy(FORMATS.get(kind, {}))
+            )
         finally:
             figure.set_layout_engine(engine)
 

@@ -13,14 +13,8 @@ from matplotlib.transforms import ScaledTranslation
 from plotnine.scales.scale_discrete import scale_discrete
 
 from ...errors import warn
-from ..compat import facet_names, theme_value
-from ..compat.figures import (
-    drawn_texts,
-    inner_area,
-    panel_grid_of,
-    plot_area,
-    strip_axes,
-)
+from ..compat import facet_names, figures, theme_value
+from ..compat.figures import drawn_texts, inner_area, panel_grid_of, strip_axes
 from ..compute.settings import Names, Origin
 from ..style.style import has_style, style_of
 from ..style.text import em_of, extent_of, longest_word, wrap_artist
@@ -31,17 +25,15 @@ _MOST_LINES = 3
 # The ems between two numbers on a line, and between two lines, that keep them apart.
 _GAPS = np.array([0.5, 0.05])
 _HEADINGS = ("plot_title", "plot_subtitle", "plot_caption")
+_FITTED = "|".join([*_HEADINGS, "axis_title_[xy]", "strip_text_[xy]"])
 
 
 class TextFitter:
     """Wraps, shrinks, turns and at last hides the texts of one plot."""
 
     def __init__(self, plot: Any) -> None:
-        self._plot, self._least_size, styled = (
-            plot,
-            style_of(plot).sizes.minimum,
-            plot.theme,
-        )
+        self._plot, styled = plot, plot.theme
+        self._least_size = style_of(plot).sizes.minimum
         self._strips = [drawn_texts(plot, f"strip_text_{axis}") for axis in "xy"]
         # The size and angle that the theme gave the strips of columns and of rows.
         self._strip_styles = {}
@@ -74,18 +66,16 @@ class TextFitter:
     def fit(self) -> bool:
         """Fit titles and names to their room, and say if the layout must run again."""
         plot, before = self._plot, self._setting()
-        panels, area = panel_grid_of(plot).bbox, plot_area(plot)
+        panels, area = panel_grid_of(plot).bbox, figures.plot_area(plot)
         for axis in self._strip_styles:
             self._fit_strips(axis)
         if self._names:
             self._fit_names()
         for name in _HEADINGS:
             place = theme_value(plot.theme, f"{name.replace('sub', '')}_position")
+            room = panels.width if place == "panel" else 0.99 * inner_area(plot).width
             for text in drawn_texts(plot, name):
-                _wrap(
-                    text,
-                    panels.width if place == "panel" else 0.99 * inner_area(plot).width,
-                )
+                _wrap(text, room)
         for text in drawn_texts(plot, "axis_title_x"):
             _wrap(text, panels.width)
         for text in drawn_texts(plot, "axis_title_y"):
@@ -95,7 +85,7 @@ class TextFitter:
 
     def finish(self) -> None:
         """Make the last changes, which need no further layout."""
-        plot = self._plot
+        plot, styled = self._plot, self._plot.theme
         _thin_ticks(plot, self._least_size)
         if not isinstance(plot.layout.panel_params[0].x.scale, scale_discrete):
             for left, right in pairwise(plot.axs):
@@ -106,22 +96,15 @@ class TextFitter:
             strip.set_transform(ax.transAxes)
             if self._strips_are_bare:
                 _nudge(strip, min(ax.bbox.width - extent_of(strip).width, 0))
-        place = (
-            theme_value(plot.theme, f"plot_tag_{n}") for n in ("location", "position")
-        )
-        if (*place, theme_value(plot.theme, "plot_tag", "ha")) == (
-            "margin",
-            "top",
-            "left",
-        ):
+        place = [theme_value(styled, f"plot_tag_{n}") for n in ("location", "position")]
+        side = theme_value(styled, "plot_tag", "ha")
+        if place == ["margin", "top"] and side == "left":
             # Lining a column's panels up would indent some of the tags above them.
             for tag in drawn_texts(plot, "plot_tag"):
                 tag.set_x(inner_area(plot).x0 / plot.figure.bbox.width)
 
     def _setting(self) -> list[tuple[Any, ...]]:
-        texts = drawn_texts(
-            self._plot, "|".join([*_HEADINGS, "(axis_title|strip_text)_[xy]"])
-        )
+        texts = drawn_texts(self._plot, _FITTED)
         texts += [label for ax in self._names for label in ax.get_xticklabels()]
         return [(t.get_text(), t.get_fontsize(), t.get_rotation()) for t in texts]
 
@@ -165,10 +148,9 @@ class TextFitter:
         # An angle is never taken back, so that the layout settles.
         if angle > self._angle:
             self._angle = angle
+            style: Any = {"rotation": angle, "size": size, "ha": side, "va": "top"}
             for ax, names in panels:
-                ax.set_xticks(
-                    ax.get_xticks(), names, rotation=angle, size=size, ha=side, va="top"
-                )
+                ax.set_xticks(ax.get_xticks(), names, **style)
 
 
 def _wrap(text: Text, room: float) -> None:

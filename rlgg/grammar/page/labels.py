@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -28,8 +28,8 @@ _TURNED = 1.5
 _END_LABEL_SHARE, _ROW_GAP = 0.4, 0.6
 # With more labels than this in a panel, any that finds no place is left out.
 _MOST_KEPT = 24
-# A panel is stretched by at most this share of its height to fit labels or a legend.
-_MOST_HEADROOM = 0.25
+# The shares of its height by which a panel is stretched to fit labels or a legend.
+_USUAL_HEADROOM, _MOST_HEADROOM = 0.25, 0.45
 # A panel with crowded labels grows until it is this many ems tall.
 _ROOMY_PANEL = 14
 
@@ -37,18 +37,14 @@ _ROOMY_PANEL = 14
 class Annotations(Artist):
     """Everything in a plot's panels that has no place until their size is known."""
 
-    def __init__(self, plot: Any, legends: Sequence[Legend] = ()) -> None:
-        """`legends` has one for each panel, if the panels have their own."""
+    def __init__(self, plot: Any, legend: Legend | None = None) -> None:
+        """Each panel gets those keys of `legend` that it shows."""
         super().__init__()
         self._plot, em = plot, style_of(plot).sizes.small
-        self._panels = [_Panel(ax, em) for ax in plot.axs]
-        zoom = zoom_of(plot, axis_on("y", plot))
-        is_fixed = zoom is not None or isinstance(plot.coordinates, coord_fixed)
-        for panel, view in zip(self._panels, plot.layout.panel_params, strict=True):
-            # The user's limits and aspect are not stretched.
-            panel.may_stretch = not is_fixed and view.y.scale.limits is None
-        for panel, legend in zip(self._panels, legends, strict=False):
-            panel.legend = legend if legend.guides else None
+        self._panels = [
+            _Panel(ax, em, legend and legend.for_panel(number))
+            for number, ax in enumerate(plot.axs, start=1)
+        ]
         self._legends_under = self._is_crowded = False
         # The pixels that are kept under each panel for its legend.
         self._reserved = 0.0
@@ -104,29 +100,37 @@ class Annotations(Artist):
         first, outcomes = group[0], {}
         bottom, top = first.ax.get_ylim()
 
-        def place(stretch: float) -> tuple[bool, int]:
+        def place(stretch: float) -> tuple[bool, float]:
             """Whether a legend is in the way, and roughly how badly the labels are."""
-            for panel in group:
-                panel.ax.set_ylim(
-                    bottom, bottom + (top - bottom) / (1 - min(stretch, 0.4))
-                )
-            blocked, trouble = np.sum(
-                [p.place(not self._legends_under) for p in group], 0
+            limits = (
+                bottom,
+                bottom + (top - bottom) / (1 - min(stretch, _MOST_HEADROOM)),
             )
-            return blocked > 0, trouble // 5
+            each = [panel.place(limits, not self._legends_under) for panel in group]
+            blocked, trouble = np.sum(each, axis=0)
+            return blocked > 0, trouble - trouble % 5
 
         line = 1.6 * first.em / first.ax.bbox.height
-        stretches = [0, line, *(s for s in (2 * line, 3 * line) if s < _MOST_HEADROOM)]
-        if not first.may_stretch or any(panel.is_packed for panel in group):
-            stretches = [0]
-        for stretch in stretches:
+        is_fixed = self._has_fixed_top(first) or any(panel.is_packed for panel in group)
+        for stretch in [0] if is_fixed else line * np.arange(4):
             outcomes[stretch] = place(stretch)
-            if outcomes[stretch] == (False, 0):
-                return True
+            # Only labels that hide the lines are worth more than the usual headroom.
+            is_dire = min(outcomes.values())[1] >= _ASTRAY / 2
+            is_last = stretch and stretch + line >= _USUAL_HEADROOM and not is_dire
+            if outcomes[stretch] == (False, 0) or is_last:
+                break
         best = min(outcomes, key=outcomes.__getitem__)
         blocked, trouble = outcomes[best] if best == stretch else place(best)
         self._is_crowded |= trouble > 0
         return not blocked
+
+    def _has_fixed_top(self, panel: _Panel) -> bool:
+        """Whether the user has set limits or an aspect, which are not stretched."""
+        plot = self._plot
+        scale = plot.layout.panel_params[self._panels.index(panel)].y.scale
+        limits = scale.limits, zoom_of(plot, axis_on("y", plot))
+        is_free = all(own is None for own in limits)
+        return not is_free or isinstance(plot.coordinates, coord_fixed)
 
     def _place_legends_under(self) -> float:
         plot, needed = self._plot, 0.0
@@ -134,9 +138,8 @@ class Annotations(Artist):
         for panel in (panel for panel in self._panels if panel.legend):
             ax, box = panel.ax, panel.draw_legend(panel.ax.bbox.width, "horizontal")
             above = [ax, *(text for text in ax.get_xticklabels() if text.get_text())]
-            above += (
-                drawn_texts(plot, "axis_title_x") if ax.bbox.y0 < lowest + 1 else []
-            )
+            if ax.bbox.y0 < lowest + 1:
+                above += drawn_texts(plot, "axis_title_x")
             top = min(extent_of(artist).y0 for artist in above) - 0.6 * panel.em
             move_legend(box, (ax.bbox.x0, top), ax.transAxes)
             needed = max(needed, extent_of(box).height + 1.1 * panel.em)
@@ -163,22 +166,11 @@ def _extend(group: list[_Panel], axis: int) -> None:
         panel.ax.set(**{name: (low, high)})
 
 
-class _Spot(NamedTuple):
-    corner: Floats
-    size: Floats
-    # For what the label covers there, and for that plus how far it has strayed.
-    trouble: float
-    cost: float
-
-
 class _Panel:
     """Finds the spots of one panel's labels and legend, on a picture of its ink."""
 
-    may_stretch = True
-    legend: Legend | None = None
-
-    def __init__(self, ax: Any, em: float) -> None:
-        self.ax, self._em_points = ax, em
+    def __init__(self, ax: Any, em: float, legend: Any) -> None:
+        self.ax, self._em_points, self.legend = ax, em, legend
         self.limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
         labels: list[Any] = [text for text in ax.texts if isinstance(text, Label)]
         self.ends = [label for label in labels if isinstance(label.anchor, LineEnd)]
@@ -210,27 +202,23 @@ class _Panel:
                     length = self._measure(label, self.ax.bbox.width)[axis]
                     yield (end.x, end.y)[axis], end.direction * (length + 0.6 * self.em)
 
-    def place(self, with_legend: bool) -> tuple[bool, float]:
+    def place(self, ylim: Any, with_legend: bool) -> tuple[bool, float]:
         """Place all. Says if the legend is in the way, and how badly the labels are."""
+        self.ax.set_ylim(ylim)
         for leader in [line for line in self.ax.lines if isinstance(line, Leader)]:
             leader.remove()
         # The boxes of the labels so far.
         self._taken, self.left_out = np.empty((0, 4)), 0
         if self.ends:
             self._place_ends()
-        trouble, directions = (
-            sum(map(self._place_label, self.labels)),
-            ("vertical", "horizontal"),
-        )
-        is_blocked = (
-            with_legend and self.legend and not any(map(self._place_legend, directions))
-        )
+        trouble, is_blocked = sum(map(self._place_label, self.labels)), False
+        if with_legend and self.legend:
+            is_blocked = not any(map(self._place_legend, ("vertical", "horizontal")))
         # A grid holds only one picture at a time.
         vars(self).pop("_ink", None)
-        return bool(is_blocked), trouble
+        return is_blocked, trouble
 
     def draw_legend(self, room: float, direction: str) -> Any:
-        assert self.legend is not None
         if self._legend_box:
             self._legend_box.remove()
         (self._legend_box,) = self.legend.draw(room, direction)
@@ -253,42 +241,39 @@ class _Panel:
         label.set_visible(anchor.is_visible(ax))
         if not label.get_visible():
             return 0
-        spot = self._best_spot(
-            label, label.get_rotation() if isinstance(anchor, BarEnd) else 0
-        )
-        if anchor.may_turn and spot.cost >= _ON_A_LINE:
-            is_better = self._best_spot(label, 90).cost < spot.cost
-            spot = self._best_spot(label, 90 * is_better)
-        is_lost = (label.optional or self.is_packed) and spot.trouble >= _ON_A_TEXT
-        if is_lost or not anchor.holds(ax, spot.size, em):
+        if anchor.may_turn:
+            label.set_rotation(0)
+            if (flat := self._best_spot(label)[-1]) >= _ON_A_LINE:
+                label.set_rotation(90)
+                label.set_rotation(90 if self._best_spot(label)[-1] < flat else 0)
+        corner, size, trouble, cost = self._best_spot(label)
+        is_lost = (label.optional or self.is_packed) and trouble >= _ON_A_TEXT
+        if is_lost or not anchor.holds(ax, size, em):
             label.set_visible(False)
             self.left_out += 1
             return _ASTRAY
-        is_shielded = spot.trouble > 0 and anchor.may_shield(ax, spot.size, em)
-        self._put(label, spot.corner, spot.size, is_shielded)
-        if isinstance(anchor, BarEnd):
-            return 0
-        if (start := anchor.tether(ax, spot.corner + spot.size / 2)) is not None:
-            box = (spot.corner - 0.15 * em, spot.corner + spot.size + 0.15 * em)
-            self._lead(label, start, np.clip(start, *box), 1.1)
-        return spot.cost if spot.cost >= _ON_A_LINE else 0
+        self._put(label, corner, size, trouble > 0 and anchor.may_shield(ax, size, em))
+        if (start := anchor.tether(ax, corner + size / 2)) is not None:
+            edge = np.clip(start, corner - 0.15 * em, corner + size + 0.15 * em)
+            self._lead(label, start, edge, 1.1)
+        # More room would not move a value off its bar.
+        return cost if cost >= _ON_A_LINE and not isinstance(anchor, BarEnd) else 0
 
-    def _best_spot(self, label: Label, turn: float) -> _Spot:
-        """Wrap and turn a label, and find where it would best stand like that."""
-        ax = self.ax
-        label.set_rotation(turn)
-        room = ax.bbox.height - self.em if turn else label.anchor.room(ax, self.em)
+    def _best_spot(self, label: Label) -> tuple[Floats, Floats, float, float]:
+        """A label's corner and size, the cost of what it covers, and the whole cost."""
+        ax, em, is_turned = self.ax, self.em, label.get_rotation() > 0
+        room = ax.bbox.height - em if is_turned else label.anchor.room(ax, em)
         size = self._measure(label, room)
-        spots = label.anchor.spots(ax, size, self.em)
+        spots = label.anchor.spots(ax, size, em)
         if not label.optional:
-            anywhere = Anchor().spots(ax, size, self.em)
+            anywhere = Anchor().spots(ax, size, em)
             distance = np.hypot(*(anywhere[:, :2] - spots[0, :2]).T) / ax.bbox.width
             anywhere[:, 2] = _ASTRAY + distance
             spots = np.concatenate([spots, anywhere])
         trouble = self._trouble(spots[:, :2], size)
-        costs = trouble + spots[:, 2] + _TURNED * bool(turn)
-        best = int(np.argmin(costs))
-        return _Spot(spots[best, :2], size, float(trouble[best]), float(costs[best]))
+        costs = trouble + spots[:, 2] + _TURNED * is_turned
+        best = np.argmin(costs)
+        return spots[best, :2], size, trouble[best], costs[best]
 
     def _place_ends(self) -> None:
         from scipy.optimize import isotonic_regression
@@ -341,12 +326,14 @@ class _Panel:
     def _trouble(self, corners: Floats, size: Floats) -> Floats:
         box, margin = self.ax.bbox, 0.12 * self.em
         strong, anything = self._ink.under(corners - margin, size + 2 * margin)
-        trouble = _ON_A_LINE * (strong > 0) + np.minimum(10 * strong / self.em**2, 20)
-        trouble = trouble + _ON_A_BAND * (0.3 * (anything > 0) + anything / size.prod())
+        # A label would sooner leave its anchor than hide a square em of lines.
+        hidden = np.minimum(strong / self.em**2, 1)
+        trouble = _ON_A_LINE * (hidden > 0) + _ASTRAY * hidden
+        trouble += _ON_A_BAND * (0.3 * (anything > 0) + anything / size.prod())
         (x, y), (left, bottom, right, top) = corners.T[..., None], self._taken.T
         overlaps = (x < right) & (x + size[0] > left)
         overlaps &= (y < top) & (y + size[1] > bottom)
-        trouble = trouble + _ON_A_TEXT * overlaps.sum(axis=1)
+        trouble += _ON_A_TEXT * overlaps.sum(axis=1)
         outside = (corners + 0.5 < box.min) | (corners + size - 0.5 > box.max)
         return trouble + _OUTSIDE * outside.any(axis=1)
 

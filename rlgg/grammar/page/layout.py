@@ -51,9 +51,8 @@ def choose_size(built: Built) -> Size:
     if size.fixed:
         return size
     listed = [PageHints.of(plot).rows for plot in plots]
-    size.give_panels(
-        max(2.1 * em * (n + 0.6) if n else size.panel_height for n in listed)
-    )
+    wanted = [2.1 * em * (n + 0.6) if n else size.panel_height for n in listed]
+    size.give_panels(max(wanted))
     # A list cannot be squeezed to fit a page.
     size.tallest = LONGEST_SIDE if any(listed) else size.tallest
     em = style.sizes.small / 72
@@ -108,20 +107,16 @@ class Page(LayoutEngine):
 
     def lay_out(self) -> None:
         """The first layout, which also settles the height."""
-        size, is_paper = self._size, bool(self._style.page_width)
+        size = self._size
+        self._fit_to_room()
         if not size.fixed:
             self._suit_aspect()
-        self._fit_to_room()
-        width, height = size.width, size.height
-        if not size.fixed:
-            across, down, least = self._titles_and_legends() / self._figure.dpi
-            width += 0 if is_paper else across
-            height = min(max(height, least) + down, size.tallest)
+        width, height = (size.width, size.height) if size.fixed else self._with_titles()
         self._lay_out(round(width, 4), height, grow=not size.fixed)
         for each in self.annotations:
             each.report()
         height = self._figure.get_figheight()
-        if is_paper and not size.fixed and height > TALLEST_PAGE:
+        if self._style.page_width and not size.fixed and height > TALLEST_PAGE:
             warn(
                 f"The figure is {height:.1f} inches tall, which is more than a page. "
                 "Use width='text', or split its panels with pages()."
@@ -138,21 +133,22 @@ class Page(LayoutEngine):
             # More height would only leave a gap.
             size.height, size.panel_height = min(size.height, size.tallest), 0
 
-    def _titles_and_legends(self) -> np.ndarray:
-        """The width and height that titles and legends add, and a legend's height."""
-        gap = 0.6 * self._style.sizes.text * self._figure.dpi / 72
-        rows, columns = figures.drawn_texts(self._frame, FIGURE_TEXTS), []
+    def _with_titles(self) -> tuple[float, float]:
+        """The panels' size, and what the figure's titles and legends add to it."""
+        size, dpi = self._size, self._figure.dpi
+        width, height, gap = size.width, size.height, 0.6 * self._style.sizes.text / 72
+        rows = figures.drawn_texts(self._frame, FIGURE_TEXTS)
         if legend := self.legends.get(self._frame):
             rows += [own.box for own in legend.on("top", "bottom").values()]
-            columns = [
-                extent_of(own.box) for own in legend.on("left", "right").values()
-            ]
-        across = sum(box.width + gap for box in columns)
-        least = max((box.height + 4 * gap for box in columns), default=0)
-        return np.array([across, sum(extent_of(r).height + gap for r in rows), least])
+            for own in legend.on("left", "right").values():
+                across, down = extent_of(own.box).size / dpi
+                width += 0 if self._style.page_width else across + gap
+                height = max(height, down + 4 * gap)
+        height += sum(extent_of(row).height / dpi + gap for row in rows)
+        return width, min(height, size.tallest)
 
     def _lay_out(self, width: float, height: float, grow: bool) -> None:
-        size, dpi = self._size, self._figure.dpi
+        built, size, dpi = self._built, self._size, self._figure.dpi
         for passes_left in reversed(range(_MOST_PASSES)):
             # Fiftieths of an inch are whole pixels at the usual resolutions.
             height = round(height * 50) / 50 if grow else height
@@ -165,19 +161,15 @@ class Page(LayoutEngine):
                     "room for its panels. Make it larger, or give it fewer panels or "
                     "series."
                 )
-            if passes_left and self._fit_to_room() + _align_columns(
-                self._built.drawing
-            ):
+            if passes_left and self._fit_to_room() + _align_columns(built.drawing):
                 continue
-            panels = [ax.bbox.height for plot in self._built.plots for ax in plot.axs]
+            panels = [ax.bbox.height for plot in built.plots for ax in plot.axs]
             more = self._growth(height, float(np.median(panels)) / dpi)
             if passes_left and grow and more > 0.02:
                 height += more
                 continue
             taken = {each: each.arrange() for each in self.annotations}
-            wanted = (
-                max(pixels or each.lacking() for each, pixels in taken.items()) / dpi
-            )
+            wanted = max(taken[each] or each.lacking() for each in taken) / dpi
             if len(panels) > 1:
                 wanted = min(wanted, max(size.tallest - 0.02 - height, 0))
             if not any(taken.values()) and not (grow and wanted > 0.01):
@@ -232,10 +224,8 @@ def _align_columns(drawing: Any) -> bool:
         and all(isinstance(plot, ggplot) for plot in row)
         for row in rows
     )
-    if not is_grid:
-        return False
     changed = False
-    for column in zip(*rows, strict=True):
+    for column in zip(*rows if is_grid else [], strict=True):
         inner = [Bbox.union([ax.bbox for ax in plot.axs]).intervalx for plot in column]
         outer = [figures.plot_area(plot).intervalx for plot in column]
         gaps = abs(np.subtract(inner, outer))

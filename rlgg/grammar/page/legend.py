@@ -44,10 +44,9 @@ def choose_looks(built: Built) -> None:
     """Give each series its look, once, whether for the picture or for its numbers."""
     plots, lone = built.plots, plots_of_one_run(built.plots)
     # A figure with nothing of rlgg's in it keeps plotnine's colours.
-    ours = (
-        has_style(p) or any(rlgg_layers(p)) or Roles.of(p) != Roles() for p in plots
-    )
-    if any(ours) and not built.has_looks:
+    has_roles = any(Roles.of(plot) != Roles() for plot in plots)
+    is_ours = has_roles or any(has_style(p) or any(rlgg_layers(p)) for p in plots)
+    if is_ours and not built.has_looks:
         built.has_looks = True
         own = [p for p in plots if legend_place(p, built) == "panel"]
         own += [p for p in plots if _is_named_by_strips(p, "color")]
@@ -79,11 +78,8 @@ def _is_named_by_strips(plot: ggplot, aesthetic: str) -> bool:
 
 def plots_of_one_run(plots: Sequence[ggplot]) -> list[ggplot]:
     """The charts coloured by run, if the figure has one run, which needs no key."""
-    charts = [
-        plot
-        for plot in plots
-        if Origin.of(plot).is_chart and plot.mapping.get("color") == "run"
-    ]
+    by_run = (plot for plot in plots if plot.mapping.get("color") == "run")
+    charts = [plot for plot in by_run if Origin.of(plot).is_chart]
     runs = {name for plot in charts for name in color_levels(plot)}
     others = {n for plot in plots if plot not in charts for n in color_levels(plot)}
     return charts if len(runs) == 1 and runs.isdisjoint(others) else []
@@ -115,9 +111,7 @@ def merged(plots: Iterable[Sequence[Guide]], lead: ggplot) -> list[Guide]:
                 found.append(guide)
                 continue
             # A line's key shows a bar's colour, and its dashes too.
-            first, second = sorted(
-                [earlier.pop(at), guide], key=_has_lines, reverse=True
-            )
+            first, second = sorted([earlier.pop(at), guide], key=_lacks_lines)
             new = [key for key in second.keys if key.label not in first.labels]
             keys = in_order(first.keys + new, order if new else [], lambda k: k.label)
             found[at] = replace(first, keys=keys)
@@ -143,8 +137,8 @@ def _looks(guide: Guide) -> dict[str, Any]:
     return looks
 
 
-def _has_lines(guide: Guide) -> bool:
-    return any(
+def _lacks_lines(guide: Guide) -> bool:
+    return not any(
         "color" in key.values and "linetype" in part.geom.DEFAULT_AES
         for key in guide.keys
         for part, _ in key.painters
@@ -159,10 +153,8 @@ def for_panels(own: list[Guide], plot: ggplot, panels: Iterable[int]) -> list[Gu
         if isinstance(part, Layer):
             series = (s for s in part.result.series if s.panel in numbers)
             return value in [s.aesthetics[name] for s in series if name in s.aesthetics]
-        rows = part.data[part.data["PANEL"].isin(numbers)]
-        return (
-            name in part.mapping and name in rows and look in list(rows[name].unique())
-        )
+        looks = part.data[part.data["PANEL"].isin(numbers)].get(name, ())
+        return name in part.mapping and look in set(looks)
 
     def is_shown(key: GuideKey) -> bool:
         pairs = product(plot.layers, key.values.items())
@@ -202,7 +194,7 @@ class Legend:
     """Guides that plotnine draws in a plot's theme, no wider than their room."""
 
     host: ggplot
-    guides: Sequence[Guide]
+    guides: list[Guide]
     typefaces: Typefaces
     # That of the figure, if the legend shares it with the data.
     size: Size | None
@@ -212,6 +204,10 @@ class Legend:
     # The boxes as they were last drawn, by their side.
     drawn: Any = None
 
+    def for_panel(self, number: int) -> Legend | None:
+        own = for_panels(self.guides, self.host, [number])
+        return replace(self, guides=own) if own else None
+
     def draw(self, room: float, direction: str | None = None) -> list[Any]:
         """Its boxes for a width in pixels, in a direction unless the user set one."""
         styled, figure = self.host.theme, self.host.figure
@@ -219,9 +215,7 @@ class Legend:
         spacing = theme_value(styled, "legend_spacing", default=0)
         gaps = (len(boxes) - 1) * spacing * figure.dpi / 72
         is_wide = sum(extent_of(box).width for box in boxes) + gaps > room
-        is_upright = (
-            direction == "vertical" or self.guides[0].stock.elements.is_vertical
-        )
+        is_upright = "vertical" in (direction, self.guides[0].stock.elements.direction)
         asked, changes = theme_value(styled, "legend_box"), dict[str, Any]()
         if self.fits and asked != "horizontal" and (asked or is_wide or is_upright):
             side = theme_value(styled, "legend_box_just", default="left")
@@ -261,7 +255,7 @@ class Legend:
     def _shortened(self, guide: Guide, room: float, direction: str | None) -> Any:
         """A guide with as many of its keys as leave the figure to the data."""
         if not self.fits:
-            return self._drawn(guide, math.inf, None)
+            return self._drawn(guide, math.inf, 0)
         keys, count = guide.keys, min(len(guide.keys), _MOST_KEYS)
         while True:
             rest = [GuideKey(f"and {len(keys) - count:,} more")] * (count < len(keys))
@@ -280,36 +274,29 @@ class Legend:
 
     def _in_rows(self, guide: Guide, room: float, direction: str | None) -> Any:
         """A guide in the fewest rows that fit, or in columns if it runs down."""
-        stock, count, chosen = guide.stock, len(guide.keys), {}
+        stock, styled, count, chosen = guide.stock, guide.theme, len(guide.keys), {}
         has_rows = not count or stock.nrow or stock.ncol
-        if direction and not (
-            stock.direction or theme_value(guide.theme, "legend_direction")
-        ):
+        has_direction = stock.direction or theme_value(styled, "legend_direction")
+        if direction and not has_direction:
             chosen["direction"] = direction
         elif guide.is_beside:
             room *= _BESIDE
         if chosen.get("direction", stock.elements.direction) == "vertical":
             columns = 1 if has_rows or chosen else math.ceil(count / _COLUMN_LENGTH)
-            return self._drawn(
-                guide, room / columns, math.ceil(count / columns), **chosen
-            )
-        box, columns = self._drawn(guide, room, 1, **chosen), 1 if has_rows else count
-        is_title_free = guide.title and not theme_value(
-            guide.theme, "legend_title_position"
-        )
-        if extent_of(box).width > room and is_title_free:
+            return self._drawn(guide, room / columns, columns, **chosen)
+        columns = 1 if has_rows else count
+        box = self._drawn(guide, room, columns, **chosen)
+        is_wide = extent_of(box).width > room
+        if is_wide and guide.title and not theme_value(styled, "legend_title_position"):
             chosen["title_position"] = "top"
-            box = self._drawn(guide, room, 1, **chosen)
+            box = self._drawn(guide, room, columns, **chosen)
         while columns > 1 and (excess := extent_of(box).width / room) > 1:
-            rows = math.ceil(count / min(columns - 1, math.ceil(columns / excess)))
-            box, columns = (
-                self._drawn(guide, room, rows, **chosen),
-                math.ceil(count / rows),
-            )
+            columns = min(columns - 1, math.ceil(columns / excess))
+            box = self._drawn(guide, room, columns, **chosen)
         return box
 
-    def _drawn(self, guide: Guide, room: float, rows: int | None, **chosen: Any) -> Any:
-        box = guide.draw(self.host.figure, rows, **chosen)
+    def _drawn(self, guide: Guide, room: float, columns: int, **chosen: Any) -> Any:
+        box = guide.draw(self.host.figure, columns, **chosen)
         for text in box.findobj(Text):
             self.typefaces.apply(text)
         key = theme_value(guide.theme, "legend_key_width", default=0)

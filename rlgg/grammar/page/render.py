@@ -117,22 +117,19 @@ def _prepare(built: Built, frame: Draft, size: Size) -> None:
     for plot in dict.fromkeys([frame, *plots]):
         plot.theme += theme(figure_size=(size.width, size.height), dpi=built.dpi)
         # The theme's gaps stay the same in points, at any width of the figure.
-        figures.scale_theme_numbers(
-            plot.theme, AutoGap, style_of(plot).sizes.width / size.width
-        )
+        factor = style_of(plot).sizes.width / size.width
+        figures.scale_theme_numbers(plot.theme, AutoGap, factor)
     for plot in plots:
         (across, down), (nrow, ncol) = shares[plot], panel_grid(plot)
         width = size.width * across / ncol
-        cells[plot] = width, size.panel_height * size.rows * down / nrow
+        height = size.panel_height * size.rows * down / nrow
+        cells[plot] = width, height
         if has_style(plot):
             _shrink_texts(plot, crowding(width, style_of(plot)), built.is_composed)
         legend.tidy_legends(plot, 1 if plot in lone else colors)
         # Insets choose ticks for their size, and do not repeat the figure's caption.
         for own in compat.insets_of(plot):
-            inches = (
-                width * (own.right - own.left),
-                cells[plot][1] * (own.top - own.bottom),
-            )
+            inches = width * (own.right - own.left), height * (own.top - own.bottom)
             set_state(own.obj, inset=Inset(inches, frame.labels.caption or ""))
     _prepare_panels(cells)
 
@@ -192,16 +189,13 @@ def _draw_page(built: Built, frame: Draft, size: Size) -> None:
                 (inside if is_free else beside)[plot].append(guide)
     beside[common] += legend.merged(shared, built.lead)
     fonts = _choose_fonts(frame, chain(*beside.values(), *inside.values()))
-    for host, own in beside.items():
-        if own:
-            fits = has_style(host) or built.is_composed
-            page.legends[host] = Legend(host, own, fonts, size, fits)
+    for host in filter(beside.get, beside):
+        fits = has_style(host) or built.is_composed
+        page.legends[host] = Legend(host, beside[host], fonts, size, fits)
     for plot in built.plots:
-        panels = (
-            legend.for_panels(inside[plot], plot, [n + 1]) for n in range(len(plot.axs))
+        page.annotations.append(
+            Annotations(plot, Legend(plot, inside[plot], fonts, size))
         )
-        legends = [Legend(plot, own, fonts, size) for own in panels]
-        page.annotations.append(Annotations(plot, legends))
     page.lay_out()
     fonts.report()
     frame.figure.set_layout_engine(page)

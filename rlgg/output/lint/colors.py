@@ -131,12 +131,10 @@ def _faint_marks(drawing: Drawing) -> Iterator[Finding]:
             best = max(paints, key=lambda rgb: contrast(rgb, ground))
             # Transparent marks of one colour add up.
             clear = ((1 - max(p.alpha for p in m.paints)) ** m.count for m in alike)
-            faded, least = (
-                Paint(best, 1 - math.prod(clear)),
-                LEAST_WHEN_FADED[mark.kind],
-            )
+            faded = Paint(best, 1 - math.prod(clear))
             message = _if_faint(Paint(best, 1), ground, LEAST_CONTRAST[mark.kind])
-            if message := message or _if_faint(faded, ground, least):
+            message = message or _if_faint(faded, ground, LEAST_WHEN_FADED[mark.kind])
+            if message:
                 fix = (
                     f"Give it a {'lighter' if _is_dark(ground) else 'darker'} or more "
                     "opaque colour, in its layer or with scale_color_manual()."

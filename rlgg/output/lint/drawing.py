@@ -118,9 +118,10 @@ class Drawing:
     def _words(self) -> Iterator[Words]:
         roles: Any = {text: role for text, *role in self._roles()}
         texts = {id(t.get_fontproperties()): t for t in self.figure.findobj(Text)}
-        for font, lines in self._recorder.lines.items():
-            kind, element, ax = roles.get(texts[font], ("heading", "text", None))
-            words = Words(texts[font], lines, kind, element, ax, self.where(ax))
+        for font in filter(texts.get, self._recorder.lines):
+            text, lines = texts[font], self._recorder.lines[font]
+            kind, element, ax = roles.get(text, ("heading", "text", None))
+            words = Words(text, lines, kind, element, ax, self.where(ax))
             # A layer's text that a zoom leaves wholly outside its panel is not missed.
             if words.clip is None or words.clip.overlaps(words.box):
                 yield words
@@ -128,9 +129,8 @@ class Drawing:
     def _roles(self) -> Iterator[tuple[Text, str, str | None, Any]]:
         """Each text with its kind, the theme's element for it, and its panel."""
         for plot, (element, kind) in product(self._plots, _KINDS.items()):
-            yield from (
-                (text, kind, element, None) for text in drawn_texts(plot, element)
-            )
+            for text in drawn_texts(plot, element):
+                yield text, kind, element, None
         for ax in self.figure.axes:
             for text in ax.texts:
                 if type(text).__name__ == "StripText":
@@ -261,9 +261,7 @@ class _TextRecorder(RendererAgg):
     def draw_text(self, gc: Any, *placed: Any, ismath: Any = False, **_: Any) -> None:
         x, y, line, font, angle = placed
         if line.strip() and gc.get_rgb()[3] > 0:
-            width, height, descent = self.get_text_width_height_descent(
-                line, font, ismath
-            )
-            letters = Bbox.from_bounds(0, -descent, width, height)
+            *size, descent = self.get_text_width_height_descent(line, font, ismath)
+            letters = Bbox.from_bounds(0, -descent, *size)
             placing = Affine2D().rotate_deg(angle).translate(x, self.height - y)
             self.lines[id(font)].append(TextLine(letters, placing))

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import Collection, PathCollection
+from matplotlib.collections import PathCollection
 from matplotlib.text import Text
-from matplotlib.transforms import BboxBase
 
 from ...errors import listed
 from ...grammar.draw.artists import Ink, SeriesLine
+from ...grammar.style.text import em_of, extent_of
 from .drawing import LARGER, MOVE_LEGEND, Drawing, Finding, squeezed
+from .marks import DrawnMark
 
 # The square points of data that a legend may touch.
 SPECK = 1.0
@@ -32,8 +34,8 @@ LEAST_LABELS = 3
 MOST_EQUAL_LEGENDS = 3
 # Two axes show the same stretch if they have this share of it in common.
 SAME_RANGE = 0.9
-# A short path gets about this many points, to find the part of it that is in view.
-_POINTS_ON_A_PATH = 100
+# A short path gets this many points, to find its part in view or under a label.
+_POINTS_ON_A_PATH, _POINTS_ON_A_CURVE = 100, 2000
 
 
 def legends_over_data(drawing: Drawing) -> Iterator[Finding]:
@@ -56,7 +58,8 @@ def repeated_legends(drawing: Drawing) -> Iterator[Finding]:
 
 def labels_over_data(drawing: Drawing) -> Iterator[Finding]:
     fix = f"Shorten it, keep fewer labels with where=, or {LARGER}."
-    bars = {ax: _bars(drawing, ax) for ax in drawing.marks}
+    bars = {ax: _bars(marks) for ax, marks in drawing.marks.items()}
+    curves = cache(_curves)
     for words in drawing.words:
         if words.kind not in ("label", "text") or words.panel not in bars:
             continue
@@ -66,14 +69,15 @@ def labels_over_data(drawing: Drawing) -> Iterator[Finding]:
         if (abs(shares - 0.5) < 0.5 - STRADDLE).any():
             message = "lies across the edge of a bar or tile"
             yield Finding(words.kind, words.name, message, fix)
-        # An rlgg label that finds no free place stands on a patch of background.
-        hidden = {
-            line.series: span
-            for line in words.panel.lines
-            if words.kind == "label" and isinstance(line, SeriesLine) and line.series
-            if (span := _span_in(line, box))
-        }
-        if sum(hidden.values()) > MOST_HIDDEN * words.size * drawing.point:
+        if words.kind != "label":
+            continue
+        # It stands on a patch of background, which is taller than its letters.
+        em, hidden = em_of(words.text), {}
+        low, high = extent_of(words.text).padded(0.12 * em).get_points()
+        for name, points in curves(words.panel).items():
+            if len(inside := points[((points > low) & (points < high)).all(axis=1)]):
+                hidden[name] = np.ptp(inside, axis=0).max()
+        if sum(hidden.values()) > MOST_HIDDEN * em:
             message = f"hides part of series {listed(hidden, most=3)}"
             yield Finding(words, words.name, message, fix)
 
@@ -91,7 +95,7 @@ def empty_panels(drawing: Drawing) -> Iterator[Finding]:
     # Panels that share an axis fill it together.
     sharing: dict[Any, dict[Axes, Any]] = defaultdict(dict)
     for ax in drawing.marks:
-        points = _points(drawing, ax, filled_in=True)
+        points = _points(drawing, ax, _POINTS_ON_A_PATH)
         in_view = points[(abs(points - 0.5) < 0.51).all(axis=1)]
         if len(in_view):
             for axis, shares in zip("xy", in_view.T, strict=True):
@@ -122,13 +126,8 @@ def squeezed_series(drawing: Drawing) -> Iterator[Finding]:
         "with facet=."
     )
     for ax in drawing.marks:
-        widths: dict[str, float] = defaultdict(float)
-        for line in ax.lines:
-            if isinstance(line, SeriesLine) and line.series:
-                points = line.get_transform().transform(line.get_xydata())
-                x = points[np.isfinite(points).all(axis=1), 0]
-                widths[line.series] += np.ptp(x) / ax.bbox.width if len(x) else 0
-        narrow = [name for name, width in widths.items() if 0 < width < LEAST_WIDTH]
+        widths = {name: np.ptp(points[:, 0]) for name, points in _curves(ax).items()}
+        narrow = [n for n, w in widths.items() if 0 < w < LEAST_WIDTH * ax.bbox.width]
         if 2 * len(narrow) >= len(widths) > 1:
             message = f"has {listed(narrow, most=3)} on under a tenth of its x axis"
             yield Finding(None, drawing.name_of(ax), message, fix)
@@ -180,7 +179,7 @@ def _is_discrete(ax: Axes, axis: str) -> bool:
 
 def _varies(drawing: Drawing, ax: Axes, axis: str) -> bool:
     """Whether the data has a third position along the axis, to be read off it."""
-    points = _points(drawing, ax, filled_in=False)[:, "xy".index(axis)]
+    points = _points(drawing, ax)[:, "xy".index(axis)]
     if len(ticks := _ticks(ax, axis)) == 2 and axis == "x":
         # Caps and dodged marks stand beside their step, and are read from its tick.
         places = ax.transLimits.transform(np.c_[ticks, ticks])[:, 0]
@@ -189,54 +188,48 @@ def _varies(drawing: Drawing, ax: Axes, axis: str) -> bool:
     return len(np.unique(points.round(9))) >= LEAST_LABELS
 
 
-def _paths(artist: Any) -> list[Any]:
-    """An artist's outlines in pixels."""
-    paths = (
-        artist.get_paths() if isinstance(artist, Collection) else [artist.get_path()]
-    )
-    return [path.transformed(artist.get_transform()) for path in paths if len(path)]
+def _paths(artist: Any, points: int = 1) -> list[np.ndarray]:
+    """An artist's outlines in pixels, each filled in to about so many points."""
+    paths = artist.get_paths() if hasattr(artist, "get_paths") else [artist.get_path()]
+    placed = (path.transformed(artist.get_transform()) for path in paths if len(path))
+    return [path.interpolated(max(points // len(path), 1)).vertices for path in placed]
 
 
-def _bars(drawing: Drawing, ax: Axes) -> np.ndarray:
+def _curves(ax: Axes) -> dict[str, np.ndarray]:
+    """Pixels all along the strong lines of each series."""
+    curves: dict[str, list[np.ndarray]] = defaultdict(list)
+    for line in ax.lines:
+        if isinstance(line, SeriesLine) and line.series:
+            curves[line.series] += _paths(line, _POINTS_ON_A_CURVE)
+    finite = {name: _finite(paths) for name, paths in curves.items()}
+    return {name: points for name, points in finite.items() if len(points)}
+
+
+def _finite(paths: list[np.ndarray]) -> np.ndarray:
+    points = np.concatenate([np.empty((0, 2)), *paths])
+    return points[np.isfinite(points).all(axis=1)]
+
+
+def _bars(marks: list[DrawnMark]) -> np.ndarray:
     """The extents, in pixels, of a panel's opaque rectangles."""
-    areas = (
-        m for m in drawing.marks[ax] if m.kind == "area" and m.paints[0].alpha == 1
-    )
-    corners = (p.vertices for own in {m.artist for m in areas} for p in _paths(own))
-    boxes = [[*c.min(axis=0), *c.max(axis=0)] for c in corners if len(c) <= 5]
-    return np.reshape(boxes, (-1, 4))
+    areas = {m.artist for m in marks if m.kind == "area" and m.paints[0].alpha == 1}
+    corners = (path for area in areas for path in _paths(area) if len(path) <= 5)
+    return np.reshape([[*c.min(axis=0), *c.max(axis=0)] for c in corners], (-1, 4))
 
 
-def _points(drawing: Drawing, ax: Axes, filled_in: bool) -> np.ndarray:
+def _points(drawing: Drawing, ax: Axes, on_each_path: int = 1) -> np.ndarray:
     """A panel's data as shares of its width and height, without the rules across it."""
-    parts = [np.empty((0, 2))] + [
-        text.get_transform().transform([text.get_unitless_position()])
-        for text in ax.texts
-        if type(text) is Text
-    ]
+    texts = (text for text in ax.texts if type(text) is Text)
+    parts = [t.get_transform().transform([t.get_unitless_position()]) for t in texts]
     for artist in {mark.artist for mark in drawing.marks[ax]}:
         if isinstance(artist, PathCollection):
             offsets = np.ma.filled(artist.get_offsets(), np.nan)
             parts.append(artist.get_offset_transform().transform(offsets))
             continue
-        for path in _paths(artist):
-            shorter, longer = sorted(np.ptp(path.vertices, axis=0) / ax.bbox.size)
-            if not (len(path) == 2 and shorter < 1e-9 and longer > 0.999):
-                steps = max(_POINTS_ON_A_PATH // len(path), 1) if filled_in else 1
-                parts.append(np.asarray(path.interpolated(steps).vertices))
-    points = ax.transAxes.inverted().transform(np.concatenate(parts))
-    return points[np.isfinite(points).all(axis=1)]
-
-
-def _span_in(line: SeriesLine, box: BboxBase) -> float:
-    """In how many of a box's columns or rows of pixels a line runs through it."""
-    points = line.get_transform().transform(line.get_xydata())
-    spans = [0]
-    for along, across in ((0, 1), (1, 0)):
-        # The line runs along x, or along y if the coordinates are flipped.
-        known = points[np.isfinite(points[:, along])]
-        if len(known) > 1 and (np.diff(known[:, along]) >= 0).all():
-            places = np.arange(box.min[along], box.max[along])
-            at = np.interp(places, known[:, along], known[:, across], np.nan, np.nan)
-            spans.append(np.sum((at > box.min[across]) & (at < box.max[across])))
-    return float(max(spans))
+        for ends, path in zip(
+            _paths(artist), _paths(artist, on_each_path), strict=True
+        ):
+            shorter, longer = sorted(np.ptp(ends, axis=0) / ax.bbox.size)
+            if not (len(ends) == 2 and shorter < 1e-9 and longer > 0.999):
+                parts.append(path)
+    return ax.transAxes.inverted().transform(_finite(parts))
