@@ -163,7 +163,7 @@ def compare_methods(
 ) -> pd.DataFrame:
     """Say which methods are better or worse than a baseline, or than the best.
 
-    The difference is that of the means over tasks. If one task spans ten times as much
+    The difference is that of the means over tasks. If one task spans five times as much
     as the others, each is first scaled from its worst run to its best, with a warning.
     Where all methods are equally good, the chance of any verdict but ``"unclear"`` is
     at most 1 − `level` for each metric.

@@ -24,7 +24,7 @@ from .statistics import GAP, STATISTICS, Difference
 # Scores on a scale of 0 to 1 may pass an expert's 1, but seldom by more than this.
 _MOST_ON_UNIT_SCALE = 5
 # A task whose scores span so many times as much as the others' drowns them in a mean.
-_UNLIKE = 10
+_UNLIKE = 5
 # What a table has in the place of a score that is not there.
 MISSING = "–"
 
