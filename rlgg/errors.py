@@ -6,7 +6,7 @@ import difflib
 import inspect
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -77,6 +77,10 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * int(count != 1)}"
+
+
 def suggest(name: object, known: Iterable[object]) -> str:
     """One sentence that offers the known names nearest to a wrong one."""
     wrong = str(name).casefold()
@@ -88,6 +92,18 @@ def suggest(name: object, known: Iterable[object]) -> str:
     if by_folded:
         return f"Choose from {listed(by_folded.values())}."
     return "There are none to choose from."
+
+
+def check_names(
+    argument: str, names: Iterable[object], known: Collection[object], kind: str
+) -> None:
+    """Refuse a name in an argument that is not among the known ones."""
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"{argument}= names {name!r}, which is no {kind}. "
+                f"{suggest(name, known)}"
+            )
 
 
 def one_of(argument: str, value: T, choices: Iterable[object]) -> T:

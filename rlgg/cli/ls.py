@@ -4,13 +4,12 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from ..errors import listed
+from ..errors import counted, listed
 from ..frame.schema import STEP_NAME, identifiers
 from .command import flag
 from .output import protect_logs
 from .reading import Reading
 from .terminal import (
-    counted,
     number_text,
     range_text,
     say,

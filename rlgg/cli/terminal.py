@@ -17,6 +17,7 @@ from typing import Any, TextIO
 import typer
 
 from ..errors import DataWarning, InputError
+from ..errors import counted as counted
 
 # Some scripts and emoji need these, though Python does not call them printable.
 _JOINERS = "\u200c\u200d"
@@ -65,10 +66,6 @@ def say_code(source: str) -> None:
     """Print Python source, which is UTF-8 whatever the terminal's encoding."""
     sys.stdout.buffer.write(source.encode())
     sys.stdout.buffer.flush()
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def number_text(value: float) -> str:
