@@ -103,6 +103,8 @@ def sensitivity_plot(
             "A heatmap has no band and no axis of scores. Leave out interval=, level= "
             "and limits=; scale_fill_cmap(limits=...) sets the range of its colours."
         )
+    if by is not None:
+        _warn_of_sparse_panels(table.frame, by, [x, y])
     return _heatmap(table, y, [*filter(None, [by]), *facets], options) + caption
 
 
@@ -112,6 +114,17 @@ def _warn_of_lacking_tasks(rows: pd.DataFrame, keys: list[str], task: str) -> No
     lacking = tasks[tasks < rows[task].nunique()].index.to_frame().to_dict("records")
     if places := [", ".join(f"{k}={v}" for k, v in row.items()) for row in lacking]:
         warn(f"There is no point at {listed(places)}, where a {task!r} has no score.")
+
+
+def _warn_of_sparse_panels(rows: pd.DataFrame, by: str, settings: list[str]) -> None:
+    """A stray run of another model makes a panel of its own, which is seldom meant."""
+    cells = rows.groupby(settings, observed=True).ngroup()
+    counts = cells.groupby(rows[by], observed=True).nunique()
+    if sparse := list(counts.index[counts < cells.nunique() / 2]):
+        warn(
+            f"Each {by!r} gets a panel, but {listed(sparse)} has under half of the "
+            "cells. Choose panels with where=."
+        )
 
 
 def _heatmap(table: ChartData, y: str, facets: list[str], options: Any) -> ggplot:

@@ -214,3 +214,10 @@ def test_many_bars_lose_a_digit_that_their_error_bars_dwarf():
 
     assert first_value(9, 0.1) == "0.63"
     assert first_value(9, 0.001) == first_value(3, 0.1) == "0.634"
+
+
+def test_a_stray_run_that_gets_a_heatmap_of_its_own_is_named():
+    scores = pd.DataFrame({"lr": [1, 1, 2, 2, 1], "beta": [1, 2, 1, 2, 1], "value": 1})
+    scores["model"] = ["7B"] * 4 + ["1B"]
+    with pytest.warns(rl.DataWarning, match="'1B' has under half"):
+        rl.sensitivity_plot(scores, x="lr", y="beta")
