@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,8 @@ from .schema import sorted_labels
 
 Codes = NDArray[Any]  # A whole number for each row, which stands for its label.
 Mask = NDArray[np.bool_]
+K = TypeVar("K")
+T = TypeVar("T")
 
 
 def as_label(value: object) -> str:
@@ -125,3 +127,11 @@ def places(groups: Codes) -> Codes:
 def stable_order(groups: Codes) -> Codes:
     """The rows, group by group. numpy sorts small integers in linear time."""
     return groups.astype(code_type(int(groups.max(initial=0)))).argsort(kind="stable")
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """Items by a key, in the order in which they come."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

@@ -1,9 +1,9 @@
-"""Runs as plain arrays, and their assembly into the tidy frame."""
+"""Runs as plain arrays, and tidy frames: assembled from runs, or from one another."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import listed, warn
-from .categories import code_type, from_codes, recode
+from .categories import as_categorical, code_type, drop_unused, from_codes, recode
 from .direction import BETTER
-from .schema import GROUPS, OPTIONAL, REQUIRED, STEP_NAME, sorted_labels
+from .schema import GROUPS, OPTIONAL, REQUIRED, STEP_NAME, identifiers, sorted_labels
 
 ROW = "row"
 
@@ -161,12 +161,17 @@ def assemble(runs: Sequence[Run], orders: Mapping[str, Sequence[str]]) -> pd.Dat
     for name in dict.fromkeys(name for run in runs for name in run.labels):
         if name not in data:
             data[name] = per_run(name, [run.labels.get(name) for run in runs], ())
-    frame = pd.DataFrame(data, copy=False)
-    frame.attrs[STEP_NAME] = shared_step_name(run.step_name for run in runs)
-    if better := {key: way for run in runs for key, way in run.better.items()}:
-        frame.attrs[BETTER] = better
-    if groups := {key: total for run in runs for key, total in run.groups.items()}:
-        frame.attrs[GROUPS] = groups
+    each = [{STEP_NAME: r.step_name, BETTER: r.better, GROUPS: r.groups} for r in runs]
+    return _frame(data, each)
+
+
+def _frame(columns: dict[str, Any], attrs: Sequence[Mapping[Any, Any]]) -> pd.DataFrame:
+    """A frame with the `attrs` of all its parts."""
+    frame = pd.DataFrame(columns, copy=False)
+    frame.attrs[STEP_NAME] = shared_step_name(a.get(STEP_NAME, "step") for a in attrs)
+    for name in BETTER, GROUPS:
+        if stated := {k: v for own in attrs for k, v in own.get(name, {}).items()}:
+            frame.attrs[name] = stated
     return frame
 
 
@@ -205,3 +210,83 @@ def _point_columns(runs: list[Run], keys: list[str], size: int) -> dict[str, Any
             for name in columns.keys() - REQUIRED:
                 columns[name][rows] = points.column(name, run.labels.get(name))
     return columns
+
+
+def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Tidy frames end to end, with their categories joined in order."""
+    frames = [frame for frame in frames if len(frame)] or frames[:1]
+    if len(frames) < 2:
+        return frames[0] if frames else assemble([], {})
+    present = dict.fromkeys(name for frame in frames for name in frame.columns)
+    names = [*(name for name in REQUIRED + OPTIONAL if name in present), *present]
+    data = {name: _stacked(frames, name) for name in dict.fromkeys(names)}
+    return _frame(data, [frame.attrs for frame in frames])
+
+
+def _stacked(frames: Sequence[pd.DataFrame], name: str) -> Any:
+    given = [frame[name] for frame in frames if name in frame]
+    if not all(isinstance(part.dtype, pd.CategoricalDtype) for part in given):
+        blank = np.int32(0) if name == "attempt" else np.nan
+        return np.concatenate([f.get(name, np.full(len(f), blank)) for f in frames])
+    parts = [pd.Categorical(f.get(name, np.full(len(f), np.nan))) for f in frames]
+    order = list(dict.fromkeys(label for part in parts for label in part.categories))
+    codes = [recode(part.codes, list(part.categories), order).codes for part in parts]
+    return from_codes(np.concatenate(codes), order)
+
+
+def renamed(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """A tidy frame whose run has a given name, or whose runs are named under it."""
+    if not name:
+        return frame
+    is_alone = len(drop_unused(frame["run"].array).categories) == 1
+    return _with_runs(frame, lambda run: name if is_alone else f"{name}/{run}")
+
+
+def kept_apart(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Tidy frames with a number after each run name that is taken already."""
+    each = (drop_unused(frame["run"].array).categories for frame in frames)
+    new = iter(distinct_names([name for own in each for name in own]))
+    return [_with_runs(frame, lambda _: next(new)) for frame in frames]
+
+
+def _with_runs(frame: pd.DataFrame, rename: Callable[[str], str]) -> pd.DataFrame:
+    result = frame.copy(deep=False)
+    result["run"] = drop_unused(frame["run"].array).rename_categories(rename)
+    return result
+
+
+def in_order(frame: pd.DataFrame) -> pd.DataFrame:
+    """A tidy frame sorted by run, metric and step."""
+    return frame.sort_values(list(REQUIRED[:3]), kind="stable", ignore_index=True)
+
+
+def is_tidy(data: Any) -> bool:
+    """Whether data is a frame as `read` and `tidy` make them, perhaps since edited."""
+    return (
+        isinstance(data, pd.DataFrame)
+        and data.columns.is_unique
+        and set(REQUIRED) <= set(data.columns)
+        and all(isinstance(data[n].dtype, pd.CategoricalDtype) for n in REQUIRED[:2])
+        and all(data[name].dtype.kind in "iufb" for name in REQUIRED[2:])
+        and not any(data[name].hasnans for name in REQUIRED[:3])
+    )
+
+
+def conform(frame: pd.DataFrame) -> pd.DataFrame:
+    """A tidy frame with each column in its proper type; itself if all of them are."""
+    changed: dict[str, Any] = {}
+    for name in ("run", "metric", *identifiers(frame)):
+        column = frame[name]
+        if column.dtype.kind in "fmM" and column.iloc[:10_000].nunique() > 1000:
+            continue  # A measurement that the user added, not an identifier.
+        if (labels := as_categorical(column)) is not column.array:
+            changed[name] = labels
+    if frame["value"].dtype != np.float64:
+        changed["value"] = frame["value"].to_numpy(dtype=float, na_value=np.nan)
+    steps = whole_if_possible(frame["step"].to_numpy())
+    if steps.dtype != frame["step"].dtype:
+        changed["step"] = steps
+    result = frame.copy(deep=False) if changed else frame
+    for name, values in changed.items():
+        result[name] = values
+    return result

@@ -14,10 +14,14 @@ import pandas as pd
 
 from ..arguments import column_list
 from ..errors import InputError, one_of, warn
-from . import stacking
 from .categories import as_label
-from .cells import dataframes
-from .cells.records import check_depth, is_sequence
+from .cells.records import (
+    category_orders,
+    check_depth,
+    frame_table,
+    is_frame,
+    is_sequence,
+)
 from .decisions import Account, record
 from .experiment.discovery import Evidence, add_name_fields, describe_runs
 from .infer.reshape import table_runs
@@ -25,7 +29,7 @@ from .infer.restarts import RESTARTS, settle_restarts, warn_of_restarts
 from .names import METRIC_KEYS, first_named
 from .nested.leaves import Leaf, Walk
 from .nested.runs import runs_of_leaves
-from .runs import Run, assemble
+from .runs import Run, assemble, conform, is_tidy, kept_apart, renamed, stack
 from .schema import STEP_NAME
 
 _NO_NUMBERS = "The data has no column of numbers for a metric, only text or settings."
@@ -111,7 +115,7 @@ class _Shaper:
         for kind, group in groupby(self._parts(data, name), type):
             parts = list(group)
             frames += [self._assembled(parts)] if kind is Run else parts
-        return stacking.stack(frames)
+        return stack(frames)
 
     def _assembled(self, runs: list[Run]) -> pd.DataFrame:
         add_name_fields(runs, self.names)
@@ -122,10 +126,10 @@ class _Shaper:
     def _parts(self, data: Any, name: str) -> Iterator[Any]:
         """The runs in data, and the frames that are tidy already."""
         data = list(data) if isinstance(data, Iterator) else data
-        is_tidy = dataframes.is_tidy(data) and self.step in (None, "step")
-        if is_tidy and not (self.run or self.names):
-            yield stacking.renamed(dataframes.conform(data), name)
-        elif dataframes.is_frame(data) or not _holds_frames(data):
+        is_ready = is_tidy(data) and self.step in (None, "step")
+        if is_ready and not (self.run or self.names):
+            yield renamed(conform(data), name)
+        elif is_frame(data) or not _holds_frames(data):
             yield from self._runs(data, name)
         elif isinstance(data, Mapping):
             for key, value in data.items():
@@ -133,10 +137,10 @@ class _Shaper:
                 yield from self._parts([] if value is None else value, own)
         else:
             frames = [self.frame(frame, name) for frame in data]
-            yield from stacking.kept_apart(frames) if _overlap(frames) else frames
+            yield from kept_apart(frames) if _overlap(frames) else frames
 
     def _runs(self, data: Any, name: str) -> list[Run]:
-        if dataframes.is_frame(data):
+        if is_frame(data):
             runs, account, is_filled = self._of_frame(data)
         elif isinstance(data, Mapping) or is_sequence(data):
             runs, account, is_filled = self._of_nested(data)
@@ -178,7 +182,7 @@ class _Shaper:
     def _of_frame(self, frame: Any) -> tuple[list[Run], Account, bool]:
         if self.step is not None and not isinstance(self.step, str):
             raise InputError(_STEP_OF_A_TABLE)
-        table, orders = dataframes.frame_table(frame), dataframes.category_orders(frame)
+        table, orders = frame_table(frame), category_orders(frame)
         if key := first_named(orders, METRIC_KEYS):
             orders["metric"] = orders[key]
         for column, order in (*orders.items(), ("metric", table.numbers)):
@@ -200,7 +204,7 @@ def _holds_frames(data: Any, depth: int = 0) -> bool:
         return any(_holds_frames(value, depth + 1) for value in data.values())
     if isinstance(data, list | tuple | ValuesView):
         return _holds_frames(next(iter(data), None), depth + 1)
-    return dataframes.is_frame(data)
+    return is_frame(data)
 
 
 def _give_steps(leaves: list[Leaf], steps: np.ndarray) -> None:

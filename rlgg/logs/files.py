@@ -1,4 +1,4 @@
-"""A log file, local or remote, plain or gzipped, as a stream of bytes."""
+"""A log file, local or remote, plain or gzipped: as bytes, archive or database."""
 
 from __future__ import annotations
 
@@ -8,14 +8,17 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ..errors import InputError, without_secrets
 from ..frame.decisions import Account
+
+if TYPE_CHECKING:
+    import sqlite3
 
 CHUNK = 1 << 20
 HEAD = 1 << 17
@@ -119,13 +122,11 @@ class LogFile(Account):
 
     def small_text(self) -> str:
         """A small file of settings as text, which is empty if the file is not there."""
-        try:
-            if not (self.fs or self.exists()):
-                return ""
-            with self.open() as file:
-                return file.read(CHUNK).decode(errors="replace")
-        except OSError:
-            return ""
+        with suppress(OSError):
+            if self.fs or self.exists():
+                with self.open() as file:
+                    return file.read(CHUNK).decode(errors="replace")
+        return ""
 
     def seekable(self) -> BinaryIO:
         """The unpacked bytes, for a reader that jumps about."""
@@ -215,10 +216,40 @@ def unpacked_limit(packed: int) -> int:
     return max(UNPACKED_FLOOR, UNPACKED_RATIO * packed)
 
 
-def too_large(
-    limit: int, advice: str = "Save its curves alone, or as CSV."
-) -> InputError:
+def too_large(limit: int, fix: str = "Save its curves alone, or as CSV.") -> InputError:
     """The error for a file that unpacks to more than a limit in bytes."""
-    return InputError(
-        f"It unpacks to more than {limit >> 20:,} MB, the limit. {advice}"
-    )
+    return InputError(f"It unpacks to more than {limit >> 20:,} MB, the limit. {fix}")
+
+
+def is_database(log: LogFile) -> bool:
+    return log.head.startswith(b"SQLite format 3\0")
+
+
+@contextmanager
+def open_database(log: LogFile) -> Iterator[sqlite3.Connection]:
+    """The database at one moment. Damage that shows in the block is an InputError."""
+    import sqlite3
+
+    is_local = not (log.fs or log.gzipped)
+    # Even to read in write-ahead mode, SQLite would make files beside the store.
+    idle = log.head[18:19] == b"\2" and not Path(f"{log.absolute}-wal").exists()
+    options = "mode=ro&immutable=1" if idle else "mode=ro"
+    uri = f"{Path(log.absolute).as_uri()}?{options}" if is_local else ":memory:"
+    try:
+        with closing(sqlite3.connect(uri, uri=True)) as store:
+            if not is_local:
+                data = log.cache["database"] = log.cache.get("database") or log.read()
+                # Bytes 18 and 19 may ask for a write-ahead log, which memory has not.
+                store.deserialize(data[:18] + b"\1\1" + data[20:])
+            store.execute("BEGIN")
+            yield store
+    except InputError:
+        raise
+    except (sqlite3.Error, ValueError, TypeError, MemoryError) as error:
+        raise InputError(f"The database cannot be read ({error}).") from None
+
+
+def columns_of(store: sqlite3.Connection, table: str) -> set[str]:
+    """The names of a table's columns; none if there is no such table."""
+    rows = store.execute("SELECT name FROM pragma_table_info(?)", [table])
+    return {name for (name,) in rows}

@@ -8,6 +8,7 @@ from functools import partial
 
 import pandas as pd
 
+from ...frame.infer.restarts import join_sessions
 from ...frame.runs import Run
 from ..decode.templates import is_mostly_pairs
 from ..files import LogFile
@@ -28,7 +29,6 @@ from . import (
     wandb,
     wandb_binary,
 )
-from .sessions import join_sessions
 
 
 @dataclass(frozen=True)

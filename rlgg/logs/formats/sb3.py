@@ -9,6 +9,7 @@ import numpy as np
 
 from ...frame.cells.records import columns_table
 from ...frame.infer.layouts import settle_mixed_columns
+from ...frame.infer.restarts import join_sessions
 from ...frame.infer.table_schema import Schema
 from ...frame.runs import Points, Run, whole_if_possible
 from ..decode import json_text
@@ -17,7 +18,6 @@ from ..files import LogFile
 from ..tables.delimited import dialect_of, read_table
 from ..tables.request import Request
 from .arrays import npz_arrays
-from .sessions import join_sessions
 
 _COLUMNS = {"r", "l", "t"}
 _STEP_NAME = "timesteps"

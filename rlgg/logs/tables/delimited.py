@@ -17,8 +17,7 @@ import pandas as pd
 from ...errors import InputError
 from ...frame import names
 from ...frame.categories import stable_order
-from ...frame.cells.dataframes import add_column
-from ...frame.cells.records import MAX_COLUMNS
+from ...frame.cells.records import MAX_COLUMNS, add_column
 from ...frame.cells.table import Table
 from ...frame.runs import distinct_names
 from ..decode import dialect as dialects
