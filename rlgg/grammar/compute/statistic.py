@@ -78,10 +78,6 @@ class Statistic(Protocol):
         ]
         return Computed([], series=means)
 
-    def suggested_roles(self) -> dict[str, tuple[str, ...]]:
-        """Roles for series that the user has given none."""
-        return {}
-
 
 def series_in(panels: Iterable[Panel]) -> Iterator[Series]:
     return (series for panel in panels for series in panel.series)
