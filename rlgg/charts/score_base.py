@@ -12,7 +12,7 @@ from plotnine import geom_blank
 from ..analysis.scores.benchmark import Benchmark
 from ..analysis.scores.score_frame import STOPPED_AT, ScoreFrame, not_finite
 from ..arguments import Labels, as_labels, as_list
-from ..errors import InputError, listed, suggest, warn
+from ..errors import InputError, check_names, listed, warn
 from ..frame.categories import constant, numbered
 from ..frame.direction import BETTER
 from ..frame.schema import OPTIONAL
@@ -53,12 +53,8 @@ def method_labels(benchmark: Benchmark, labels: Labels) -> dict[str, str]:
     # So that one dict serves every figure and table, it may name more than methods.
     scores = benchmark.scores
     tasks = scores.rows[scores.task].unique() if scores.task else []
-    known = [*benchmark.methods, *tasks, *scores.ways, scores.by, scores.task]
-    for name in as_labels(labels).keys() - set(known):
-        raise InputError(
-            f"labels= names {name!r}, not a method, a task or a metric. "
-            f"{suggest(name, filter(None, known))}"
-        )
+    known = [*benchmark.methods, *tasks, *scores.ways, scores.by, scores.task or "task"]
+    check_names("labels", as_labels(labels), known, "method, task or metric")
     shown = labelled(benchmark.methods, labels)
     if (texts := pd.Index(shown.values())).has_duplicates:
         twice = listed(texts[texts.duplicated()])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from ..analysis.scores.statistics import GAP, STATISTICS
 from ..arguments import Labels, as_labels, as_list
 from ..charts import score_base
 from ..charts.titles import key_titles
-from ..errors import InputError, one_of, suggest
+from ..errors import InputError, check_names, one_of
 from ..frame.categories import as_label
 from ..frame.direction import Better
 from ..grammar.style.numbers import COMPACT_FROM, SUFFIXES
@@ -333,6 +333,5 @@ def _groups(groups: Any, found: list[Benchmark]) -> _Groups:
         raise InputError(f"groups={groups!r} must be a dict of names and their tasks.")
     read = {str(n): [*map(as_label, as_list(own))] for n, own in (groups or {}).items()}
     known = [task for benchmark in found for task in benchmark.tasks]
-    for task in (task for own in read.values() for task in own if task not in known):
-        raise InputError(f"groups= names {task!r}, not a task. {suggest(task, known)}")
+    check_names("groups", chain(*read.values()), known, "task")
     return read
