@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..analysis.packing import Restart, restart_positions
 from ..arguments import Labels, as_labels, as_list
-from ..errors import InputError, listed, suggest, warn
+from ..errors import InputError, check_names, listed, warn
 from ..frame.categories import recode
 from ..frame.direction import Way, direction, stated_directions
 from ..frame.schema import STEP_NAME
@@ -55,7 +55,10 @@ class ChartData(MetricRows):
                 named = match_metrics(keys, request)
                 metric_labels |= {match.name: str(label) for match in named}
                 self.aliases[request] = named[0].name
-        _check_names(labels, log, [*names, *metric_labels.values()])
+        logged = log.iloc[:0].select_dtypes("category")
+        names += [str(name) for c in logged for name in log[c].cat.categories]
+        known = dict.fromkeys([*names, *metric_labels.values()])
+        check_names("labels", labels, known, "run, metric or value of a column")
         if task is not None:
             self.column("task", task)
         if x == "progress" and x not in log["metric"].cat.categories:
@@ -122,10 +125,7 @@ class ChartData(MetricRows):
             )
         names = {label: name for name, label in labels.items()} | self.aliases
         pairs = {names.get(name, name): key for name, key in spread.items()}
-        for name in pairs.keys() - set(metrics):
-            raise InputError(
-                f"spread= names {name!r}, which is not drawn. {suggest(name, metrics)}"
-            )
+        check_names("spread", pairs, metrics, "drawn metric")
         paired = pairing.logged_spread(self.frame, log, pairs, self.fields)
         return self.add("spread", paired)
 
@@ -154,16 +154,6 @@ class ChartData(MetricRows):
             )
             self.keep(placed)
         return restart_positions(log, log["run"], log["value"])
-
-
-def _check_names(labels: Iterable[str], log: pd.DataFrame, known: list[str]) -> None:
-    for column in log.iloc[:0].select_dtypes("category"):
-        known += map(str, log[column].cat.categories)
-    for name in set(labels) - set(known):
-        raise InputError(
-            f"labels= names {name!r}, which is no run, metric or value of a column. "
-            f"{suggest(name, dict.fromkeys(known))}"
-        )
 
 
 def where_by_names(where: Any, labels: Mapping[str, str]) -> Any:

@@ -16,7 +16,7 @@ from plotnine.scales.scale_discrete import scale_discrete
 
 from ...analysis import packing
 from ...analysis.packing import RunPoints, grouped
-from ...errors import InputError, suggest, warn
+from ...errors import InputError, check_names, suggest, warn
 from ...frame.experiment.groups import Design
 from ...frame.schema import REQUIRED
 from ...frame.select import select_rows
@@ -138,12 +138,7 @@ def take_runs(
     """
     source = replace(source, data=select_rows(source.data, selection.tests))
     data, origin, task = source.data, Origin.of(source.plot), statistic.task
-    for argument, name in (("task", task), ("spread", statistic.spread)):
-        if name is not None and name not in data:
-            raise InputError(
-                f"{argument}={name!r} is not a column of the data. "
-                f"{suggest(name, data.columns)}"
-            )
+    check_names("task", filter(None, [task]), data.columns, "column")
     values, facets = source.evaluate(), source.facet_columns()
     points, categories = _points(source, values, statistic.spread)
     looks = values.filter([*LOOKS, *carried])
@@ -185,8 +180,8 @@ def _points(
     if "run" not in points and "run" in data:
         points["run"] = data["run"]
     if spread is not None:
-        if not is_numeric_dtype(data[spread]):
-            raise InputError(f"spread={spread!r} is not a column of numbers.")
+        numbers = data.iloc[:0].select_dtypes("number").columns
+        check_names("spread", [spread], numbers, "column of numbers")
         points["spread"] = data[spread]
     if is_numeric_dtype(x) and x.dtype.kind != "b":
         unit = AxisHints.of(source.plot).x_unit

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...arguments import as_list
-from ...errors import InputError, listed, suggest
+from ...errors import InputError, check_names, listed, suggest
 from ...frame.select import rows_where
 from .series import Panel, Series
 from .settings import Names
@@ -50,11 +50,7 @@ class Selection:
         kept = np.ones(len(rows), bool)
         for name, wanted in where.items():
             known = dict.fromkeys(column for row in rows for column in row)
-            if name not in known:
-                raise InputError(
-                    f"where= names the column {name!r}, which the plot does not have. "
-                    f"{suggest(name, known)}"
-                )
+            check_names("where", [name], known, "column of the plot")
             column = pd.Series([row.get(name) for row in rows], name=name)
             if not callable(wanted):
                 on_other_pages = self._elsewhere - set(map(str, column))
