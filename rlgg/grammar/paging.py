@@ -48,9 +48,9 @@ def pages(plot: ggplot) -> list[ggplot]:
             f"pages() splits one plot with facets, but got a {type(plot).__name__}. "
             "Call it on the tall plot, and compose each page afterwards."
         )
-    if state_of(plot).excerpt or not compat.facet_names(plot.facet):
-        return [promote(deepcopy(plot))]
     page = promote(deepcopy(plot))
+    if state_of(plot).excerpt or not compat.facet_names(plot.facet):
+        return [page]
     rows, columns = compat.take_wrap_shape(page.facet)
     built = build(page, MOST_PAGED_PANELS)
     whole, style = built.lead, style_of(plot)

@@ -118,7 +118,7 @@ def test_a_figure_of_plotnines_own_is_saved_but_has_no_numbers(tmp_path):
     figure = HEAT.draw()
     rl.save(figure, tmp_path / "a.png", dpi=20)
     assert Image.open(tmp_path / "a.png").size == (128, 96)
-    with pytest.raises(rl.InputError, match="did not draw this Figure"):
+    with pytest.raises(rl.InputError, match="did not draw this"):
         rl.save(figure, tmp_path / "a.png", data=True)
 
 

@@ -163,10 +163,8 @@ def _fitting(ems: float, width: float, style: Style) -> int:
 def _roomy_columns(
     count: int, width: float | None, style: Style, wanted: int | None
 ) -> int:
-    small, roomy = (
-        _fitting(ems, width, style) if width else count
-        for ems in (_SMALL_CELL, _ROOMY_CELL)
-    )
+    small = _fitting(_SMALL_CELL, width, style) if width else count
+    roomy = _fitting(_ROOMY_CELL, width, style) if width else count
     if wanted and wanted <= min(small, 6):
         return wanted
     most = roomy if count <= 12 else small

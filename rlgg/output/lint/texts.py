@@ -90,12 +90,12 @@ def mixed_notation(drawing: Drawing) -> Iterator[Finding]:
 
 
 def overlaps(drawing: Drawing) -> Iterator[Finding]:
-    texts, point = drawing.words, drawing.point
+    texts, point, slack = drawing.words, drawing.point, SLACK * drawing.point
 
     def outlines(words: Words) -> list[Path]:
         gap = LEAST_GAP_IN_LAYER if words.kind == "text" else LEAST_GAP
         along = gap / 2 * words.size * point
-        return [line.outline(along, -SLACK / 2 * point) for line in words.lines]
+        return [line.outline(along, -slack / 2) for line in words.lines]
 
     boxes = np.array([words.box.padded(2 * point).extents for words in texts])
     for index, words in enumerate(texts):
@@ -110,32 +110,24 @@ def overlaps(drawing: Drawing) -> Iterator[Finding]:
                 # One is enough, and a heap of n texts has n squared.
                 if words.family == other.family:
                     break
-    yield from _on_legends_and_panels(drawing)
-
-
-def _on_legends_and_panels(drawing: Drawing) -> Iterator[Finding]:
-    slack = SLACK * drawing.point
-    for words in drawing.words:
-        # A layer's own text is data, for which legends have a rule of their own.
-        others: list[tuple[Any, str, str]] = [
-            (legend.box, f"the {legend.name}", MOVE_LEGEND)
-            for legend in drawing.legends
-            if words.text not in legend.texts and words.kind != "text"
-        ]
-        # A tag or a legend may be put in a panel.
-        if words.clip is None and not words.kind.startswith(("tag", "legend")):
-            others += [
-                (ax.bbox, f"the plotting area{drawing.where(ax)}", _SHORTEN)
-                for ax in drawing.panels
-                if ax is not words.panel
-            ]
-        for box, name, fix in others:
-            outlines = (line.outline(-slack, -slack) for line in words.lines)
-            if box.overlaps(words.box) and any(
-                o.intersects_bbox(box) for o in outlines
-            ):
-                yield Finding(words.family, words.name, f"runs into {name}", fix)
+    for words in texts:
+        inner = [line.outline(-slack, -slack) for line in words.lines]
+        for box, name, fix in _off_limits(words, drawing):
+            if box.overlaps(words.box) and any(o.intersects_bbox(box) for o in inner):
+                yield Finding(words.family, words.name, f"runs into the {name}", fix)
                 break
+
+
+def _off_limits(words: Words, drawing: Drawing) -> Iterator[tuple[Any, str, str]]:
+    """The legends and panels that a text must keep out of, each with the remedy."""
+    # A layer's own text is data, for which legends have a rule of their own.
+    for legend in drawing.legends:
+        if words.text not in legend.texts and words.kind != "text":
+            yield legend.box, legend.name, MOVE_LEGEND
+    # A tag or a legend may be put in a panel.
+    if words.clip is None and not words.kind.startswith(("tag", "legend")):
+        for ax in (ax for ax in drawing.panels if ax is not words.panel):
+            yield ax.bbox, f"plotting area{drawing.where(ax)}", _SHORTEN
 
 
 def _both_show(first: Words, second: Words) -> bool:
