@@ -129,6 +129,13 @@ def stable_order(groups: Codes) -> Codes:
     return groups.astype(code_type(int(groups.max(initial=0)))).argsort(kind="stable")
 
 
+def members(groups: Codes) -> list[Codes]:
+    """The rows of each group that has any."""
+    order = stable_order(groups)
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    return np.split(order, starts)[1:]
+
+
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     """Items by a key, in the order in which they come."""
     groups: dict[K, list[T]] = {}

@@ -76,6 +76,7 @@ class Table(Account):
     unlike those of a table that someone may have sorted or stacked. `spellings` has the
     text of numbers that may be names, like the model "3.10". `nan_or_empty` lists the
     columns in which a logged NaN looks like an empty cell. `first` is the leftmost.
+    A known writer declares its `step` and `clock`, and then no column's job is guessed.
     """
 
     size: int = 0
@@ -85,6 +86,8 @@ class Table(Account):
     spellings: dict[str, Cells] = field(default_factory=dict)
     nan_or_empty: list[str] = field(default_factory=list)
     first: str = ""
+    step: str | None = None
+    clock: str | None = None
 
     @property
     def names(self) -> list[str]:

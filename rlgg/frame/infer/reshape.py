@@ -39,6 +39,7 @@ def table_runs(
     A `schema` that its writer declares holds unless the user has named columns; see
     `infer_schema` for those.
     """
+    schema = Schema(step=table.step, clock=table.clock) if table.step else schema
     if schema and schema.step not in (None, *table.numbers):
         schema = None  # This file lacks what its writer should have written.
     step = step or (schema.step if schema else None)

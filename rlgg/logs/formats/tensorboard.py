@@ -4,17 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ...errors import listed
 from ...frame import names
-from ...frame.categories import stable_order
+from ...frame.categories import members
 from ...frame.cells.records import records_table
 from ...frame.cells.table import Growing
-from ...frame.infer.table_schema import Schema
 from ...frame.runs import Points, Run
 from ..decode import json_text, tfrecord
 from ..decode.events import EventDecoder
@@ -43,14 +38,12 @@ def is_events(log: LogFile) -> bool:
 def read_events(log: LogFile, request: Request) -> list[Run]:
     """Every scalar, plain or a tensor of one number."""
     request.refuse_columns()
-    decoder, total = EventDecoder(), 0
-    branch = f"/{log.branch}" if log.branch else ""
+    decoder, branch = EventDecoder(), f"/{log.branch}" if log.branch else ""
     held: dict[str, Growing] = defaultdict(lambda: Growing("qddq"))
-    for batch in tfrecord.batches(log.chunks(), decoder.damaged):
-        codes, *columns = decoder.decode(batch)
-        found = _rows_by_tag(codes, [tag + branch for tag in decoder.tags])
-        total += len(codes)
-        if request.metrics is not None and total > SIFT_AFTER // 4:
+    for codes, *columns in decoder.scalars(log.chunks()):
+        tags = [tag + branch for tag in decoder.tags]
+        found = {tags[codes[rows[0]]]: rows for rows in members(codes)}
+        if request.metrics is not None and decoder.count > SIFT_AFTER // 4:
             counts = {tag: len(rows) for tag, rows in found.items()}
             for tag in request.unwanted(counts):
                 del found[tag]
@@ -71,11 +64,6 @@ def read_events(log: LogFile, request: Request) -> list[Run]:
     return [run]
 
 
-def _rows_by_tag(codes: NDArray[Any], tags: list[str]) -> dict[str, NDArray[Any]]:
-    members = np.split(stable_order(codes), np.bincount(codes).cumsum())
-    return {tag: rows for tag, rows in zip(tags, members, strict=False) if len(rows)}
-
-
 def is_download(log: LogFile) -> bool:
     """The three columns of a download, or a list of such triples."""
     if _JSON.match(start := head_text(log, 400)):
@@ -93,8 +81,9 @@ def read_download(log: LogFile, request: Request) -> list[Run]:
         rows = (row for row in json_text.content(log) if isinstance(row, list))
         table = records_table(dict(zip(_COLUMNS, row, strict=False)) for row in rows)
     table.appended = True
-    step, clock = (names.first_named(table.names, [n]) for n in ("step", "walltime"))
-    runs = request.runs_of_table(table, log, schema=Schema(step=step, clock=clock))
+    table.step = names.first_named(table.names, ["step"])
+    table.clock = names.first_named(table.names, ["walltime"])
+    runs = request.runs_of_table(table, log)
     if named := DOWNLOAD.fullmatch(log.stem):
         for run in runs:
             if value := names.first_named(run.metrics, ["value"]):
