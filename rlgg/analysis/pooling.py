@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..errors import listed, warn
+from ..frame.categories import grouped
 from ..frame.experiment import groups
 from .curve import Aggregation
-from .packing import RunPoints, grouped
+from .packing import RunPoints
 
 
 def one_run_a_seed(

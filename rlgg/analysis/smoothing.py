@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from ..arguments import function_name
 from ..errors import InputError, one_of
+from ..frame.categories import grouped
 from .intervals import check_whole
-from .packing import grouped
 from .spikes import FAR, lone_spikes
 from .trace import Floats, Trace
 

@@ -12,10 +12,9 @@ import pandas as pd
 from ..errors import InputError, listed, warn
 from ..frame.categories import constant, used_names
 from ..frame.patterns import is_pattern
-from ..frame.runs import whole_if_possible
+from ..frame.runs import in_order, stack, whole_if_possible
 from ..frame.schema import TWINS, identifiers
 from ..frame.select import match_metrics, metric_requests
-from ..frame.stacking import in_order, stack
 from ..logs.load import as_tidy
 
 

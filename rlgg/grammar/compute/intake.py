@@ -15,8 +15,9 @@ from plotnine import ggplot
 from plotnine.scales.scale_discrete import scale_discrete
 
 from ...analysis import packing
-from ...analysis.packing import RunPoints, grouped
+from ...analysis.packing import RunPoints
 from ...errors import InputError, check_names, suggest, warn
+from ...frame.categories import grouped
 from ...frame.experiment.groups import Design
 from ...frame.schema import REQUIRED
 from ...frame.select import select_rows

@@ -16,8 +16,8 @@ from plotnine import aes, ggplot, position_dodge, position_identity
 from plotnine.geoms.geom import geom
 from plotnine.layer import layer
 
-from ...analysis.packing import grouped
 from ...errors import InputError, warn
+from ...frame.categories import grouped
 from .. import compat
 from ..compat.layers import after_stat_of
 from ..compute.intake import Source

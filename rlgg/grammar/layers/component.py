@@ -15,12 +15,12 @@ from plotnine import aes, ggplot
 
 from ...analysis.alignment import align, common_grid
 from ...analysis.curve import Band, Curve, mean_of
-from ...analysis.packing import grouped
 from ...analysis.pooling import warn_if_sorted
 from ...analysis.smoothing import SmoothOne, as_smoother, choose_smoother, smoothers_for
 from ...analysis.stacking import Sum, shares, stack_bases
 from ...analysis.trace import Floats, Trace
 from ...errors import InputError, one_of
+from ...frame.categories import grouped
 from ...frame.runs import distinct_names
 from ..compute.series import Extent, Looks, Mark, Panel, Series
 from ..compute.settings import Names, Roles

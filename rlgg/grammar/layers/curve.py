@@ -18,9 +18,9 @@ from ...analysis import intervals, smoothing
 from ...analysis.centers import Center, check_center
 from ...analysis.curve import Aggregation, in_training_order, logged_spreads
 from ...analysis.intervals import CONFIDENCE, Interval
-from ...analysis.packing import grouped
 from ...analysis.smoothing import Smooth, Smoother
 from ...errors import InputError, listed, one_of, warn
+from ...frame.categories import grouped
 from ..compute.series import Mark, Panel, Series
 from ..compute.statistic import Computed, Context, Statistic, series_in
 from ..compute.where import Where, by_name

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.curve import Curve
-from ...analysis.packing import RunPoints, grouped
+from ...analysis.packing import RunPoints
 from ...analysis.pooling import check_pools, one_run_a_seed
 from ...analysis.thinning import travels
 from ...analysis.trace import Floats
+from ...frame.categories import grouped
 from ..compute.series import Extent, Mark, Panel, Series
 from ..draw.canvas import Canvas
 from ..style.looks import Look
