@@ -223,10 +223,8 @@ class IntervalRule:
         """How many resamples a band takes, or 0 if it has a formula."""
         if self.kind == "bootstrap":
             return self.reps
-        has_formula = center in ("mean", "iqm") or (
-            center == "median" and tasks is None
-        )
-        if has_formula or self.kind not in ("auto", "t", "se"):
+        with_formula = ("mean", "iqm", "median") if tasks is None else ("mean", "iqm")
+        if center in with_formula or self.kind not in ("auto", "t", "se"):
             return 0
         return min(self.reps, _ERROR_RESAMPLES)
 
@@ -257,9 +255,8 @@ class IntervalRule:
         rng = np.random.default_rng(self.seed)
         batch = max(_BATCH // max(map(len, tasks)), 1)
         sizes = np.diff([*range(0, self.reps, batch), self.reps])
-        return np.vstack(
-            [statistic(*(_draw(rng, own, size) for own in tasks)) for size in sizes]
-        )
+        draws = ([_draw(rng, own, size) for own in tasks] for size in sizes)
+        return np.vstack([statistic(*counts) for counts in draws])
 
     def percentiles(self, resampled: Floats) -> Edges:
         """The percentile interval of each column of resampled statistics."""

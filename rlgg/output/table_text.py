@@ -4,9 +4,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
-from itertools import groupby, starmap
+from itertools import groupby
 from typing import NamedTuple
 
 import pandas as pd
@@ -56,7 +57,7 @@ _SHARES = {0.28: ".,:[]il'", 0.34: " fjI", 0.4: "rst()", 0.5: "0123456789acegoz/
 _SHARES |= {0.56: "bdhnpquvxySJ", 0.84: "mw%M", 1.03: "W"}
 _SHARE_OF = {char: share for share, chars in _SHARES.items() for char in chars}
 _OTHER_SHARE, _BOLD = 0.78, 1.15
-# Ever narrower values of `_Layout`, of which the first that fits is used.
+# Ever narrower ways to set a table in one block. The first that fits is used.
 _LAYOUTS = [(_NORMAL, 6, ""), (_SMALL, 3, ""), (_SMALL, 3, _SCRIPT)]
 _LAYOUTS += [(_EIGHT, 2, _SCRIPT), (_EIGHT, 2, _TINY), (_SCRIPT, 2, _TINY)]
 
@@ -144,18 +145,19 @@ class Table(NamedTuple):
         return "\n".join([*lines, "", plain(self.note)] if self.has_note else lines)
 
     def _latex(self) -> str:
-        for layout in starmap(_Layout, _LAYOUTS):
-            if (width := sum(map(layout.width, self.columns))) <= _PAGE:
+        layouts = [_Layout(*whole, 1) for whole in _LAYOUTS]
+        layouts += [_Layout(_EIGHT, 3, "", n) for n in range(2, len(self.columns))]
+        for layout in layouts:
+            blocks = layout.split(self.columns)
+            places = zip(*blocks, strict=True)
+            if (width := sum(max(map(layout.width, own)) for own in places)) <= _PAGE:
                 break
-        else:
-            warn(
-                f"The table is about {width / 72:.1f} inches wide. To fit 5.5, give "
-                "interval='sd' or None, fewer digits=, or fewer tasks or statistics."
-            )
-        count = len(self.columns)
+        count = len(blocks[0])
         lines = [rf"\begin{{tabular}}{{l{'r' * (count - 1)}}}", r"\toprule"]
-        lines += self._latex_groups() + self._latex_rows(layout.below)
-        lines.append(r"\bottomrule")
+        for block in (self._replace(columns=own) for own in blocks):
+            lines += [*block._latex_groups(), *block._latex_rows(layout.below)]
+            lines.append(r"\midrule")
+        lines[-1] = r"\bottomrule"
         if self.has_note:
             room = max(width - 2 * layout.gap, _NARROWEST_NOTE)
             size = _SCRIPT if layout.size else r"\footnotesize"
@@ -211,6 +213,13 @@ class _Layout(NamedTuple):
     size: str
     gap: int  # To each side of a column.
     below: str  # The size of the intervals, if they stand under their numbers.
+    blocks: int  # They stand one under another.
+
+    def split(self, columns: Sequence[Column]) -> list[list[Column]]:
+        names, *rest = columns
+        size = math.ceil(len(rest) / self.blocks)
+        rest += [Column("", [Cell("")] * len(names.cells))] * (-len(rest) % size)
+        return [[names, *rest[at : at + size]] for at in range(0, len(rest), size)]
 
     def width(self, column: Column) -> float:
         size, widths = self.size, [_text_width(column.heading, self.size)]

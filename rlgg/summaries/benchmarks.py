@@ -29,9 +29,7 @@ def benchmarks(
     if rule.kind == "runs":
         raise InputError("interval='runs' is for curves. Use 'range' for scores.")
     if rule.level != IntervalRule.level and rule.kind not in CONFIDENCE:
-        warn(
-            f"level={rule.level} changes nothing, since the interval is {rule.kind!r}."
-        )
+        warn(f"level={rule.level} changes nothing: the interval is {rule.kind!r}.")
     if problem is not None:
         one_of("interval", rule.kind, INTERVALS)
         data = _last_samples(data, problem)
@@ -61,10 +59,8 @@ def only_metric(*arguments: Any, problem: str | None = None) -> Benchmark:
 
 def result_frame(found: list[Benchmark], rows: list[dict[str, Any]]) -> pd.DataFrame:
     """Rows with a `method` and a `metric`, under the names that the user knows."""
-    table, scores = (
-        pd.DataFrame(rows).rename(columns={"value": "estimate"}),
-        found[0].scores,
-    )
+    table = pd.DataFrame(rows).rename(columns={"value": "estimate"})
+    scores = found[0].scores
     if scores.by in table.columns.drop("method"):
         raise InputError(f"by={scores.by!r} is also a column of the result. Rename it.")
     for name in table.columns.intersection(["method", "metric", "statistic"]):
@@ -96,7 +92,7 @@ def _last_samples(data: Any, problem: str) -> pd.DataFrame:
     return samples.assign(**{BETTER: np.where(samples[LOWER], "lower", "higher")})
 
 
-@dataclass(frozen=True)
+@dataclass
 class ProblemBenchmark(Benchmark):
     """Samples, whose intervals are over problems and seeds. A row is a run's mean."""
 
@@ -128,10 +124,8 @@ class ProblemBenchmark(Benchmark):
         """Paired by problem. No number of seeds makes up for few problems."""
         estimator = self._estimator("t" if self.rule.kind == "t" else "auto")
         pair = self._checkpoint(method), self._checkpoint(baseline)
-        return Difference(
-            estimator.p_value(*pair),
-            lambda level: replace(estimator, level=level).gain(*pair),
-        )
+        p_value = estimator.p_value(*pair)
+        return Difference(p_value, lambda at: replace(estimator, level=at).gain(*pair))
 
     def _estimator(self, interval: str | None) -> Estimator:
         values = np.hstack([self.by_task[task].values for task in self.tasks])

@@ -17,7 +17,7 @@ from ..analysis.scores.references import References, on_task_scales
 from ..analysis.scores.score_frame import METRIC, NORMALIZED, STEPS, STOPPED_AT
 from ..analysis.trace import Trace
 from ..arguments import as_list
-from ..errors import InputError, listed, one_of, suggest, warn
+from ..errors import InputError, check_names, listed, one_of, suggest, warn
 from ..frame.categories import as_label
 from ..frame.direction import BETTER, Better, Way, directions, stated_directions
 from ..frame.experiment import groups
@@ -111,9 +111,7 @@ def final_scores(
     scores, traces, first = _curves(points, _curve_keys(points, design, log))
     way = [ways[name] for name in scores["metric"]]
     if chosen:
-        choices = (
-            rule.score(own, ways[chosen[0]]) for own in _matching(chooser, scores)
-        )
+        choices = (rule.score(t, ways[chosen[0]]) for t in _matching(chooser, scores))
         found = map(_at_choice, traces, choices)
     else:
         found = map(rule.score, traces, way, _thresholds(threshold, scores, task))
@@ -244,9 +242,8 @@ def _as_log(data: Any, metrics: list[str]) -> pd.DataFrame:
 
 def _task_column(points: pd.DataFrame, task: str | None) -> str | None:
     columns = [*identifiers(points), "run"]
-    if task not in (None, "auto", *columns):
-        raise InputError(f"task={task!r} is not a column. {suggest(task, columns)}")
     if task != "auto":
+        check_names("task", [] if task is None else [task], columns, "column")
         return task
     named = [name for name in columns if kind_of(name) == "task"]
     varying = [name for name in named if points[name].nunique() > 1] or named[:1]
@@ -295,9 +292,7 @@ def _matching(chooser: pd.DataFrame, scores: pd.DataFrame) -> list[Trace | None]
     return [by_label.get(tuple(row)) for row in scores[keys].to_numpy(str)]
 
 
-def _check_options(
-    rule: Summary, threshold: object, at_step: bool, select: object
-) -> None:
+def _check_options(rule: Summary, threshold: Any, at_step: bool, select: Any) -> None:
     summary = one_of("summary", rule.kind, _SUMMARIES)
     check_whole("last", rule.last, least=1)
     if not (rule.at is None or _is_finite(rule.at)):

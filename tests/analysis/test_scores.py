@@ -170,7 +170,7 @@ def test_single_runs_get_a_warning_and_no_interval():
 @pytest.mark.parametrize(
     ("scores", "options", "message"),
     [
-        (frame().drop(columns="env"), {}, "task='env' is not a column"),
+        (frame().drop(columns="env"), {}, "task= names 'env', which is no col"),
         (frame().drop(columns="value"), {}, "need a column 'value'"),
         (frame().assign(env=None), {}, "'env' is empty for 12"),
         (frame()[:0], {}, "no scores"),

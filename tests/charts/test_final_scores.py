@@ -108,7 +108,7 @@ def test_a_seed_that_stopped_early_is_named_but_a_shorter_task_is_not():
         ({"last": 2, "summary": "auc"}, "last= has no meaning"),
         ({"at": "end"}, "at='end'"),
         ({"normalize": {"a": (0, 1)}}, "needs task="),
-        ({"task": "env"}, "task='env' is not a column"),
+        ({"task": "env"}, "task= names 'env', which is no col"),
         ({"task": "run", "normalize": {"runs": (0, 1)}}, "'run'. Did you mean 'runs'"),
     ],
 )

@@ -391,3 +391,12 @@ def test_the_code_of_a_stacked_panel_draws_that_panel(tmp_path):
 def test_a_key_that_is_never_a_number_gets_a_page(key, tmp_path):
     log = pd.DataFrame({"run": "a", "step": T, "metric": key, "value": np.nan})
     assert "is NaN in 100 of its 100" in report(log, tmp_path).texts("li")[0]
+
+
+@pytest.mark.parametrize("runs", ["a", "ab"])
+def test_a_panel_that_draws_nothing_gets_its_figure(runs, tmp_path):
+    reward = pd.DataFrame({"step": T, "metric": "reward", "value": T / 100})
+    empty = reward.assign(metric="episode_length", value=np.nan)
+    log = pd.concat([own.assign(run=run) for run in runs for own in (reward, empty)])
+    keys = report(log, tmp_path).values("data-key")
+    assert "Episode length episode_length" in keys

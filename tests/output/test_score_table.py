@@ -152,7 +152,6 @@ def test_labels_may_be_latex():
 
 
 @pytest.mark.parametrize("escape", [True, False])
-@pytest.mark.filterwarnings("ignore:The table is about")
 def test_control_characters_never_reach_latex(escape, tmp_path):
     name = "[a" + "".join(map(chr, [*range(32), 0x7F, 0x85, 0x200B, 0xFEFF])) + "b"
     scores = {name: {name: [1, 2]}, "c": {name: [1, np.inf]}}
@@ -302,6 +301,8 @@ def test_scores_may_be_indexed_or_melted():
     for scores in melted, renamed, melted.set_index(["algo", "seed"]):
         table = rl.score_table(scores, interval=None, digits=0)
         assert cells(table) == [["a", "2", "**20**"], ["b", "**6**", "60"]]
+    costs = rl.score_table(melted, where={"variable": "cost"}, statistics="mean")
+    assert costs.frame["estimate"].tolist() == [20, 60]
     with pytest.raises(rl.InputError, match=r"not \(runs, tasks\)"):
         rl.score_table({"a": np.ones((3, 2, 5))})
 
@@ -317,15 +318,16 @@ def test_groups_have_the_average_of_their_tasks():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_ten_methods_on_six_tasks_fit_the_page_in_one_block(tmp_path):
+@pytest.mark.parametrize(("name", "blocks"), [("{}-v4", 1), ("{} with a long name", 4)])
+def test_ten_methods_on_six_tasks_fit_the_page(tmp_path, name, blocks):
     rng = np.random.default_rng(0)
     tasks = ["HalfCheetah", "Hopper", "Walker2d", "Ant", "Humanoid", "Swimmer"]
     scores = {
-        f"Method no. {n}": {f"{t}-v4": rng.normal(6000, 2000, 5) for t in tasks}
+        f"Method no. {n}": {name.format(t): rng.normal(6000, 2000, 5) for t in tasks}
         for n in range(10)
     }
     table = rl.score_table(scores, per_task=True, format="latex")
-    assert table.count("Method no. 0") == 1
+    assert table.count("Method no. 9") == blocks
     (tmp_path / "t.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}\textwidth=5.5in"
         rf"\begin{{document}}\noindent{table}\end{{document}}"
@@ -336,7 +338,19 @@ def test_ten_methods_on_six_tasks_fit_the_page_in_one_block(tmp_path):
     assert "Overfull" not in (tmp_path / "t.log").read_text(errors="replace")
 
 
-def test_latex_that_no_layout_fits_gets_a_warning():
-    scores = {"a": {f"A long task name {n}": [1, 2] for n in range(9)}}
-    with pytest.warns(rl.DataWarning, match="inches wide"):
-        rl.score_table(scores, per_task=True, format="latex")
+def test_latex_that_no_layout_fits_is_split_into_blocks():
+    scores = {"a": {f"A long task name {n}": [n] for n in range(9)}}
+    table = rl.score_table(scores, per_task=True, format="latex", interval=None)
+    rows = [line.split("&") for line in table.splitlines() if line.startswith("a ")]
+    assert len(rows) > 1
+    numbers = [cell.strip(" \\") for row in rows for cell in row[1:]]
+    assert [float(n) for n in numbers if n] == [*range(9), 4]
+
+
+def test_each_task_adds_little_work_to_a_table(monkeypatch):
+    calls, real = [], pd.DataFrame.groupby
+    monkeypatch.setattr(
+        pd.DataFrame, "groupby", lambda *a, **k: calls.append(1) or real(*a, **k)
+    )
+    rl.score_table({"a": np.ones((2, 57)), "b": np.eye(2, 57)}, per_task=True)
+    assert len(calls) < 20

@@ -111,6 +111,20 @@ def test_a_task_of_large_scores_does_not_decide_alone(better):
     assert set(raw["baseline"]) == {"a"}
 
 
+def test_a_large_effect_on_a_shared_scale_is_not_scaled_away():
+    means = {"a": [900, 900, 800, 700], "b": [300, 930, 830, 730]}
+    scores = {m: np.add.outer([-10, 0, 10], own) for m, own in means.items()}
+    found = compared(scores).loc["b"]
+    assert found[["baseline", "difference"]].tolist() == ["a", pytest.approx(-127.5)]
+
+
+@pytest.mark.filterwarnings("ignore:The tasks' scales")
+def test_scaling_by_the_runs_gives_equal_methods_few_verdicts():
+    draws = np.random.default_rng(0).normal(5, 1, (100, 2, 3, 3)) * [1, 30, 1000]
+    verdicts = [compared({"a": a, "b": b})["verdict"].item() for a, b in draws]
+    assert verdicts.count("unclear") >= 92
+
+
 def test_there_must_be_two_methods_to_compare():
     with pytest.raises(rl.InputError, match="only method"):
         rl.compare_methods({"a": [1, 2]})

@@ -13,9 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...arguments import as_list
-from ...errors import InputError, listed, one_of, suggest, warn
-from ...frame.categories import as_categorical, as_label, constant, drop_unused
-from ...frame.direction import Way
+from ...errors import InputError, check_names, listed, one_of, warn
+from ...frame.categories import among, as_categorical, as_label, constant
 from ..intervals import Estimate, IntervalRule, Sample, shared_runs
 from . import statistics
 from .score_frame import STOPPED_AT, ScoreFrame, not_finite, warn_of_short_runs
@@ -41,7 +40,7 @@ class Verdict(NamedTuple):
     runs_needed: float = math.nan
 
 
-@dataclass(frozen=True)
+@dataclass
 class Benchmark:
     """`rows` has the scores, with their labels in the columns `method` and `task`."""
 
@@ -49,6 +48,18 @@ class Benchmark:
     metric: str
     rule: IntervalRule
     rows: pd.DataFrame
+
+    def __post_init__(self) -> None:
+        methods, tasks = (as_categorical(self.rows[n]) for n in ("method", "task"))
+        used, codes = np.unique(tasks.codes, return_inverse=True)
+        self.methods, self._codes = methods.categories.tolist(), (methods.codes, codes)
+        self.tasks = tasks.categories[used].tolist()
+        self.way = self.scores.ways[self.metric]
+        self.runs = self._count(True)  # Of each method (a row) on each task.
+        stopped = self._count(pd.notna(self.rows[STOPPED_AT].array))
+        # The methods with a run that stopped early, and with half of a task's or more.
+        self.short = self._tasks_with(stopped > 0).keys()
+        self.unfinished = list(self._tasks_with(2 * stopped >= self.runs.clip(1)))
 
     @classmethod
     def of(cls, scores: ScoreFrame, metric: str, rule: IntervalRule) -> Benchmark:
@@ -59,29 +70,12 @@ class Benchmark:
 
     def on(self, tasks: Sequence[str]) -> Self:
         """The benchmark of some of the tasks."""
-        return replace(self, rows=self.rows[self.rows["task"].isin(tasks)])
-
-    @cached_property
-    def methods(self) -> list[str]:
-        return list(self.rows["method"].cat.categories)
-
-    @cached_property
-    def tasks(self) -> list[str]:
-        return list(self._task_column.categories)
-
-    @cached_property
-    def runs(self) -> NDArray[np.intp]:
-        """How many runs each method (a row) has on each task."""
-        return self._count(True)
+        return replace(self, rows=self.rows[among(self.rows["task"].array, tasks)])
 
     @property
     def problems(self) -> list[int]:
         """How many problems each task has, where the scores are of samples."""
         return []
-
-    @property
-    def way(self) -> Way:
-        return self.scores.ways[self.metric]
 
     @property
     def on_unit_scale(self) -> bool:
@@ -93,9 +87,9 @@ class Benchmark:
     @cached_property
     def flaws(self) -> dict[str, str]:
         """The methods that have no mean, each with a few characters that say why."""
-        is_never, flaws = np.isposinf(self.rows["value"]), {}
-        never = self._count(is_never).sum(axis=1)
-        failed = self._count(~is_never & ~np.isfinite(self.rows["value"])).sum(axis=1)
+        values, flaws = self.rows["value"].to_numpy(), {}
+        never = self._count(np.isposinf(values)).sum(axis=1)
+        failed = self._count(~np.isfinite(values)).sum(axis=1) - never
         for row, (method, runs) in enumerate(zip(self.methods, self.runs, strict=True)):
             if not runs.all():
                 flaws[method] = MISSING
@@ -106,29 +100,18 @@ class Benchmark:
         return flaws
 
     @cached_property
-    def short(self) -> set[str]:
-        """The methods with a run that stopped early."""
-        return set(self.rows.dropna(subset=STOPPED_AT)["method"])
-
-    @cached_property
-    def unfinished(self) -> list[str]:
-        """The methods of which half or more of the runs on a task stopped early."""
-        is_cut = 2 * self._count(self.rows[STOPPED_AT].notna()) >= self.runs.clip(1)
-        return [self.methods[row] for row in np.flatnonzero(is_cut.any(axis=1))]
-
-    @cached_property
     def samples(self) -> dict[str, Sample]:
         """The scores of each method that has a mean, whatever the order of the rows."""
-        tasks = np.unique(self.rows["task"].to_numpy(str), return_inverse=True)[1]
-        values, runs = self.rows["value"].to_numpy(), self.rows["run"].to_numpy(str)
-        places: Any = self.rows.groupby("method", observed=True).indices
-        limits, samples = self.scores.limits(self.metric), {}
-        for method in (m for m in self.methods if m not in self.flaws):
-            own = places[method]
-            own = own[np.lexsort((values[own], tasks[own]))]
-            codes = tasks[own] if self.scores.task else None
-            owners = shared_runs(runs[own], tasks[own])
-            samples[method] = Sample(values[own, None], codes, owners, limits)
+        (methods, tasks), values = self._codes, self.rows["value"].to_numpy()
+        tasks = np.unique(self.tasks, return_inverse=True)[1][tasks]
+        order, samples = np.lexsort((values, tasks, methods)), {}
+        runs, limits = self.rows["run"].to_numpy(str), self.scores.limits[self.metric]
+        places = np.split(order, self.runs.sum(axis=1).cumsum()[:-1])
+        for method, own in zip(self.methods, places, strict=True):
+            if method not in self.flaws:
+                codes = tasks[own] if self.scores.task else None
+                owners = shared_runs(runs[own], tasks[own])
+                samples[method] = Sample(values[own, None], codes, owners, limits)
         return samples
 
     @cached_property
@@ -144,8 +127,12 @@ class Benchmark:
         values = self.rows["value"].where(np.isfinite)
         by_task = values.groupby(self.rows["task"], observed=True)
         low, high = by_task.min().fillna(0), by_task.max().fillna(0)
-        *spans, widest = sorted(high - low)
-        if self.on_unit_scale or not 0 < _UNLIKE * np.median(spans or 0) < widest:
+        spans, sizes = high - low, np.maximum(high, -low)
+        others = spans.index != spans.idxmax()
+        if self.on_unit_scale or not others.any() or not spans[others].median():
+            return {}
+        # On a shared scale, a wide span is only a large effect.
+        if spans.max() <= max(_UNLIKE * spans[others].median(), sizes[others].median()):
             return {}
         high += high == low
         worst, best = (low, high) if self.way == "higher" else (high, low)
@@ -172,10 +159,7 @@ class Benchmark:
     def baseline(self, asked: object) -> str:
         """Read the `baseline=` argument."""
         name = as_label(asked)
-        if name not in self.methods:
-            raise InputError(
-                f"baseline={asked!r} has no scores. {suggest(name, self.methods)}"
-            )
+        check_names("baseline", [name], self.methods, "method with scores")
         if len(self.methods) == 1:
             raise InputError(
                 f"{name!r} is the only method. Add one to compare with it, or name the "
@@ -251,22 +235,20 @@ class Benchmark:
                 f"shows no spread, so what rests on it has no interval{narrow}."
             )
 
-    @cached_property
-    def _task_column(self) -> pd.Categorical:
-        return drop_unused(as_categorical(self.rows["task"]))
-
     def _count(self, which: Any) -> NDArray[np.intp]:
         """How many of some rows each method has on each task."""
         counts = np.zeros((len(self.methods), len(self.tasks)), np.intp)
-        cells = self.rows["method"].cat.codes.to_numpy(), self._task_column.codes
-        np.add.at(counts, cells, np.asarray(which))
+        np.add.at(counts, self._codes, np.asarray(which))
         return counts
+
+    def _tasks_with(self, which: NDArray[np.bool_]) -> dict[str, Any]:
+        """Some of the cells of `runs`, as the tasks of each method that has any."""
+        tasks, rows = np.array(self.tasks), np.flatnonzero(which.any(axis=1))
+        return {self.methods[row]: tasks[which[row]] for row in rows}
 
     def _cells(self, which: NDArray[np.bool_]) -> str:
         """Some of the cells of `runs`, as "'SAC' on 'hop', 'run'; 'PPO' on 'hop'"."""
-        rows = {m: own for m, own in zip(self.methods, which, strict=True) if own.any()}
-        if not self.scores.task:
-            return listed(rows)
-        tasks = np.array(self.tasks)
-        named = [f"{m!r} on {listed(tasks[own], 3)}" for m, own in rows.items()]
-        return "; ".join(named[:5]) + (f"; and {len(named) - 5} more" * bool(named[5:]))
+        cells = self._tasks_with(which)
+        named = [f"{method!r} on {listed(own, 3)}" for method, own in cells.items()]
+        rest = f"; and {len(named) - 5} more" if named[5:] else ""
+        return "; ".join(named[:5]) + rest if self.scores.task else listed(cells)

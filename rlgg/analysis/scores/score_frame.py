@@ -14,15 +14,10 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from ...arguments import column_list
-from ...errors import InputError, listed, one_of, suggest, warn
-from ...frame.categories import (
-    as_categorical,
-    as_label,
-    constant,
-    drop_unused,
-    numbered,
-)
-from ...frame.cells.dataframes import is_frame
+from ...errors import InputError, check_names, listed, one_of, warn
+from ...frame import categories
+from ...frame.categories import as_categorical, as_label, drop_unused, numbered
+from ...frame.cells.records import is_frame
 from ...frame.direction import BETTER, WAYS, Better, Way, directions
 from ...frame.experiment.groups import Design, kind_of
 from ...frame.names import PHASES, folded, is_metric_name, names_runs
@@ -98,17 +93,15 @@ class ScoreFrame:
         methods = [] if by == "auto" else column_list("by", by)
         tasks = [] if task is None or task == "auto" else [task]
         frame = _as_frame(scores)
-        ways = _add_metrics(frame, better, taken=[*methods, *tasks, *apart])
+        alias = _metric_alias(frame, taken=[*methods, *tasks, *apart])
+        ways = _add_metrics(frame, alias, better)
         flags = bool(frame.attrs.get(NORMALIZED)), bool(frame.attrs.get(STEPS))
-        frame = select_rows(frame, where)
+        frame = select_rows(frame, where).drop(columns=alias)
         _check_columns(frame, methods, tasks, apart)
 
-        design = Design.of(
-            frame.drop(columns="step", errors="ignore"),
-            task=next(iter(tasks), None),
-            problem=problem,
-            ignore=[STOPPED_AT],
-        )
+        stepless = frame.drop(columns="step", errors="ignore")
+        given = tasks[0] if tasks else None
+        design = Design.of(stepless, task=given, problem=problem, ignore=[STOPPED_AT])
         # Any phases that are still apart here ran side by side: train and test.
         phases = [c for c in PHASES if c in frame and frame[c].nunique() > 1]
         if task == "auto":
@@ -151,9 +144,11 @@ class ScoreFrame:
     def rows_of(self, metric: str) -> pd.DataFrame:
         return self.rows[self.rows["metric"] == metric]
 
-    def limits(self, metric: str) -> Limits:
-        values = self.rows_of(metric)["value"].to_numpy()
-        return rate_limits("" if self.is_normalized else metric, [values])
+    @functools.cached_property
+    def limits(self) -> dict[str, Limits]:
+        values = {m: [self.rows_of(m)["value"].to_numpy()] for m in self.ways}
+        names = {m: "" if self.is_normalized else m for m in self.ways}
+        return {m: rate_limits(names[m], values[m]) for m in self.ways}
 
 
 def ways_in_column(frame: pd.DataFrame) -> dict[str, Way]:
@@ -180,17 +175,17 @@ def warn_of_short_runs(scores: pd.DataFrame) -> None:
 
 def not_finite(values: pd.Series, places: str) -> str:
     """A message on the places where some scores leave no mean."""
+    opening = f"'value' is not a finite number for {places}."
     if np.isposinf(values).any():
         return (
-            f"'value' is not a finite number for {places}. Some are infinite, as for a "
-            "run that never reached a threshold. score_table counts such runs. To draw "
-            "or average them, decide what they score "
-            "(scores.replace({'value': {np.inf: last_step}}))."
+            f"{opening} Some are infinite, as for a run that never reached a "
+            "threshold. score_table counts such runs. To draw or average them, decide "
+            "what they score (scores.replace({'value': {np.inf: last_step}}))."
         )
     return (
-        f"'value' is not a finite number for {places}. Leaving out failed runs "
-        "flatters a method, so decide what they score (scores.fillna({'value': 0})) or "
-        "drop them yourself (scores.dropna(subset='value'))."
+        f"{opening} Leaving out failed runs flatters a method, so decide what they "
+        "score (scores.fillna({'value': 0})) or drop them yourself "
+        "(scores.dropna(subset='value'))."
     )
 
 
@@ -270,20 +265,24 @@ def _as_frame(scores: Any) -> pd.DataFrame:
     return frame
 
 
-def _add_metrics(
-    frame: pd.DataFrame, better: Better, taken: list[str]
-) -> dict[str, Way]:
-    """See that a frame has a column `metric`, and return each one's way."""
-    # It may be called "Metric", or be the column that `melt` makes.
+def _metric_alias(frame: pd.DataFrame, taken: list[str]) -> list[str]:
+    """Any column that stands for `metric`: "Metric", or the one that `melt` makes."""
     aliases = [name for name in frame.columns if folded(str(name)) == "metric"]
     if any(is_metric_name(str(name)) for name in set(frame.get("variable", ()))):
         aliases.append("variable")
-    if "metric" not in frame and aliases and aliases[0] not in taken:
-        frame["metric"] = frame.pop(aliases[0])
+    return [] if "metric" in frame else [n for n in aliases[:1] if n not in taken]
+
+
+def _add_metrics(
+    frame: pd.DataFrame, alias: list[str], better: Better
+) -> dict[str, Way]:
+    """See that a frame has a column `metric`, and return each one's way."""
     stated: dict[str, Way] = {}
-    if "metric" not in frame:
+    if alias:
+        frame["metric"] = frame[alias[0]]
+    elif "metric" not in frame:
         name = frame.attrs.get(METRIC, _UNNAMED)
-        frame["metric"] = constant(name, len(frame))
+        frame["metric"] = categories.constant(name, len(frame))
         # One metric's scores have the column `better` unless it should rise. An
         # infinite score of no name is a number of steps, and fewer are better.
         are_steps = name == _UNNAMED and np.isposinf(frame["value"]).any()
@@ -298,12 +297,8 @@ def _check_columns(
 ) -> None:
     """Refuse the columns that arguments name, unless they can label scores."""
     known = [c for c in frame.columns if c not in ("value", "step", STOPPED_AT)]
-    for argument, columns in ("by=", methods), ("task=", tasks), ("", apart):
-        for name in (name for name in columns if name not in known):
-            raise InputError(
-                f"{argument}{name!r} is not a column of the scores. "
-                f"{suggest(name, known)}"
-            )
+    for argument, names in ("by", methods), ("task", tasks), ("facet=, x= or y", apart):
+        check_names(argument, names, known, "column of the scores")
     for name in set(tasks) & set(methods):
         raise InputError(f"by= and task= are both {name!r}. Name different columns.")
     for name in ("metric", *tasks):
@@ -328,7 +323,7 @@ def _add_labels(
     """Give a frame one column of labels for several or none, and return its name."""
     name = columns[0] if len(columns) == 1 else name
     if not columns:
-        frame[name] = constant("All runs", len(frame))
+        frame[name] = categories.constant("All runs", len(frame))
     elif len(columns) == 1 and not frame[name].hasnans:
         frame[name] = drop_unused(as_categorical(frame[name]))
     else:

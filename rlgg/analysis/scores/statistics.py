@@ -31,10 +31,8 @@ def aggregates(
     sample: Sample, statistics: Sequence[str], rule: IntervalRule
 ) -> list[Estimate]:
     """Some of the `STATISTICS`, with their intervals."""
-    shortfalls = sample._replace(values=np.maximum(1 - sample.values, 0))
-    plans: list[tuple[Sample, Any]] = [
-        (shortfalls, "mean") if name == GAP else (sample, name) for name in statistics
-    ]
+    gap: Any = sample._replace(values=np.maximum(1 - sample.values, 0)), "mean"
+    plans = [gap if name == GAP else (sample, name) for name in statistics]
 
     def centers(counts: Floats) -> Floats:
         found = [resampled_centers(s.values, counts, c, s.tasks) for s, c in plans]
@@ -46,12 +44,8 @@ def aggregates(
     if rule.kind == "bootstrap":  # Drawing is slow, so the same draws serve them all.
         lows, highs = rule.percentiles(rule.resampled(centers, sample.strata))
     else:
-        lows, highs = np.hstack(
-            [
-                _shares(s, rule) if s is shortfalls else rule.edges(s, c)
-                for s, c in plans
-            ]
-        )
+        ends = [rule.edges(s, c) if s is sample else _shares(s, rule) for s, c in plans]
+        lows, highs = np.hstack(ends)
     return list(map(Estimate, values, lows, highs))
 
 
@@ -73,10 +67,8 @@ def _shares(sample: Sample, rule: IntervalRule) -> Edges:
     return _wilson(sample.center(), half, sample.trials, rule.level, top)
 
 
-def _wilson(
-    share: Floats, half: Floats, trials: int, level: float, top: float
-) -> Edges:
-    below, above = (wilson_margin(half, r, trials, level) for r in (share, top - share))
+def _wilson(share: Floats, half: Floats, runs: int, level: float, top: float) -> Edges:
+    below, above = (wilson_margin(half, r, runs, level) for r in (share, top - share))
     return share - below, share + above
 
 
