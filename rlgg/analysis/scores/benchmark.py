@@ -127,7 +127,7 @@ class Benchmark:
         values = self.rows["value"].where(np.isfinite)
         by_task = values.groupby(self.rows["task"], observed=True)
         low, high = by_task.min().fillna(0), by_task.max().fillna(0)
-        spans, sizes = high - low, np.maximum(high, -low)
+        spans, sizes = high - low, high.clip(lower=-low)
         others = spans.index != spans.idxmax()
         if self.on_unit_scale or not others.any() or not spans[others].median():
             return {}

@@ -31,8 +31,8 @@ def aggregates(
     sample: Sample, statistics: Sequence[str], rule: IntervalRule
 ) -> list[Estimate]:
     """Some of the `STATISTICS`, with their intervals."""
-    gap: Any = sample._replace(values=np.maximum(1 - sample.values, 0)), "mean"
-    plans = [gap if name == GAP else (sample, name) for name in statistics]
+    gap = sample._replace(values=np.maximum(1 - sample.values, 0)), "mean"
+    plans: list[Any] = [gap if name == GAP else (sample, name) for name in statistics]
 
     def centers(counts: Floats) -> Floats:
         found = [resampled_centers(s.values, counts, c, s.tasks) for s, c in plans]
