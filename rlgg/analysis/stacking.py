@@ -10,8 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .alignment import align, with_gaps
-from .trace import Floats, Trace
+from .trace import Floats, Trace, align, with_gaps
 
 # Logs often hold float32, so terms that do add up still differ by this much.
 _ROUNDING = 1e-5

@@ -21,9 +21,8 @@ from ..grammar.layers.curve import geom_curve
 from ..grammar.layers.divergence import Spans, geom_divergence
 from ..summaries.encoding import choose_encoding, choose_rivals
 from ..summaries.points import Facet
-from .base import PanelLimits, chart, is_numbered
+from .base import PanelLimits, chart, is_numbered, overall_of
 from .chart_data import ChartData, Spread
-from .overall import overall_of
 from .titles import key_title
 
 

@@ -13,8 +13,7 @@ from plotnine import ggplot, theme, theme_gray
 from plotnine.composition import Beside, Compose, Stack
 
 from ..errors import InputError
-from .compat import Draft, insets_of, plots_in, undrawn
-from .compat.layers import recast
+from .compat import Draft, insets_of, plots_in, recast, undrawn
 from .compute.build import Figurable, build
 from .compute.settings import GridOptions, Sheet, set_state, state_of
 from .page import export

@@ -27,7 +27,6 @@ from .page.export import OUTPUT_PARAMS
 from .page.legend import size_keys
 from .page.render import style_foreign_plot
 from .plot import promote
-from .style.fonts import first_installed
 from .style.size import LONGEST_SIDE, AutoGap, AutoKey, AutoSize
 from .style.style import (
     SIDES,
@@ -40,7 +39,7 @@ from .style.style import (
     load_style,
     series_style,
 )
-from .style.text import maths_params
+from .style.text import first_installed, maths_params
 
 LegendOption = (
     Literal["shared", "panel", "top", "bottom", "left", "right", "none"] | None

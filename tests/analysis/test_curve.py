@@ -5,12 +5,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from rlgg.analysis import alignment
 from rlgg.analysis.centers import center_of, resampled_centers
 from rlgg.analysis.curve import Aggregation, Band
 from rlgg.analysis.intervals import _t_quantile
 from rlgg.analysis.thinning import thin_band, thin_line
-from rlgg.analysis.trace import Trace
+from rlgg.analysis.trace import Trace, with_shared_ends
 from tests.drawn import assert_close
 
 REFERENCES = {
@@ -99,7 +98,7 @@ def test_a_stratified_bootstrap_keeps_the_tasks_fixed():
 )
 def test_runs_are_interpolated_and_held_for_less_than_a_stride(runs):
     curve = summarize([Trace.from_points(list(r), list(r.values())) for r in runs])
-    held = alignment.with_shared_ends(
+    held = with_shared_ends(
         [Trace.from_points(list(r), list(r.values())) for r in runs]
     )
     for run, (x, _) in zip(runs, held, strict=True):
@@ -124,7 +123,7 @@ def test_runs_are_interpolated_and_held_for_less_than_a_stride(runs):
 
 
 def test_a_coarser_grid_keeps_ends_and_spikes(monkeypatch):
-    monkeypatch.setattr(alignment, "_MOST_CELLS", 100)
+    monkeypatch.setattr("rlgg.analysis.trace._MOST_CELLS", 100)
     runs = [Trace.from_points(np.arange(50) + i / 9, np.zeros(50)) for i in range(9)]
     runs[4].y[17] = 90
     curve = summarize(runs)

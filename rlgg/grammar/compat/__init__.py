@@ -10,28 +10,89 @@ from __future__ import annotations
 import inspect
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from copy import deepcopy
 from dataclasses import fields
 from functools import cache, cached_property
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
-from plotnine import composition, coord_flip, facet_grid, facet_wrap, ggplot, theme
+import plotnine
+from plotnine import (
+    aes,
+    composition,
+    coord_flip,
+    facet_grid,
+    facet_wrap,
+    ggplot,
+    stage,
+    theme,
+)
+from plotnine._utils.registry import Registry
 from plotnine.composition import Beside, Compose
+from plotnine.exceptions import PlotnineError
 from plotnine.facets.layout import Layout
+from plotnine.geoms.geom import geom
 from plotnine.layer import layer
 from plotnine.mapping import Environment
 from plotnine.mapping.evaluation import evaluate
 from plotnine.scales.scale_continuous import scale_continuous
 
 from ...errors import InputError, suggest
-from .layers import IS_0_15
 
+IS_0_15 = plotnine.__version__.startswith("0.15.")
+T = TypeVar("T")
 # The texts that a whole figure can have.
 ANNOTATIONS = ("title", "subtitle", "caption", *([] if IS_0_15 else ["footer"]))
 _ONE_AT_A_TIME = threading.RLock()
+
+
+def before_stat(mapping: Any) -> dict[str, Any]:
+    """The expressions of an `aes()` that are evaluated on the data."""
+    return dict(mapping._starting)
+
+
+def after_stat_of(mapping: Any) -> dict[str, Any]:
+    """The expressions of an `aes()` that are evaluated on a statistic's result."""
+    return dict(mapping._calculated)
+
+
+def with_start(mapping: aes, name: str, start: Any) -> aes:
+    """A mapping whose `after_stat` aesthetic also has a column to start from."""
+    staged: Any = mapping[name]
+    changed = mapping.copy()
+    changed[name] = stage(start, staged.after_stat, staged.after_scale)
+    return changed
+
+
+def geom_named(name: object) -> type[geom] | None:
+    """The class that a stat's `geom=` means, if there is one."""
+    if isinstance(name, str):
+        with suppress(PlotnineError):
+            name = Registry[f"geom_{name.removeprefix('geom_')}"]
+    return name if isinstance(name, type) and issubclass(name, geom) else None
+
+
+def parameters_of(kind: type[geom]) -> set[str]:
+    """The names of a geom's parameters, some of which it inherits on 0.16."""
+    return set(getattr(kind, "default_params", kind.DEFAULT_PARAMS))
+
+
+def layer_data(part: Any) -> Any:
+    """What a layer was given as `data=`, before it is set up."""
+    return part._data
+
+
+def set_layer_data(part: Any, data: Any) -> None:
+    part._data = data
+
+
+def recast(stock: object, kind: type[T], **attributes: Any) -> T:
+    """An object of our own class, with the attributes of one that plotnine made."""
+    new = object.__new__(kind)
+    vars(new).update(vars(stock), **attributes)
+    return new
 
 
 @contextmanager

@@ -23,8 +23,7 @@ from plotnine._utils.ipython import get_ipython
 from plotnine.composition import Beside, Compose
 from plotnine.options import get_option
 
-from . import insets_of, plots_in, theme_value
-from .layers import IS_0_15, recast
+from . import IS_0_15, insets_of, plots_in, recast, theme_value
 
 if TYPE_CHECKING or IS_0_15:
     from plotnine._mpl.layout_manager._layout_tree import LayoutTree

@@ -19,7 +19,7 @@ from plotnine import guide_legend, guides, theme
 from plotnine.guides.guide_legend import LayerParameters
 from plotnine.themes.targets import ThemeTargets
 
-from .layers import IS_0_15
+from . import IS_0_15
 
 
 @dataclass

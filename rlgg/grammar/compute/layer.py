@@ -23,7 +23,7 @@ from ...errors import InputError
 from ...frame.direction import stated_directions
 from ...frame.names import step_rank
 from .. import compat
-from ..compat.layers import before_stat, recast, with_start
+from ..compat import before_stat, recast, with_start
 from ..style.looks import Look, linetype_scale
 from ..style.style import Style
 from .intake import Intake, Source, on_discrete_axis, panels_in, take_rows, take_runs
@@ -232,6 +232,13 @@ class Layer(layer):
                 f"{self.name} marks values on the y axis, and this plot's y axis holds "
                 "names. Add it to a plot of lines or bars."
             )
+
+
+class LayerMaker:
+    """A stat that needs a layer of its own kind, also under `geom_point(stat=...)`."""
+
+    def make_layer(self, stock: layer) -> layer:
+        raise NotImplementedError
 
 
 class ClippedLayer(layer):

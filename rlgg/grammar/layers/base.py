@@ -19,7 +19,7 @@ from plotnine.layer import layer
 from ...errors import InputError, warn
 from ...frame.categories import grouped
 from .. import compat
-from ..compat.layers import after_stat_of
+from ..compat import after_stat_of
 from ..compute.intake import Source
 from ..compute.layer import DATA_X, SERIES, Layer
 from ..compute.record import as_hex

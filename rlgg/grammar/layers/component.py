@@ -13,12 +13,10 @@ from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 from plotnine import aes, ggplot
 
-from ...analysis.alignment import align, common_grid
-from ...analysis.curve import Band, Curve, mean_of
-from ...analysis.pooling import warn_if_sorted
+from ...analysis.curve import Band, Curve, mean_of, warn_if_sorted
 from ...analysis.smoothing import SmoothOne, as_smoother, choose_smoother, smoothers_for
 from ...analysis.stacking import Sum, shares, stack_bases
-from ...analysis.trace import Floats, Trace
+from ...analysis.trace import Floats, Trace, align, common_grid
 from ...errors import InputError, one_of
 from ...frame.categories import grouped
 from ...frame.runs import distinct_names

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...analysis.curve import Curve
+from ...analysis.curve import Curve, check_pools, one_run_a_seed
 from ...analysis.packing import RunPoints
-from ...analysis.pooling import check_pools, one_run_a_seed
 from ...analysis.thinning import travels
 from ...analysis.trace import Floats
 from ...frame.categories import grouped

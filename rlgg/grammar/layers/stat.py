@@ -20,8 +20,8 @@ from ...analysis.intervals import Interval
 from ...analysis.smoothing import Smooth
 from ...errors import InputError, suggest
 from .. import compat
-from ..compat.layers import after_stat_of, geom_named, parameters_of
-from ..compute.prepare import LayerMaker
+from ..compat import after_stat_of, geom_named, parameters_of
+from ..compute.layer import LayerMaker
 from ..compute.series import LOOKS, Mark, Panel, Series
 from ..compute.statistic import Computed, Context, Statistic
 from ..compute.where import Where, check_where

@@ -13,10 +13,10 @@ from plotnine import geoms, ggplot
 from plotnine.mapping.aes import POSITION_AESTHETICS
 from plotnine.scales.scale_discrete import scale_discrete
 
-from ...analysis.pooling import warn_if_sorted
+from ...analysis.curve import warn_if_sorted
 from ...errors import InputError
 from .. import compat
-from ..compat.layers import after_stat_of, before_stat
+from ..compat import after_stat_of, before_stat
 from ..compute.intake import Source
 from ..compute.layer import DATA_X, SERIES, ClippedLayer, Layer, curve_layers
 from ..compute.record import paint_of, positions_in

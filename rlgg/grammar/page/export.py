@@ -21,8 +21,8 @@ from plotnine import theme
 
 from ...atomic import write_whole
 from ..compat import figures, plotnine_state, theme_value
-from ..style.fonts import is_embeddable
 from ..style.size import check_dpi, check_pixels
+from ..style.text import is_embeddable
 
 # How each format is written. Without dates, the same figure gives the same bytes.
 FORMATS: dict[str, dict[str, Any]] = {

@@ -6,6 +6,7 @@ changes what the plots need.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,20 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import LayoutEngine
 from matplotlib.transforms import Bbox
 from plotnine import geom_bar, ggplot
-from plotnine.composition import Beside, Stack
+from plotnine.composition import Beside, Compose, Stack
 from plotnine.scales.scale_discrete import scale_discrete
 
 from ...errors import InputError, warn
-from ..compat import ANNOTATIONS, Draft, axis_on, figures, is_blank
-from ..compute.build import Built, panel_grid
+from ..compat import (
+    ANNOTATIONS,
+    Draft,
+    axis_on,
+    figures,
+    grid_shape,
+    is_blank,
+    set_shares,
+)
+from ..compute.build import Built
 from ..compute.layer import rlgg_layers
 from ..compute.settings import PageHints, state_of
 from ..style.size import LONGEST_SIDE, TALLEST_PAGE, Size, figure_size
@@ -36,6 +45,43 @@ _MOST_PASSES = 9
 _LOWEST_PANEL = 0.28
 # The inches to which a figure for a screen grows for the names along its x axis.
 _WIDEST_FOR_NAMES = 20
+
+
+def panel_grid(item: Any) -> tuple[int, int]:
+    """The rows and columns of panels in a built plot or composition."""
+    if not isinstance(item, Compose):
+        return int(item.facet.nrow), int(item.facet.ncol)
+    rows, columns = zip(*map(panel_grid, item), strict=True)
+    if isinstance(item, Beside):
+        return max(rows), sum(columns)
+    if isinstance(item, Stack):
+        return sum(rows), max(columns)
+    down, across = grid_shape(item)
+    return down * max(rows), across * max(columns)
+
+
+def share_room(item: Any, width: float = 1, height: float = 1) -> dict[Any, Any]:
+    """Size a built composition's items, by default for their numbers of panels.
+
+    Returns the shares of the figure's width and height that each plot gets.
+    """
+    if not isinstance(item, Compose):
+        return {item: (width, height)}
+    grid, (down, across) = state_of(item).grid, grid_shape(item)
+    rows, columns = zip(*map(panel_grid, item), strict=True)
+    widths: Sequence[float] = [1] * across
+    heights: Sequence[float] = [1] * down
+    if isinstance(item, Beside) and across == len(item):
+        widths = grid.widths or columns
+    elif isinstance(item, Stack) and down == len(item):
+        heights = grid.heights or rows
+    set_shares(item, widths, heights)
+    rooms: dict[Any, Any] = {}
+    for index, child in enumerate(item):
+        wide = widths[index % across] / sum(widths)
+        tall = heights[index // across] / sum(heights)
+        rooms |= share_room(child, width * wide, height * tall)
+    return rooms
 
 
 def choose_size(built: Built) -> Size:

@@ -17,16 +17,14 @@ from plotnine.scales.scale_discrete import scale_discrete
 from ..compat import facet_names, guides, theme_value
 from ..compat.figures import drawn_texts, inner_area, panel_grid_of
 from ..compat.guides import Guide, GuideKey, move_legend
-from ..compute.build import Built
+from ..compute.build import Built, in_order, listed_series
 from ..compute.layer import Layer, curve_panels, rlgg_layers
-from ..compute.prepare import in_order, listed_series
 from ..compute.settings import Names, Origin, PageHints, Roles
 from ..draw.axes import title_categories
 from ..draw.palette import assign_looks, color_levels
-from ..style.fonts import Typefaces
 from ..style.size import AutoKey, Size
 from ..style.style import SIDES, has_style, style_of
-from ..style.text import em_of, extent_of, wrap_artist
+from ..style.text import Typefaces, em_of, extent_of, wrap_artist
 
 # More series than this cannot be matched to their keys by eye, so a longer legend is
 # cut to its room, and ends in a count of the rest.

@@ -18,20 +18,19 @@ from ...errors import InputError
 from .. import compat
 from ..compat import Draft, figures, theme_value
 from ..compat.guides import Guide, guides_of, move_legend
-from ..compute.build import Built, build_plot, panel_grid, share_room
+from ..compute.build import Built, build_plot
 from ..compute.layer import rlgg_layers
 from ..compute.record import caption_of
 from ..compute.settings import Inset, set_state, state_of
 from ..draw import axes, palette
 from ..draw.canvas import Scene
-from ..style.fonts import Typefaces
 from ..style.size import AutoGap, Size, check_pixels, crowding
 from ..style.style import SIDES, has_style, style_of
-from ..style.text import extent_of, plain_part
+from ..style.text import Typefaces, extent_of, plain_part
 from . import legend
 from .export import PageFigure, output_context, params_of
 from .labels import Annotations
-from .layout import FIGURE_TEXTS, Page, choose_size
+from .layout import FIGURE_TEXTS, Page, choose_size, panel_grid, share_room
 from .legend import Legend
 
 _NARROW_CAPTION = 26

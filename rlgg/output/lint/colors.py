@@ -16,8 +16,7 @@ from matplotlib.colors import to_hex
 from ...analysis.color import RGB, confused_under, contrast
 from ...grammar.page.legend import TELLABLE_SERIES
 from ...grammar.style.looks import blurs_dashes, travel_of
-from .drawing import Drawing, Finding, squeezed
-from .marks import DrawnMark, Paint
+from .drawing import Drawing, DrawnMark, Finding, Paint, squeezed
 
 # WCAG's least contrast for any text, and the least for marks, which need not be read.
 LEAST_CONTRAST = {"text": 3.0, "line": 1.4, "point": 1.4, "area": 1.1}

@@ -1,32 +1,35 @@
-"""A drawn figure, sorted into what the rules look at."""
+"""A drawn figure, sorted into the texts, legends and marks that the rules look at."""
 
 from __future__ import annotations
 
+import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.collections import Collection
+from matplotlib.collections import Collection, LineCollection, PathCollection
+from matplotlib.colors import to_hex, to_rgba, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.offsetbox import AnchoredOffsetbox, DrawingArea, OffsetBox, TextArea
+from matplotlib.patches import Patch
 from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, BboxBase
 from plotnine import ggplot
 
-from ...analysis.color import RGB
+from ...analysis.color import RGB, blend
 from ...grammar.compat.figures import drawn_texts
 from ...grammar.draw.artists import Backdrop, Label, Leader
 from ...grammar.style.style import has_style, style_of
 from ...grammar.style.text import unwrapped
-from .marks import DrawnMark, Paint, marks_of
 
 # What the texts of each of a theme's elements are called.
 _KINDS = {
@@ -43,6 +46,7 @@ MOVE_LEGEND = (
     'Move the legend with theme(legend_position="top"), or let '
     'theme_rl(legend="panel") find room for it.'
 )
+_NO_STYLE = ("None", "none", "", " ", None)
 
 
 class Finding(NamedTuple):
@@ -265,3 +269,108 @@ class _TextRecorder(RendererAgg):
             letters = Bbox.from_bounds(0, -descent, *size)
             placing = Affine2D().rotate_deg(angle).translate(x, self.height - y)
             self.lines[id(font)].append(TextLine(letters, placing))
+
+
+@dataclass(frozen=True)
+class Paint:
+    rgb: RGB
+    alpha: float
+
+    @classmethod
+    def of(cls, color: Any, alpha: float | None = None) -> Paint:
+        red, green, blue, opacity = map(float, to_rgba(color, alpha))
+        return cls((red, green, blue), opacity)
+
+    def over(self, ground: RGB) -> RGB:
+        return blend(ground, self.rgb, self.alpha)
+
+    def __str__(self) -> str:
+        opacity = f" at opacity {self.alpha:.2g}" if self.alpha < 1 else ""
+        return to_hex(self.rgb) + opacity
+
+
+@dataclass(frozen=True)
+class DrawnMark:
+    kind: Literal["line", "point", "area", "letter"]
+    # Its fill or stroke, and then its edge if it has one.
+    paints: tuple[Paint, ...]
+    # Its dashes, marker or hatch: what sets it apart without colour.
+    pattern: str
+    size: float
+    artist: Any
+    count: int = 1
+
+    @property
+    def series(self) -> str | None:
+        return getattr(self.artist, "series", None)
+
+
+def marks_of(artist: Artist) -> list[DrawnMark]:
+    """A mark for each look that an artist draws in."""
+    if not artist.get_visible():
+        return []
+    if isinstance(artist, Line2D):
+        marks = list(_of_line(artist))
+    elif isinstance(artist, Collection):
+        marks = list(_of_collection(artist))
+    elif isinstance(artist, Patch):
+        edge = artist.get_edgecolor() if artist.get_linewidth() else "none"
+        paints = _visible(artist.get_facecolor(), edge)
+        pattern = f"{artist.get_hatch() or ''} {artist.get_linestyle()}".strip()
+        marks = [DrawnMark("area", paints, pattern, 0, artist)]
+    elif isinstance(artist, Text):
+        size = float(artist.get_fontsize())
+        marks = [DrawnMark("letter", _visible(artist.get_color()), "", size, artist)]
+    else:
+        marks = []
+    return [mark for mark in marks if mark.paints]
+
+
+def _of_line(line: Any) -> Iterator[DrawnMark]:
+    alpha, count = line.get_alpha(), len(np.asarray(line.get_xydata()))
+    if line.get_linestyle() not in _NO_STYLE and line.get_linewidth() and count > 1:
+        paints = _visible(line.get_color(), alpha=alpha)
+        # matplotlib reports every custom pattern as "--", and has no getter for it.
+        dashes = _dashes(line._unscaled_dash_pattern)
+        yield DrawnMark("line", paints, dashes, line.get_linewidth(), line)
+    if line.get_marker() not in _NO_STYLE and count:
+        edge = line.get_markeredgecolor() if line.get_markeredgewidth() else "none"
+        paints = _visible(line.get_markerfacecolor(), edge, alpha=alpha)
+        marker = f"marker {line.get_marker()}"
+        yield DrawnMark("point", paints, marker, line.get_markersize(), line, count)
+
+
+def _dashes(style: Any) -> str:
+    lengths = " ".join(f"{length:.3g}" for length in style[1] or ())
+    return lengths and f"dashes {lengths}"
+
+
+def _of_collection(collection: Any) -> Iterator[DrawnMark]:
+    kind: Any = "area"
+    if isinstance(collection, PathCollection | LineCollection):
+        kind = "point" if isinstance(collection, PathCollection) else "line"
+    count = len(collection.get_offsets() if kind == "point" else collection.get_paths())
+    has_edge = np.any(collection.get_linewidth())
+    colors: Any = [
+        collection.get_facecolor(),
+        collection.get_edgecolor() if has_edge else [],
+    ]
+    sides = [np.resize(to_rgba_array(c), (count, 4)) for c in colors if len(c)]
+    pattern = [collection.get_hatch(), *map(_dashes, collection.get_linestyle())]
+    sizes = collection.get_linewidth()
+    if kind == "point":
+        # A collection keeps a marker's outline, and not its name.
+        outline = collection.get_paths()[0].vertices.round(3) + 0.0
+        pattern = [f"marker {zlib.crc32(outline.data):x}"]
+        sizes = collection.get_sizes() ** 0.5
+    words, size = ", ".join(dict.fromkeys(filter(None, pattern))), max(sizes, default=0)
+    if count and sides:
+        looks, counts = np.unique(np.hstack(sides), axis=0, return_counts=True)
+        for look, times in zip(looks, counts, strict=True):
+            paints = _visible(*look.reshape(-1, 4))
+            yield DrawnMark(kind, paints, words, size, collection, int(times))
+
+
+def _visible(*colors: Any, alpha: float | None = None) -> tuple[Paint, ...]:
+    paints = (Paint.of(color, alpha) for color in colors)
+    return tuple(paint for paint in paints if paint.alpha > 0)

@@ -16,8 +16,7 @@ from matplotlib.text import Text
 from ...errors import listed
 from ...grammar.draw.artists import Ink, SeriesLine
 from ...grammar.style.text import em_of, extent_of
-from .drawing import LARGER, MOVE_LEGEND, Drawing, Finding, squeezed
-from .marks import DrawnMark
+from .drawing import LARGER, MOVE_LEGEND, Drawing, DrawnMark, Finding, squeezed
 
 # The square points of data that a legend may touch.
 SPECK = 1.0

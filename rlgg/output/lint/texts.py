@@ -13,7 +13,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import BboxBase
 
 from ...errors import listed
-from ...grammar.style.fonts import missing_in
+from ...grammar.style.text import missing_in
 from .drawing import LARGER, MOVE_LEGEND, Drawing, Finding, Words
 
 # Two texts on one line read as one if they are nearer than this, in ems. A layer's
