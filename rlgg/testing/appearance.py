@@ -19,7 +19,7 @@ from matplotlib.text import Text
 
 from ..grammar.draw.artists import Label, Leader
 from ..grammar.style.text import unwrapped
-from ..output.lint.marks import DrawnMark, Paint, marks_of
+from ..output.lint.drawing import DrawnMark, Paint, marks_of
 
 # A longer list of looks, such as a gradient's, is kept as its first few and a checksum.
 _MOST_LISTED = 4
