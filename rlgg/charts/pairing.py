@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
 from ..analysis.alignment import values_at
-from ..analysis.packing import traces
+from ..analysis.packing import Rows, first_rows, split_rows, traces
 from ..analysis.trace import Floats, Trace
 from ..errors import InputError, suggest, warn
 from ..frame.experiment.groups import SUPERSEDED, WHOLE, Design
@@ -45,20 +44,12 @@ def metric_as_x(points: pd.DataFrame, log: pd.DataFrame, key: str) -> Floats:
             if key == "time"
             else f"x={key!r} is not 'step', 'time', 'progress' or a metric. {hint}"
         )
-    other = select_metrics(log, [key])
-    runs: Any = other.groupby("run", observed=True).indices
-    each = traces(other["step"], other["value"], list(runs.values()))
-    counters = dict(zip(runs, each, strict=True))
-    steps, found = points["step"].to_numpy(float), np.full(len(points), np.nan)
-    curves: Any = points.groupby(["run", "metric"], observed=True).indices
-    for (run, _), rows in curves.items():
-        if run in counters:
-            found[rows] = _counter_at(counters[run].finite(), steps[rows])
-    return found
+    return _look_up(points, select_metrics(log, [key]), ["run"], _counter_at)
 
 
 def _counter_at(counter: Trace, steps: Floats) -> Floats:
     """Interpolated, unless it is logged in calls of its own, as an epoch often is."""
+    counter = counter.finite()
     if np.isin(steps, counter.x).any():
         grid, index = np.unique(steps, return_inverse=True)
         return values_at(counter, grid)[index]
@@ -78,12 +69,35 @@ def logged_spread(
         spread = select_metrics(log, key)
         if len(spread["metric"].cat.categories) > 1:
             raise InputError(f"spread={key!r} matches several metrics. Name one.")
-        by = ["run", *(name for name in fields if name in spread), "step"]
-        values = spread.groupby(by, observed=True, dropna=False)["value"].mean()
-        paired[rows] = points.loc[rows, by].join(values, on=by)["value"]
+        by = ["run", *(name for name in fields if name in spread)]
+        paired[rows] = _look_up(points[rows], spread, by, _exactly_at)
         if np.isnan(paired[rows]).all():
             warn(
                 f"{key!r} is never logged at the same step as {metric!r}, so no band "
                 "is drawn from it. Check that it is this metric's spread."
             )
     return paired
+
+
+def _exactly_at(trace: Trace, steps: Floats) -> Floats:
+    index = np.searchsorted(trace.x[:-1], steps)
+    return np.where(trace.x[index] == steps, trace.y[index], np.nan)
+
+
+def _look_up(
+    points: pd.DataFrame, other: pd.DataFrame, by: list[str], at: Callable[..., Floats]
+) -> Floats:
+    """At each point, the other metric's curve that has the same labels in `by`."""
+
+    def curves(frame: pd.DataFrame) -> Iterator[tuple[tuple[str, ...], Rows]]:
+        rows = split_rows([frame[name] for name in (*by, "metric")], len(frame))
+        keys = frame[by].iloc[first_rows(rows)].astype(str).itertuples(index=False)
+        return zip(keys, rows, strict=True)
+
+    theirs = dict(curves(other))
+    steps, found = points["step"].to_numpy(float), np.full(len(points), np.nan)
+    for key, rows in curves(points):
+        if key in theirs:
+            (trace,) = traces(other["step"], other["value"], [theirs[key]])
+            found[rows] = at(trace, steps[rows])
+    return found

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import os
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import pandas as pd
 
 from ..errors import InputError, listed, warn
 from .assemble.job import cannot_read
@@ -67,41 +66,48 @@ def summarize_rollouts(
 
 
 def _summary(log: LogFile) -> dict[str, Any]:
+    counts, statuses, turns = Counter[str](), Counter[str](), Counter[int]()
+    groups, rewards = set(), set()
     try:
-        rows = list(map(_row, json_text.records(log, live=False)))
+        for record in json_text.records(log, live=False):
+            counts[kind := _kind(record)] += 1
+            if kind != "train":
+                continue
+            groups.add(repr(record.get("group_id")))
+            statuses[str(record.get("status") or "unknown")] += 1
+            turns[len(record.get("turns") or ())] += 1
+            counts["advantaged"] += abs(record.get("advantage") or 0) > 1e-9
+            if (reward := record.get("reward")) is not None and math.isfinite(reward):
+                counts["scored"] += 1
+                rewards.add(round(reward, 6))
     except (InputError, OSError) as error:
         raise InputError(cannot_read(log, error)) from None
-    if others := rows.count(None):
-        log.notes.append(f"Skipped {others:,} record(s) that are no rollouts.")
-    if log.notes and not any(rows):
+    if counts["other"]:
+        log.notes.append(f"Skipped {counts['other']:,} record(s) that are no rollouts.")
+    if log.notes and not (counts["train"] or counts["validation"]):
         raise InputError(f"{log} holds no rollouts, which each have {listed(FIELDS)}.")
     if log.notes:
         warn(f"In {log}: {' '.join(log.notes)}")
-    table = pd.DataFrame(list(filter(None, rows)), columns=FIELDS)
-    train = table[table["is_validation"].eq(False)]
-    scored = train["reward"][np.isfinite(train["reward"].astype(float))]
     return {
-        "recorded_train_rollouts": len(train),
-        "validation_rollouts": len(table) - len(train),
-        "groups": train["group_id"].nunique(),
-        "statuses": train["status"].value_counts().to_dict(),
-        "turns": train["turns"].value_counts().sort_index().to_dict(),
-        "distinct_rewards": scored.astype(float).round(6).nunique(),
-        "nonzero_advantage": int((train["advantage"].abs() > 1e-9).sum()),
-        "unscored": len(train) - len(scored),
+        "recorded_train_rollouts": counts["train"],
+        "validation_rollouts": counts["validation"],
+        "groups": len(groups - {repr(None)}),
+        "statuses": dict(statuses.most_common()),
+        "turns": dict(sorted(turns.items())),
+        "distinct_rewards": len(rewards),
+        "nonzero_advantage": counts["advantaged"],
+        "unscored": counts["train"] - counts["scored"],
         "note": NOTE,
     }
 
 
-def _row(record: dict[str, Any]) -> tuple[Any, ...] | None:
-    """A rollout's `FIELDS`, without its text; None for any other record."""
-    is_validation, group, status, turns, reward, advantage = map(record.get, FIELDS)
-    is_typed = all(isinstance(n, int | float | None) for n in (reward, advantage))
-    is_typed &= isinstance(turns, list | None)
+def _kind(record: dict[str, Any]) -> str:
+    """A rollout is of "train" or "validation", and any other record "other"."""
+    is_typed = all(isinstance(record.get(n), int | float | None) for n in FIELDS[4:])
+    is_typed &= isinstance(record.get("turns"), list | None)
     if not is_typed or record.keys().isdisjoint(FIELDS[:4]):
-        return None
-    group, status = None if group is None else repr(group), str(status or "unknown")
-    return bool(is_validation), group, status, len(turns or ()), reward, advantage or 0
+        return "other"
+    return "validation" if record.get("is_validation") else "train"
 
 
 def summaries_beside(data: Any) -> dict[str, dict[str, Any]]:

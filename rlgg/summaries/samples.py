@@ -81,7 +81,7 @@ def as_samples(
         table["run"] = runs.map(lambda name: name or "run", na_action="ignore")
     table["run"] = label_column(table, "run", "run")
     notes: list[str] = []
-    table = columns.without_unusable(table, PROBLEM, "value", notes)
+    table = columns.without_unusable(table, PROBLEM, "value", table["run"], notes)
     warn_of_each(notes)
     tasks = ["benchmark"] if benchmark else []
     table[PROBLEM] = numbered(table, [*tasks, PROBLEM])

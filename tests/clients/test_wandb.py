@@ -137,14 +137,30 @@ def forked(parent, step):
     return {"_wandb": {"branch_point": {"run_id": parent, "step": step}}}
 
 
-def test_a_fork_that_has_its_parent_s_rows_is_whole(server):
-    run = server.add("r", history(12), config=forked("root", 5))
-    assert_every_point(rl.read(PROJECT), run.rows)
+@pytest.mark.parametrize("exports", [(), (3,), (20,)])
+@pytest.mark.parametrize("first_stored", [0, 5, 6])
+def test_a_fork_begins_with_its_ancestors_rows(server, exports, first_stored):
+    rows, others = history(12), [row | {"a": -1.0} for row in history(20)]
+    server.add("root", rows[:6] + others[6:], exports=exports)
+    server.add("fork", rows[first_stored:9] + others[9:], config=forked("root", 5))
+    server.add("leaf", rows[9:], "leaf", config=forked("fork", 8))
+    for source in (f"{PROJECT}/leaf", f"{PROJECT}?name=leaf"):
+        assert_every_point(rl.read(source, cache=False), rows)
 
 
-def test_a_fork_names_its_parent(server, tmp_path):
+def test_a_fork_inherits_what_its_parent_s_export_gives(server):
+    rows = [row | {"c": {"d": 1.5}, "e": math.nan} for row in history(8)]
+    server.add("root", rows, "root", exports=(8,))
+    server.add("fork", rows[6:], "fork", config=forked("root", 5))
+    root, fork = (
+        rl.read(f"{PROJECT}/{key}").drop(columns="run") for key in ("root", "fork")
+    )
+    assert fork.equals(root)
+
+
+def test_a_fork_whose_parent_is_not_at_hand_says_so(server, tmp_path):
     server.add("r", history(12)[6:], config=forked("gone", 5))
-    with pytest.warns(rl.DataWarning, match="forked from the run 'gone'.*step 5"):
+    with pytest.warns(rl.DataWarning, match="up to step 5 are missing.*'gone'"):
         rl.read(PROJECT)
     with start(server, dir=tmp_path, mode="offline", fork_from="gone?_step=5") as run:
         run.log({"a": 1})

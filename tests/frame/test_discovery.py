@@ -97,7 +97,7 @@ def test_settings_in_names_are_not_taken_for_seeds(name, numbers):
         ("x/a_1 x/b_1 x/c_1 x/c_2 x/d_1 x/d_2", {"variant": "a_1 b_1 c_1 c_2 d_1 d_2"}),
         ("Ant-v4_1 Ant-v4_2 Pong-v5_1 Pong-v5_2", {"seed": "1 2 1 2"}),
         ("ppo_Hopper-v4 sac_Pong-v5", {"variant": "ppo sac"}),
-        ("lr=0.1,k=a/seed1 lr=0.2,k=a/seed1", {"variant": "lr=0.1 lr=0.2"}),
+        ("lr=0.1,k=a/seed1 lr=0.2,k=a/seed1", {"lr": "0.1 0.2"}),
         ("a/x a/y b/x b/y c/x c/y", {"condition": "x y x y x y"}),
     ],
 )

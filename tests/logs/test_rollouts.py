@@ -1,12 +1,13 @@
 import gzip
 import json
+import tracemalloc
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import rlgg as rl
-from rlgg.logs.decode import text
+from rlgg.logs.decode import json_text, text
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "data" / "health"
 
@@ -79,6 +80,19 @@ def test_a_line_past_the_limit_is_refused(tmp_path, monkeypatch):
     (path := tmp_path / "dump").write_text(line(status="x" * 200))
     with pytest.raises(rl.InputError, match=r"dump'\. It has a line longer"):
         rl.summarize_rollouts(path)
+
+
+def test_memory_does_not_grow_with_the_rollouts(tmp_path, monkeypatch):
+    def peak(count):
+        records = (json.loads(line(group_id=i % 8)) for i in range(count))
+        monkeypatch.setattr(json_text, "records", lambda log, live: records)
+        tracemalloc.start()
+        assert rl.summarize_rollouts(dump(tmp_path))["groups"] == 8
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(100) + 50_000 > peak(5_000)
 
 
 def test_an_empty_dump_has_no_rollouts(tmp_path):

@@ -142,14 +142,6 @@ def test_an_axis_that_never_moves_is_none(evaluations, expected):
     assert run.metrics["eval/y"].step.tolist() == expected
 
 
-@pytest.mark.parametrize(("first", "notes"), [(0, 0), (6, 1)])
-def test_a_fork_names_the_run_that_has_its_start(first, notes):
-    table = records_table({"_step": step, "y": 1} for step in range(first, 9))
-    fork = {"_wandb/branch_point/run_id": "root", "_wandb/branch_point/step": 5}
-    history_runs(table, {}, Run({}, config=fork), log := LogFile("a"), Request())
-    assert sum("forked from the run 'root'" in note for note in log.notes) == notes
-
-
 def test_wandb_files_in_one_folder_are_different_runs(write, binary):
     write("run-a.wandb", binary)
     write("run-b.wandb", binary)

@@ -33,6 +33,9 @@ _LONGEST_VARIANT = 40  # Beyond this, the config's own values make the better la
 _LONGEST_NAME = 1000  # A longer one is prose, and its run is kept apart unread.
 _FLOAT32 = 1e-5  # Event files round to this.
 _MOST_TRIES = 20  # With more runs of one seed than this, they are no copies.
+_ASSIGNMENT = re.compile(
+    r"(?<![^/,_\0])([A-Za-z][\w.]*?)=([^/,=\0]+?)(?=[/,\0]|_?$|_\0|_\w+=)"
+)
 _WHY = {
     "task": "the names hold an environment's id or a known task",
     "variant": "the names differ in this, less their seeds, tasks, times and ids",
@@ -109,7 +112,7 @@ def describe_runs(evidence: Sequence[Evidence]) -> None:
             if value is not None:
                 run.labels.setdefault(name, value)
         if name not in settings.columns and name not in given:
-            why = _WHY[name.removeprefix("other_")]
+            why = _WHY.get(name.removeprefix("other_"), "the names set it")
             record([("", Decision(IDENTIFIER, f"{name!r} is found", why, "names="))])
 
 
@@ -132,6 +135,7 @@ def _from_names(
     seeds = [a or b for a, b in zip(seeds, settings.seeds, strict=True)]
 
     columns = dict(settings.columns)
+    names = _take_assignments(names, given, columns)
     tasks, names = tokens.take_tasks(names)
     if not follows(tasks, _rows(given | columns, size, "task")):
         columns = {_free("task", given | columns): tasks, **columns}
@@ -169,6 +173,19 @@ def _spelling(value: str, column: str = "") -> re.Pattern[str]:
     """How a name may spell a label: "ppo", "seed=3", "seed3" or "k3"."""
     word = f"(?:{re.escape(column)}[-_=]?|[a-z]{{1,4}})?" if value[:1].isdigit() else ""
     return re.compile(tokens.START + word + re.escape(value) + tokens.END)
+
+
+def _take_assignments(names: list[str], given: Columns, columns: Columns) -> list[str]:
+    """Move each `lr=0.1` that most names hold to a column, unless a config has it."""
+    pairs = [dict(_ASSIGNMENT.findall(name)) if "=" in name else {} for name in names]
+    for key in dict.fromkeys(chain(*pairs)):
+        values: Column = [own.get(key) for own in pairs]
+        if most(values) and kind_of(key) and key not in given:
+            if not follows(values, _rows(columns, len(names), "task", "setting")):
+                columns[_free(key, columns)] = values
+            named = zip(names, values, strict=True)
+            names = [name.replace(f"{key}={value}", GAP) for name, value in named]
+    return names
 
 
 def _variants(

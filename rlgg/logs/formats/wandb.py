@@ -99,7 +99,6 @@ def history_runs(
     table: Table, axes: Mapping[str, str], about: Run, log: LogFile, request: Request
 ) -> list[Run]:
     """The runs of a history. `axes` has the declared step of each key or glob."""
-    _note_fork(table, about.config, log)
     by_axis = _keys_by_axis(table, axes) if request.step is None else {}
     parts = [_on_axis(table, axis, keys) for axis, keys in by_axis.items()]
     for axis in by_axis:
@@ -113,18 +112,6 @@ def history_runs(
         first.step_name = shared_step_name([*by_axis, *[first.step_name] * rest])
         first.metrics |= {key: points for part in parts for key, points in part.items()}
     return runs or [about]
-
-
-def _note_fork(table: Table, config: Mapping[str, Any], log: LogFile) -> None:
-    parent = config.get("_wandb/branch_point/run_id")
-    step = config.get("_wandb/branch_point/step", 0)
-    has_start = "_step" in table.numbers and table.numbers["_step"].values[0] < step
-    # A run that was rewound names itself, and a server may have copied the rows.
-    if parent and f"run-{parent}" != log.stem and not has_start:
-        log.notes.append(
-            f"It was forked from the run {parent!r}, which has its points up to step "
-            f"{step:,.0f}. Read that too, and join the two with rl.chain."
-        )
 
 
 def _keys_by_axis(table: Table, declared: Mapping[str, str]) -> dict[str, list[str]]:

@@ -41,6 +41,13 @@ def read(log: LogFile, request: Request) -> list[Run]:
     rows = _history(log, about, declared, damaged)
     table = records_table(rows, after_block=request.sifter(declared.values()))
     note_skipped(log, "record", damaged, "byte")
+    parent = about.config.get("_wandb/branch_point/run_id")
+    if parent and f"run-{parent}" != log.stem:  # A run that was rewound names itself.
+        step = about.config.get("_wandb/branch_point/step", 0)
+        log.notes.append(
+            f"It was forked from the run {parent!r}, which has its points up to step "
+            f"{step:,.0f}. Read it as wandb://entity/project/run_id to get those too."
+        )
     return history_runs(table, declared, about, log, request)
 
 

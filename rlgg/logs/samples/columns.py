@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -289,19 +290,18 @@ def joined(columns: Sequence[pd.Categorical], size: int) -> pd.Categorical:
 
 
 def without_unusable(
-    table: pd.DataFrame, problem: str, score: str, notes: list[str]
+    table: pd.DataFrame, problem: str, score: str, places: Any, notes: list[str]
 ) -> pd.DataFrame:
-    """The samples that have a problem, a step and a score."""
+    """The samples with a problem, a step and a score. `places` says where each is."""
     lacking = table[[problem, "step"]].isna().set_axis(["problem", "step"], axis=1)
     lacking["score"] = ~np.isfinite(table[score])
     if (lost := lacking.any(axis=1)).any():
         cause = " or ".join(lacking.columns[lacking.any()])
+        cause += f", in {listed(places[lost].unique(), most=2)}"
         if lost.all():
             raise InputError(f"Every sample lacks its {cause}.")
-        notes.append(
-            f"Left out {lost.sum():,} of {len(lost):,} samples, which have no {cause}, "
-            f"in {listed(table['run'][lost].unique(), most=2)}."
-        )
+        counts = f"{lost.sum():,} of {len(lost):,}"
+        notes.append(f"Left out {counts} samples, which have no {cause}.")
         table = select_rows(table, {score: lambda _: ~lost})
     table["step"] = whole_if_possible(table["step"].to_numpy())
     return table

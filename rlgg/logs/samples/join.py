@@ -149,7 +149,9 @@ def join_dumps(dumps: list[Dump], run: Sequence[str], notes: list[str]) -> pd.Da
     kept = {name: table[name] for name in order if name not in columns.ADDED}
     table = pd.DataFrame(kept, copy=False)
     table.attrs[BETTER] = better
-    return columns.without_unusable(table, "problem", "score", notes)
+    files = pd.Categorical([dump.file for dump in dumps])
+    files = files.repeat([len(dump.table) for dump in dumps])
+    return columns.without_unusable(table, "problem", "score", files, notes)
 
 
 def _groups(dumps: Iterable[Dump], key: Callable[[Dump], Hashable]) -> list[list[Dump]]:

@@ -28,6 +28,8 @@ from .server import (
     query_of,
 )
 
+Row = dict[str, Any]
+
 FILTERS = ("group", "tag", "name", "job_type", "state", "sweep", "user", "config.KEY")
 _ON_SERVER = {
     "tag": "tags",
@@ -211,16 +213,19 @@ def _listed(run: Any) -> ListedRun:
     # An id can be used again, and a finished run can be resumed or rewound.
     version = [run.created_at, run.state, run.heartbeat_at, run.history_line_count]
     version += [_last_step(run), run.summary_metrics.get("_timestamp")]
-    own = run.rawconfig.get("_wandb") or {}
-    fork = {"_wandb/branch_point": own.get("branch_point") or {}}
     return ListedRun(
         f"wandb://{run.entity}/{run.project}/{run.id}",
         run.name or run.id,
-        flatten(run.config | fork),
-        _declared_axes(own.get("m") or []),
+        flatten(run.config),
+        _declared_axes(_recorded(run, "m") or []),
         {".".join(p): "/".join(p) for p in _paths(run.summary_metrics) if len(p) > 1},
         json.dumps(version),
     )
+
+
+def _recorded(run: Any, key: str) -> Any:
+    """What the client itself put in a run's config."""
+    return (run.rawconfig.get("_wandb") or {}).get(key)
 
 
 def _last_step(run: Any) -> int:
@@ -245,14 +250,20 @@ def _declared_axes(records: list[Mapping[str, Any]]) -> dict[str, str]:
 
 
 def _download(run: Any) -> tuple[dict[str, bytes], str]:
-    # A signed link may expire, or give an error's page. Asking again gives new links.
-    with suppress(Exception):
-        return _history(run)
-    return _history(run)
+    """A run's files, with a fork's inherited rows, held to the count of its rows."""
+    try:
+        members, steps = _history(run)
+    except Exception:  # A signed link may expire. Asking again gives new links.
+        members, steps = _history(run)
+    rows, shortfall = _inherited(run, steps)
+    members["inherited.jsonl"] = "\n".join(map(json.dumps, rows)).encode()
+    count, expected = len(steps) + len(rows), run.history_line_count or 0
+    note = f"W&B gave {count:,} of the {expected:,} rows; points may be missing."
+    return members, shortfall or (note if count < expected else "")
 
 
-def _history(run: Any) -> tuple[dict[str, bytes], str]:
-    """The Parquet exports and the live tail after them, held to the count of rows."""
+def _history(run: Any) -> tuple[dict[str, bytes], list[int]]:
+    """The Parquet exports and the live tail after them, and the steps of their rows."""
     with tempfile.TemporaryDirectory() as folder:
         result = run.download_history_exports(folder, require_complete_history=False)
         if result.errors:
@@ -263,14 +274,38 @@ def _history(run: Any) -> tuple[dict[str, bytes], str]:
     files = map(arrow.parquet.ParquetFile, map(arrow.BufferReader, exports))
     steps = [step for file in files for step in file.read(["_step"])[0].to_pylist()]
     if result.contains_live_data or len(steps) < expected or not exports:
-        start, missing = int(max(steps, default=-1)) + 1, max(1, expected - len(steps))
-        # A page is a range of steps, so it must widen where rows are far apart.
-        stride = max(1, math.ceil((_last_step(run) + 1 - start) / missing))
-        width = min(_ROWS_A_PAGE * stride, _WIDEST_PAGE)
-        # With `keys`, the server would drop each row that lacks one of them. The
-        # client's own cache keeps old and failed downloads.
-        tail = list(run.scan_history(min_step=start, page_size=width, use_cache=False))
+        tail = _scan(run, int(max(steps, default=-1)) + 1, len(steps))
         members["tail.jsonl"] = "\n".join(map(json.dumps, tail)).encode()
         steps += [row["_step"] for row in tail]
-    note = f"W&B gave {len(steps):,} of the {expected:,} rows; points may be missing."
-    return members, note if len(steps) < expected else ""
+    return members, steps
+
+
+def _scan(run: Any, start: int, before: int) -> list[Row]:
+    """The rows from a step on, given how many come before it."""
+    count = max(1, (run.history_line_count or 0) - before)
+    # A page is a range of steps, so it must widen where rows are far apart.
+    stride = max(1, math.ceil((_last_step(run) + 1 - start) / count))
+    width = min(_ROWS_A_PAGE * stride, _WIDEST_PAGE)
+    # With `keys`, the server would drop each row that lacks one of them. The client's
+    # own cache keeps old and failed downloads.
+    return list(run.scan_history(min_step=start, page_size=width, use_cache=False))
+
+
+def _inherited(run: Any, steps: list[int]) -> tuple[list[Row], str]:
+    """The rows that a fork's ancestors have before its `steps`, and what is missing."""
+    rows, end, seen = list[Row](), math.inf, {run.id, None}
+    while fork := _recorded(run, "branch_point"):
+        key, step = fork.get("run_id"), fork.get("step", 0)
+        # A run that was rewound names itself, and a server may have copied the rows.
+        if key in seen or min(steps, default=step) < step:
+            break
+        seen.add(key)
+        end = min(end, step + 1, *steps)
+        try:
+            run = type(run)(run._service_api, run.entity, run.project, key, lazy=False)
+            own = [row for row in _scan(run, 0, 0) if row["_step"] < end]
+        except Exception as error:  # The client's errors share no class.
+            lost = f"its points up to step {step:,.0f} are missing"
+            return rows, f"{lost}. They are in its parent {key!r} ({cause_of(error)})."
+        rows, steps = own + rows, [row["_step"] for row in own]
+    return rows, ""

@@ -290,7 +290,7 @@ def test_samples_take_reads_options(write):
 def test_a_missing_score_is_not_a_zero(write):
     text = '{"qid": 1, "score": 1}\n{"qid": 2, "score": null}\n{"qid": 3}\n'
     text += '{"qid": 4, "score": NaN}\n{"qid": 5, "score": 0}\n'
-    with pytest.warns(rl.DataWarning, match="3 of 5 samples, which have no score"):
+    with pytest.warns(rl.DataWarning, match=r"3 of 5 .* no score, in .a\.jsonl"):
         samples = rl.read_samples(write("a.jsonl", text))
     assert means(samples, "problem") == {"1": 1, "5": 0}
 
