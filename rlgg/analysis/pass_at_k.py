@@ -117,7 +117,7 @@ def pass_rates(chances: Floats, level: float) -> list[Estimate]:
     low, high = np.quantile(_resampled(by_problem), [tail, 1 - tail], axis=0)
     bands = zip(means, np.minimum(low, means), np.maximum(high, means), strict=True)
     return [
-        Estimator(level=level).allow_for_seeds(Estimate(*band), [seeds], 0, 1)
+        Estimator(level=level).with_seeds(Estimate(*band), [seeds], (0, 1))
         for band, seeds in zip(bands, by_seed.T, strict=True)
     ]
 

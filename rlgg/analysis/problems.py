@@ -20,6 +20,8 @@ from ..frame.direction import Way
 from .intervals import Estimate, wilson_margin
 from .trace import Floats
 
+Ends = tuple[float, float]  # The least and the most that a value can be.
+
 INTERVALS = ("auto", "t", "se", None)
 # A rare problem may go from failed to solved, and be absent from a small benchmark. So
 # a gain's interval allows for changes of this share of the range, even if none is seen.
@@ -69,11 +71,6 @@ class _Moments(NamedTuple):
         variance = np.average((values - mean) ** 2, weights=weights**2)
         return _Moments(mean, variance, weights.sum() ** 2 / (weights**2).sum())
 
-    @property
-    def error(self) -> float:
-        """The standard error of the mean."""
-        return math.sqrt(self.variance / (self.size - 1)) if self.size > 1 else math.nan
-
 
 class ScoreRange(NamedTuple):
     """What a score can be, and whether many lie at an end, as passes and fails do."""
@@ -109,8 +106,8 @@ class Estimator:
         """The mean over problems."""
         ends = self.range.lowest, self.range.highest
         scores = _Moments.of(checkpoint.by_problem, checkpoint.weights)
-        found = self._over_problems(scores, *ends)
-        return self.allow_for_seeds(found, [checkpoint.by_seed], *ends)
+        found = self._over_problems(scores, ends)
+        return self.with_seeds(found, [checkpoint.by_seed], ends)
 
     def gain(self, checkpoint: Checkpoint, baseline: Checkpoint | float) -> Estimate:
         """The mean over problems of the difference on each, or that from a score."""
@@ -122,11 +119,11 @@ class Estimator:
         if self.range.pass_or_fail:
             reach = max(reach, UNSEEN_CHANGE * span)
         moments = _Moments.of(gains, checkpoint.weights)
-        found = self._over_problems(moments, -reach, reach)
+        found = self._over_problems(moments, (-reach, reach))
         seeds = [checkpoint.by_seed, baseline.by_seed]
         if checkpoint.seeds == baseline.seeds:  # Then they are not independent.
             seeds = [checkpoint.by_seed - baseline.by_seed]
-        return self.allow_for_seeds(found, seeds, -span, span)
+        return self.with_seeds(found, seeds, (-span, span))
 
     def p_value(self, checkpoint: Checkpoint, baseline: Checkpoint | float) -> float:
         """One less the level at which the interval of the gain just reaches 0.
@@ -148,34 +145,31 @@ class Estimator:
             return 1.0
         return math.exp(brentq(clearance, _LEAST_LOG_P, 0))
 
-    def allow_for_seeds(
-        self, found: Estimate, groups: list[Floats], lowest: float, highest: float
-    ) -> Estimate:
+    def with_seeds(self, found: Estimate, groups: list[Floats], ends: Ends) -> Estimate:
         """Add, in quadrature, the t interval of each group of seeds' means."""
         margins = [self._t_margin(_Moments.of(g)) for g in groups if len(g) > 1]
         low = found.value - math.hypot(found.value - found.low, *margins)
         high = found.value + math.hypot(found.high - found.value, *margins)
         if self.interval == "auto":
-            low, high = max(low, lowest), min(high, highest)
+            low, high = max(low, ends[0]), min(high, ends[1])
         return Estimate(found.value, low, high)
 
-    def _over_problems(
-        self, values: _Moments, lowest: float, highest: float
-    ) -> Estimate:
+    def _over_problems(self, values: _Moments, ends: Ends) -> Estimate:
         mean = values.mean
         if self.interval == "auto":
             # With one pass or fail a problem, this is Wilson's own interval.
             half = ndtri((1 + self.level) / 2) * (values.variance / values.size) ** 0.5
-            rooms = np.array([mean - lowest, highest - mean])
+            rooms = np.array([mean - ends[0], ends[1] - mean])
             below, above = wilson_margin(half, rooms, values.size, self.level).tolist()
         else:
             below = above = self._t_margin(values) if self.interval else math.nan
         return Estimate(mean, mean - below, mean + above)
 
     def _t_margin(self, values: _Moments) -> float:
-        if self.interval == "se":
-            return values.error
-        return values.error * stdtrit(values.size - 1, (1 + self.level) / 2)
+        free = values.size - 1
+        error = math.sqrt(values.variance / free) if free > 0 else math.nan
+        t = 1 if self.interval == "se" else stdtrit(free, (1 + self.level) / 2)
+        return t * error
 
 
 class Choice(NamedTuple):

@@ -112,19 +112,16 @@ def checkpoint_sweep(
     """
     one_of("paired", paired, (False, True))
     check_better(better)
+    options: dict[str, Any] = {"points": "o", "band": "bars"}
     if problem is None:
         if paired:
-            raise InputError(
-                "paired=True takes differences problem by problem. Name the column of "
-                "problems with problem=."
-            )
+            raise InputError("paired=True needs the column of problems, as problem=.")
         table = ChartData(data, metric, x=x, where=where, labels=labels, spread=spread)
         color, linetype, panels = choose_encoding(
             table, color, linetype, facet, has_overall=overall is not None
         )
         first = overall_of(table, overall, panels)
         plot = _sweep(table, baseline, color, linetype, panels, limits, first)
-        options: dict[str, Any] = {"points": "o", "band": "bars"}
         if table.x == color and linetype:
             options["position"] = position_dodge(DODGE)
         options |= {"interval": interval, "level": level, "spread": table.spread}
@@ -156,7 +153,6 @@ def checkpoint_sweep(
     kind = f"{100 * level:g}% {'t' if interval == 't' else 'Wilson-type'} intervals"
     bars = interval and f"bars are {'standard errors' if interval == 'se' else kind}"
     mean = "mean paired difference on" if paired else "mean of"
-    options = {"points": "o", "band": "bars"}
     if samples.frame.duplicated([*samples.panels, samples.x]).any():
         # Bars over problems are long, so those of one step stand side by side.
         gap = min(np.diff(np.unique(drawn["step"])), default=1)
@@ -186,16 +182,9 @@ def _sweep(
     else:
         added.append(AxisHints(x_ticks="data"))
         added.append(PageHints(legend="panel" if facets else None))
-    plot = chart(
-        table,
-        color=color,
-        linetype=linetype,
-        facet=panels,
-        limits=limits,
-        scales="free" if len(table.levels("metric")) > 1 else "free_x",
-        overall=overall,
-    )
-    return plot + added
+    looks: Any = {"color": color, "linetype": linetype, "facet": panels}
+    scales = "free" if len(table.levels("metric")) > 1 else "free_x"
+    return chart(table, **looks, limits=limits, scales=scales, overall=overall) + added
 
 
 def _take_baselines(

@@ -13,14 +13,9 @@ from ..frame.select import Metrics, select_rows
 from ..grammar.layers.captions import counted
 from ..grammar.layers.estimates import DRAWN, Lines
 from ..logs.samples.columns import score_as
+from ..summaries import problem_grid
 from ..summaries.points import Facet
-from ..summaries.problem_grid import (
-    Grid,
-    facet_labels,
-    grids,
-    series_column,
-    series_labels,
-)
+from ..summaries.problem_grid import Grid, facet_labels, series_column, series_labels
 from ..summaries.samples import ANSWER, LOWER, PROBLEM, SEED
 from .chart_data import ChartData
 
@@ -76,7 +71,7 @@ class SampleData(ChartData):
         """Each panel's checkpoints."""
         self.frame[_SERIES] = series = series_labels(self.frame, self.looks, baseline)
         facets = facet_labels(self.frame, self.panels, self.looks)
-        return grids(self.frame, series, facets, **options)
+        return problem_grid.grids(self.frame, series, facets, **options)
 
     def show(self, table: pd.DataFrame, x: str, y: Sequence[str]) -> Lines:
         """Hold a summary, and give each line's rows. `y` has its value and interval."""

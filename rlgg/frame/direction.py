@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
-from ..errors import InputError, one_of, suggest
+from ..errors import check_names, one_of
 from .names import words
 from .vocabulary import SCORES, load
 from .vocabulary.guessing import word_set
@@ -57,12 +57,7 @@ def directions(
     """Each metric's way. A dict in `better` may name only these metrics."""
     names, better = list(map(str, metrics)), check_better(better)
     if isinstance(better, Mapping):
-        for key in better:
-            if key not in names:
-                raise InputError(
-                    f"better= names {key!r}, which is not a metric here. "
-                    f"{suggest(key, names)}"
-                )
+        check_names("better", better, names, "metric here")
     return {name: direction(name, better, stated) for name in names}
 
 

@@ -9,6 +9,7 @@ from .schema import OPTIONAL, REQUIRED
 
 _FIELD = r"\{(?P<field>[^\W\d]\w*)(?::(?P<choices>[^{}]+))?\}"
 _TOKEN = re.compile(_FIELD + r"|\*\*/|\*+|\?|\[!?[^\]/]+\]")
+_STEP = r"(?<![0-9])[0-9]+(?:\.[0-9]+)?[kKM]?(?![0-9])"
 _SEPARATORS = "/_-.:=@ "
 
 
@@ -55,9 +56,8 @@ class Pattern:
         if one != other:
             field = next(f for f in self.fields if one[f] != other[f])
             raise InputError(
-                f"The pattern {self.text!r} can split {name!r} in two ways: "
-                f"{_show(one)} or {_show(other)}. List a field's choices to settle "
-                f"it, as in {{{field}:{one[field]}|...}}."
+                f"The pattern {self.text!r} can split {name!r} as {one} or as {other}. "
+                f"List a field's choices, as in {{{field}:{one[field]}|...}}."
             )
         return one
 
@@ -71,37 +71,29 @@ class Pattern:
         return first.strip(_SEPARATORS)
 
     def _compile(self, lazy: str) -> re.Pattern[str]:
-        parts: list[str] = []
         seen: set[str] = set()
-        end = 0
-        for token in _TOKEN.finditer(self.text):
-            parts.append(re.escape(self.text[end : token.start()]))
-            end, field = token.end(), token["field"]
+
+        def translate(token: re.Match[str]) -> str:
+            if not (field := token["field"]):
+                return self._wildcard(token[0], lazy)
             if field in seen:
-                parts.append(f"(?P={field})")
-            elif field:
-                seen.add(field)
-                body = f"{self._inside}+{lazy}"
-                if field == "step":
-                    body = r"(?<![0-9])[0-9]+(?:\.[0-9]+)?[kKM]?(?![0-9])"
-                if token["choices"]:
-                    choices = sorted(token["choices"].split("|"), key=len)
-                    body = "|".join(map(re.escape, choices[:: 1 if lazy else -1]))
-                parts.append(f"(?P<{field}>{body})")
-            else:
-                parts.append(self._wildcard(token[0], lazy))
-        return re.compile("".join(parts) + re.escape(self.text[end:]), re.DOTALL)
+                return f"(?P={field})"
+            seen.add(field)
+            body = _STEP if field == "step" else f"{self._inside}+{lazy}"
+            if token["choices"]:
+                choices = sorted(token["choices"].split("|"), key=len)
+                body = "|".join(map(re.escape, choices[:: 1 if lazy else -1]))
+            return f"(?P<{field}>{body})"
+
+        return re.compile(re.sub(rf"{_TOKEN.pattern}|\W", translate, self.text), re.S)
 
     def _wildcard(self, token: str, lazy: str) -> str:
+        """The expression for a wildcard, or for a character that stands for itself."""
         if token == "**/":
             return f"(?:[^/]+/)*{lazy}"
-        if token == "?":
-            return self._wild
         if token.startswith("*"):
             return f"{self._wild if token == '*' else '.'}*{lazy}"
+        if len(token) == 1:
+            return self._wild if token == "?" else re.escape(token)
         members = re.escape(token[1:-1].removeprefix("!")).replace(r"\-", "-")
         return f"[{'^' if token[1] == '!' else ''}{members}]"
-
-
-def _show(fields: dict[str, str]) -> str:
-    return "(" + ", ".join(f"{name}={value!r}" for name, value in fields.items()) + ")"

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..arguments import as_list
-from ..errors import InputError, listed, suggest
+from ..errors import InputError, check_names, listed, suggest
 from .categories import among, as_categorical, as_label, drop_unused, recode, used_names
 from .patterns import Pattern, is_pattern
 from .schema import TWINS, label_numbers, sorted_labels
@@ -115,8 +115,7 @@ def select_metrics(frame: pd.DataFrame, metric: Metrics) -> pd.DataFrame:
 def _reconcile(field: str, old: pd.Categorical, new: pd.Categorical) -> pd.Categorical:
     """Join a field of the keys with the column of the same name."""
     order = list(dict.fromkeys([*old.categories, *new.categories]))
-    ours = recode(old.codes, list(old.categories), order).codes
-    theirs = recode(new.codes, list(new.categories), order).codes
+    ours, theirs = old.set_categories(order).codes, new.set_categories(order).codes
     clash = (ours != theirs) & (ours >= 0) & (theirs >= 0)
     if clash.any():
         row = int(clash.argmax())
@@ -133,13 +132,9 @@ def select_rows(frame: pd.DataFrame, where: Mapping[str, Any] | None) -> pd.Data
         raise InputError(f"where={where!r} must be a dict, as in {{'env': 'Hopper'}}.")
     if not where:
         return frame
+    check_names("where", where, frame.columns, "column")
     keep = np.ones(len(frame), dtype=bool)
     for name, wanted in where.items():
-        if name not in frame.columns:
-            raise InputError(
-                f"where= names {name!r}, which is not a column. "
-                f"{suggest(name, frame.columns)}"
-            )
         if name in ("step", "value") and isinstance(wanted, tuple) and len(wanted) == 2:
             raise InputError(
                 f"where= lists values, and {wanted!r} looks like a range of {name!r}. "
@@ -189,10 +184,8 @@ def _rows_with(column: pd.Series, values: list[Any]) -> NDArray[np.bool_]:
         try:
             return np.isin(column.to_numpy(), [float(value) for value in values])
         except (TypeError, ValueError):
-            raise InputError(
-                f"where= gives {listed(values)} for {column.name!r}, which holds "
-                "numbers."
-            ) from None
+            message = f"{column.name!r} holds numbers, not where='s {listed(values)}."
+            raise InputError(message) from None
     labels = as_categorical(column)
     known, names = used_names(labels), []
     present = set(known)

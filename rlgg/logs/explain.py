@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import DataWarning, listed
+from ..errors import DataWarning, counted, listed
 from ..frame.categories import used_names
 from ..frame.decisions import IDENTIFIER, RESTART, TOPICS, Decision, Record, recording
 from ..frame.experiment.groups import FINISHED, Design
@@ -58,16 +58,12 @@ def list_groups(frame: pd.DataFrame) -> pd.DataFrame:
     runs = _runs(design)
     is_seeded = runs[[*design.seeds]].notna().any(axis=1)
     runs["seeds"] = pd.Series(design.labels(design.seeds)).where(is_seeded)
-    rows = [
-        (
-            group,
-            len(own),
-            listed(own["seeds"].dropna().sort_values().unique(), 6).replace("'", ""),
-            int((own["status"] != FINISHED).sum()),
-        )
-        for group, own in runs.groupby("group", observed=True)
-        if len(runs) > 1 and design.settings != ("run",)
-    ]
+    rows = []
+    if len(runs) > 1 and design.settings != ("run",):
+        for group, own in runs.groupby("group", observed=True):
+            seeds = listed(own["seeds"].dropna().sort_values().unique(), 6)
+            unfinished = int((own["status"] != FINISHED).sum())
+            rows.append((group, len(own), seeds.replace("'", ""), unfinished))
     return pd.DataFrame(rows, columns=["group", "runs", "seeds", "unfinished"])
 
 
@@ -141,7 +137,7 @@ class Explanation:
     def _heading(self) -> str:
         points = self.runs["points"].sum()
         counts = {"run": len(self.runs), "metric": len(self.metrics), "point": points}
-        parts = (f"{n:,} {noun}{'s' * int(n != 1)}" for noun, n in counts.items())
+        parts = map(counted, counts.values(), counts)
         return f"{', '.join(parts)}; step: {self.frame.attrs.get(STEP_NAME, 'step')}"
 
     def __repr__(self) -> str:

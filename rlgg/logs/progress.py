@@ -5,10 +5,8 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from concurrent.futures import Executor
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -3,38 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from concurrent.futures import Executor
+from typing import Any
 
 import pandas as pd
 
 from ..arguments import column_list
-from ..errors import InputError, listed, warn_of_each, without_secrets
-from ..frame import stacking
+from ..errors import InputError, warn_of_each
 from ..frame.categories import constant, used_names
 from ..frame.decisions import FORMAT, Decision
 from ..frame.infer.restarts import warn_of_restarts
-from ..frame.runs import assemble
+from ..frame.runs import assemble, kept_apart, renamed, stack
 from ..frame.schema import TWINS, natural_key
 from ..frame.select import Metrics, match_metrics, metric_requests, select_metrics
-from .assemble.job import Outcome, with_parts_joined
+from .assemble.job import Outcome, check_used, with_parts_joined
 from .assemble.merging import shared_twins
-from .assemble.plan import (
-    NamedSource,
-    Path,
-    account_for,
-    named_sources,
-    plan_jobs,
-    read_jobs,
-)
+from .assemble.plan import Path, account_for, plan_jobs, read_jobs
 from .find.layout import Job
+from .find.sources import Listing
 from .formats.consoles import compile_template
 from .read_samples import mean_scores
 from .run_labels import label_runs
 from .tables.request import Request
 from .trackers import CacheChoice
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 _SAMPLES = Decision(
     FORMAT, "samples, averaged at each step", "there is no log", "rl.read_samples"
@@ -123,9 +114,7 @@ def read(
     1  ppo_1  reward   100    2.0  ppo    1
     """
     if executor is not None and not hasattr(executor, "submit"):
-        raise InputError(
-            f"executor={executor!r} must be a concurrent.futures executor."
-        )
+        raise InputError(f"executor={executor!r} is no concurrent.futures executor.")
     request = Request(
         metrics=None if metrics is None else metric_requests(metrics),
         step=step,
@@ -140,12 +129,12 @@ def read(
     )
     for template in request.templates:
         compile_template(template)  # A wrong one is refused before any file is read.
-    sources, options, notes = named_sources(source), storage_options or {}, list[str]()
-    listings, jobs = plan_jobs(sources, options, cache, notes)
+    notes: list[str] = []
+    listings, jobs = plan_jobs(source, storage_options or {}, cache, notes)
     outcomes = read_jobs(jobs, request, executor)
-    _check_options_used(outcomes, request)
+    check_used(request, {option for out in outcomes for option in out.options_used})
     if not (step or run or config):
-        outcomes += _sample_means(sources, outcomes, request, options, notes)
+        outcomes += _sample_means(listings, outcomes, request, notes)
     account_for(listings, outcomes, notes)
     frame = _frame(outcomes, request, notes)
     warn_of_each(notes)
@@ -153,35 +142,16 @@ def read(
     return frame
 
 
-def _check_options_used(outcomes: list[Outcome], request: Request) -> None:
-    """Refuse an option for text that no file had a use for."""
-    used = {option for outcome in outcomes for option in outcome.options_used}
-    if request.templates and "line" not in used:
-        raise InputError(
-            f"No line fits line={listed(request.templates)}. Copy a line of the "
-            "log, and put a {field} in the place of each number."
-        )
-    if request.columns and "columns" not in used:
-        raise InputError(
-            f"columns= has {len(request.columns)} names, but no table without a "
-            "header has that many columns. Give one name for each, or leave it out."
-        )
-
-
 def _sample_means(
-    sources: list[NamedSource],
-    outcomes: list[Outcome],
-    request: Request,
-    options: Mapping[str, Any],
-    notes: list[str],
+    listings: list[Listing], outcomes: list[Outcome], request: Request, notes: list[str]
 ) -> list[Outcome]:
     """The mean score by step, of the sources that hold scored samples and no log."""
     fruitful = {s for o in outcomes if o.metrics or o.frames for s in o.job.sources}
-    paths = [(name, path) for name, path in sources if isinstance(path, str)]
-    paths = [(n, path) for n, path in paths if without_secrets(path) not in fruitful]
-    if not paths or (frame := mean_scores(paths, options, notes, request)) is None:
+    paths = [listing for listing in listings if isinstance(listing.source, str)]
+    paths = [listing for listing in paths if str(listing) not in fruitful]
+    if not paths or (frame := mean_scores(paths, request, notes)) is None:
         return []
-    job = Job((), 0, {}, sources=[without_secrets(path) for _, path in paths])
+    job = Job((), 0, {}, sources=list(map(str, paths)))
     for outcome in outcomes:
         if outcome.job.sources[0] in job.sources:
             outcome.decisions.clear()  # They say that the samples were left out.
@@ -211,12 +181,12 @@ def _frame(outcomes: list[Outcome], request: Request, notes: list[str]) -> pd.Da
     frames = [assemble(runs, orders), *stored] if runs else stored
     if twins := {key: other for key, other in twins.items() if {key, other} <= wanted}:
         frames[0].attrs[TWINS] = twins
-    return stacking.stack(stacking.kept_apart(frames)) if frames[1:] else frames[0]
+    return stack(kept_apart(frames)) if frames[1:] else frames[0]
 
 
 def _labelled(frame: pd.DataFrame, job: Job) -> pd.DataFrame:
     """A stored frame, with the name and the fields that its source gives it."""
-    frame = stacking.renamed(frame, job.given or job.fields.get("run", ""))
+    frame = renamed(frame, job.given or job.fields.get("run", ""))
     for name, value in job.fields.items():
         if name not in frame:
             frame[name] = constant(value, len(frame))

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ..errors import InputError, listed, suggest
+from ..frame.categories import grouped
 from ..frame.cells.numbers import parse_number
 from ..frame.experiment.discovery import Evidence, add_name_fields, describe_runs
 from ..frame.experiment.groups import kind_of
@@ -113,21 +114,18 @@ def _numbers(label: str) -> tuple[list[float], str]:
 
 def _telling_paths(jobs: Jobs) -> list[str]:
     """What each job's place may say of its runs, beyond what the user has said."""
-    places = defaultdict(list)
-    for job, _ in jobs:
-        places[job.given].append(job.place)
-    shared = {
-        given: [*(len({*p}) > 1 for p in zip(*own, strict=False)), True].index(True)
-        for given, own in places.items()
-    }
+    shared = {}  # How many first parts the places under each given name have in common.
+    for given, own in grouped((job for job, _ in jobs), lambda job: job.given).items():
+        levels = zip(*(job.place for job in own), strict=False)
+        shared[given] = [*(len({*level}) > 1 for level in levels), True].index(True)
     are_distinct = len({(j.given, *j.fields.items()) for j, _ in jobs}) == len(jobs)
     paths = []
     for job, _ in jobs:
         kinds = {*map(kind_of, job.fields)}
         is_told = are_distinct and "seed" in kinds and len(kinds) > 1
         is_fetched = isinstance(job.log, FetchedRun)
-        own = () if is_told or is_fetched else job.place[shared[job.given] :]
-        paths.append("/".join(filter(None, (job.given, *own))))
+        parts = () if is_told or is_fetched else job.place[shared[job.given] :]
+        paths.append("/".join(filter(None, (job.given, *parts))))
     return paths
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, suggest, warn
+from ..errors import InputError, check_names, warn
 from ..frame.categories import among, constant, drop_unused, used_names
 from ..frame.infer.restarts import latest_start
-from ..frame.stacking import in_order, stack
+from ..frame.runs import in_order, stack
 from ..logs.load import as_tidy
 
 
@@ -64,8 +64,7 @@ def _check(chains: Any, known: list[str]) -> None:
     if not (lists and all(isinstance(runs, list | tuple) and runs for runs in lists)):
         raise InputError("chain needs {name: [run, ...]}, as in {'a': ['sft', 'rl']}.")
     for name, runs in chains.items():
-        for run in (run for run in runs if run not in known):
-            raise InputError(f"There is no run {run!r}. {suggest(run, known)}")
+        check_names("chains", runs, known, "run")
         if len(set(runs)) < len(runs):
             raise InputError(f"The chain {name!r} lists a run twice. List each once.")
         if name in known and not any(name in own for own in lists):

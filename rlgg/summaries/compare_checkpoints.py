@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..analysis.intervals import check_level
 from ..analysis.problems import INTERVALS, Checkpoint, Estimator, ScoreRange, choose
-from ..errors import InputError, listed, one_of, suggest, warn
+from ..errors import InputError, check_names, listed, one_of, warn
 from ..frame.direction import Better
 from ..frame.select import Metrics
 from .problem_grid import Grid, facet_labels, grids, series_column, series_labels
@@ -121,9 +121,7 @@ def compare_grids(
     if isinstance(baseline, Mapping):
         baseline = {str(name): value for name, value in baseline.items()}
         known = [value for grid in panels for value in grid.facets.values()]
-        for name in baseline.keys() - known:
-            hint = suggest(name, known)
-            raise InputError(f"baseline= names {name!r}, which is no panel. {hint}")
+        check_names("baseline", baseline, known, "panel")
     rows = []
     for grid in panels:
         own = _baseline_in(grid, baseline)

@@ -11,8 +11,8 @@ import pandas as pd
 from ..errors import InputError, suggest, warn_of_each
 from ..frame import names
 from ..frame.categories import as_categorical, as_label, from_codes, numbered
-from ..frame.cells.dataframes import is_frame
 from ..frame.cells.numbers import parse_number
+from ..frame.cells.records import is_frame
 from ..frame.direction import Better, Way, direction, directions, stated_directions
 from ..frame.experiment.groups import kind_of
 from ..frame.patterns import is_pattern

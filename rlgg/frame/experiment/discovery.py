@@ -6,7 +6,7 @@ Runs are pooled only where their names and their configs both agree.
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +16,7 @@ from operator import add
 import numpy as np
 
 from ...errors import InputError, listed, warn
+from ..categories import grouped
 from ..cells.numbers import parse_number
 from ..decisions import IDENTIFIER, LEFT_OUT, Decision, record
 from ..names import words
@@ -94,12 +95,9 @@ def describe_runs(evidence: Sequence[Evidence]) -> None:
     found = _from_names(evidence, given, settings)
     groups = _rows(given | found, len(runs), "task", "setting")
     seeds = _rows(given | found, len(runs), "seed")
-    alike = defaultdict(list)
-    for run, group, seed in zip(runs, groups, seeds, strict=True):
-        alike[group, seed].append(run)
-    for (_, seed), tries in alike.items():
+    for tries in grouped(range(len(runs)), lambda i: (groups[i], seeds[i])).values():
         if len(tries) <= _MOST_TRIES:
-            _merge_copies(tries, any(seed))
+            _merge_copies([runs[i] for i in tries], any(seeds[tries[0]]))
     if not any(settings.seeds):
         found["repeat"] = _repeats(evidence, groups, seeds)
 
@@ -287,9 +285,8 @@ def _repeats(
     Otherwise they may be one try after another, with something changed between. So may
     those of a group that is much larger than most.
     """
-    unseeded = [
-        i for i, own in enumerate(evidence) if own.run.metrics and not any(seeds[i])
-    ]
+    unseeded = [i for i, seed in enumerate(seeds) if not any(seed)]
+    unseeded = [i for i in unseeded if evidence[i].run.metrics]
     sizes = Counter(groups[i] for i in unseeded)
     usual, count = (Counter(sizes.values()).most_common(1) or [(0, 0)])[0]
     is_even = count > 1 and count >= (len(sizes) * 2 / 3 if usual > 2 else len(sizes))

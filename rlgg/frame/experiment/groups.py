@@ -104,14 +104,11 @@ class Design:
             if name in ("run", task) or (kind and _describes_runs(frame, name, problem))
         }
         starts = np.flatnonzero(_changes(columns.values(), len(frame)))
-        run_of = pd.factorize(
-            combine((column.codes[starts] for column in columns.values()), len(starts))
-        )[0]
+        codes = (column.codes[starts] for column in columns.values())
+        run_of = pd.factorize(combine(codes, len(starts)))[0]
         first = starts[np.unique(run_of, return_index=True)[1]]
-        runs = pd.DataFrame(
-            {name: column[first] for name, column in columns.items()},
-            index=pd.RangeIndex(len(first)),
-        )
+        firsts = {name: column[first] for name, column in columns.items()}
+        runs = pd.DataFrame(firsts, pd.RangeIndex(len(first)))
         varying = [name for name in columns if runs[name].nunique(dropna=False) > 1]
         seeds, tasks, settings = (
             tuple(name for name in varying if kinds.get(name) == kind)
@@ -154,7 +151,7 @@ class Design:
         seeds = [name for name in self.runs.columns if kind_of(name) == "seed"]
         unseeded = self.runs[seeds].isna().all(axis=1).to_numpy()
         own = np.where(unseeded, np.arange(len(self.runs)), -1)
-        return combine([self.group, numbered(self.runs, seeds), own], len(own))
+        return combine([self.group, numbered(self.runs, seeds), own])
 
     @cached_property
     def alone(self) -> NDArray[np.bool_]:

@@ -6,7 +6,7 @@ import fnmatch
 import os
 import re
 import tomllib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError, suggest
+from ..categories import grouped
 from .guessing import guess_roles
 from .guessing import likely_rewards as likely_rewards
 
@@ -162,9 +163,7 @@ class Vocabulary:
 
     def _matches(self, bare: dict[str, str]) -> Iterator[tuple[Entry, str, Any]]:
         """Each entry with each key that fits it, and the fields in that key."""
-        spellings = defaultdict(list)
-        for key, name in bare.items():
-            spellings[_folded(name)].append(key)
+        spellings = grouped(bare, lambda key: _folded(bare[key]))
         for entry in self.entries:
             needs = {_folded(self._bare(key)) for key in entry.needs}
             if needs and needs.isdisjoint(spellings):
@@ -277,12 +276,9 @@ def _strings(table: dict[str, Any], name: str) -> tuple[str, ...]:
 
 def pick(meanings: Iterable[Meaning], *roles: str) -> list[Meaning]:
     """The meanings in some roles, without second spellings of the same thing."""
-    chosen: dict[tuple[str, str], Meaning] = {}
-    meanings = list(meanings)
-    for role in roles:
-        for meaning in (m for m in meanings if m.role == role):
-            chosen.setdefault((meaning.name, meaning.dataset), meaning)
-    return list(chosen.values())
+    by_role = grouped(meanings, lambda meaning: meaning.role)
+    chosen = (meaning for role in roles for meaning in by_role.get(role, ()))
+    return [same[0] for same in grouped(chosen, lambda m: (m.name, m.dataset)).values()]
 
 
 def readable(name: str) -> str:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, without_secrets
+from ...errors import InputError, listed, without_secrets
 from ...frame.decisions import FORMAT, Decision
 from ...frame.infer.restarts import settle_restarts
 from ...frame.names import is_bookkeeping
-from ...frame.runs import ROW, Run, shared_step_name
+from ...frame.runs import ROW, Run, shared_step_name, whole_if_possible
 from ..configs import config_of
 from ..decode.text import looks_like
 from ..files import LogFile
@@ -22,7 +22,7 @@ from ..find.layout import Job, is_trainer_file
 from ..find.metric_files import CURVE_FILE, HPARAMS
 from ..formats.known import FORMATS, Format, format_of
 from ..tables.request import Request
-from .merging import Part, join_checkpoints, merge_parts, put_at_step
+from .merging import Part, join_checkpoints, merge_parts
 
 THE_FILE, NAME_IT = "the file", "name it"
 _LOG_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".wandb")
@@ -102,7 +102,7 @@ def _read_file(
         kind = format_of(log)
         found = kind.read(log, request) if kind else _pass_over(log)
         if log.step is not None and isinstance(found, list):
-            put_at_step(found, log.step)
+            _put_at_step(found, log.step)
     except Exception as error:
         # Each remote file system has errors of its own.
         if not (log.fs or isinstance(error, InputError | OSError)):
@@ -130,6 +130,33 @@ def _read_file(
     outcome.advice += [f"Of {str(log)!r}: {log.advice}"] if log.advice else []
     outcome.options_used |= log.options_used
     return kind, found
+
+
+def _put_at_step(runs: list[Run], step: float) -> None:
+    """Move a file's points to the step that its path gives."""
+    for run in runs:
+        for points in run.metrics.values():
+            if run.step_name != ROW and np.ptp(points.step):
+                raise InputError(
+                    f"It has steps of its own, in {run.step_name!r}, so {{step}} "
+                    "cannot apply. Put * in its place, or give step='row'."
+                )
+            points.step = whole_if_possible(np.full(len(points), step))
+        run.step_name = "step"
+
+
+def check_used(request: Request, used: set[str]) -> None:
+    """Refuse an option for text that no file had a use for."""
+    if request.templates and "line" not in used:
+        raise InputError(
+            f"No line fits line={listed(request.templates)}. Copy a line of the "
+            "log, and put a {field} in the place of each number."
+        )
+    if request.columns and "columns" not in used:
+        raise InputError(
+            f"columns= has {len(request.columns)} names, but no table without a "
+            "header has that many columns. Give one name for each, or leave it out."
+        )
 
 
 def cannot_read(log: LogFile, error: Exception) -> str:

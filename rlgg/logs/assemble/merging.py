@@ -8,15 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import InputError, listed
-from ...frame.runs import (
-    ROW,
-    Points,
-    Run,
-    distinct_names,
-    shared_step_name,
-    whole_if_possible,
-)
+from ...errors import listed
+from ...frame.runs import ROW, Points, Run, distinct_names, shared_step_name
 
 # Consoles round to three digits.
 _ROUNDING = 0.01
@@ -183,42 +176,28 @@ def _extended(known: Points, other: Points) -> Points:
     elif len(known) and "attempt" in known.extra:
         # The copy may still hold what a restart replaced.
         lacking &= other.step < known.step[0]
-    return (
-        Points.join([known, other.take(lacking)]).by_step() if lacking.any() else known
-    )
-
-
-def put_at_step(runs: Sequence[Run], step: float) -> None:
-    """Move a file's points to the step that its path gives."""
-    for run in runs:
-        for points in run.metrics.values():
-            if run.step_name != ROW and np.ptp(points.step):
-                raise InputError(
-                    f"It has steps of its own, in {run.step_name!r}, so {{step}} "
-                    "cannot apply. Put * in its place, or give step='row'."
-                )
-            points.step = whole_if_possible(np.full(len(points), step))
-        run.step_name = "step"
+    if lacking.any():
+        known = Points.join([known, other.take(lacking)]).by_step()
+    return known
 
 
 def join_checkpoints(runs: Sequence[Run], notes: list[str]) -> list[Run]:
     """One run for each name and set of identifiers in the files."""
     joined: dict[str, Run] = {}
-    parts: dict[str, dict[str, list[Points]]] = {}
+    parts: dict[tuple[str, str], list[Points]] = {}
     for run in runs:
         first = joined.setdefault(run.name, run)
         first.groups |= run.groups
+        first.better |= run.better
         # An identifier such as the model's name may change with each checkpoint.
         first.labels = {k: v for k, v in first.labels.items() if run.labels.get(k) == v}
-        first.better |= run.better
         for key, points in run.metrics.items():
-            parts.setdefault(run.name, {}).setdefault(key, []).append(points)
+            parts.setdefault((run.name, key), []).append(points)
     twice = set()
-    for name, run in joined.items():
-        for key, found in parts[name].items():
-            if len({points.step[0] for points in found}) < len(found):
-                twice.add(key)
-            run.metrics[key] = Points.join(found).by_step()
+    for (name, key), found in parts.items():
+        if len({points.step[0] for points in found}) < len(found):
+            twice.add(key)
+        joined[name].metrics[key] = Points.join(found).by_step()
     if twice:
         notes.append(
             f"Several files give {listed(sorted(twice), most=3)} at one step, and all "

@@ -5,24 +5,20 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from ...errors import InputError, listed, without_secrets
+from ...errors import InputError, listed
 from ...frame.categories import as_label
 from ...frame.decisions import LEFT_OUT, Decision, record
 from ...frame.runs import ROW
 from ...frame.schema import natural_key
-from ..find.layout import (
-    INNER_FOLDER,
-    Job,
-    group_files,
-    is_trainer_file,
-    without_numbers,
-)
+from ..find import layout
+from ..find.layout import Job, is_trainer_file, without_numbers
 from ..find.sources import Found, Listing, list_source
 from ..find.trackers import FetchedRun
 from ..formats.eval_results import with_steps
@@ -31,11 +27,7 @@ from ..tables.request import Request
 from ..trackers import CacheChoice, database_path, tracker_source
 from .job import NAME_IT, THE_FILE, Outcome, read_job
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
 Path = str | os.PathLike[str]
-NamedSource = tuple[str, Any]  # The name that the user gave, and a path or a tracker.
 
 _NEEDS = "It needs a log or a table with a column of numbers."
 _BY_CHECKPOINT = "For one result file a checkpoint, put {step} in the path."
@@ -43,7 +35,7 @@ _BY_NAME = Decision(LEFT_OUT, THE_FILE, "by its name and place, it is no log", N
 _STRAY = Decision(LEFT_OUT, THE_FILE, "it lies among logs, and has no step", NAME_IT)
 
 
-def named_sources(source: Any, name: str = "") -> list[NamedSource]:
+def named_sources(source: Any, name: str = "") -> list[tuple[str, Any]]:
     """Each path or tracker in `read`'s first argument, with the name given to it."""
     if tracker := tracker_source(source):
         return [(name, tracker)]
@@ -68,27 +60,24 @@ def named_sources(source: Any, name: str = "") -> list[NamedSource]:
 
 
 def plan_jobs(
-    sources: list[NamedSource],
-    options: Mapping[str, Any],
-    cache: CacheChoice,
-    notes: list[str],
-) -> tuple[dict[str, Listing], list[Job]]:
+    sources: Any, options: Mapping[str, Any], cache: CacheChoice, notes: list[str]
+) -> tuple[list[Listing], list[Job]]:
     """Each source's listing, and the jobs of them all. A run is read only once."""
     jobs: dict[Hashable, Job] = {}
-    listings = {}
-    for given, source in sources:
-        shown = without_secrets(str(source))
+    listings = []
+    for given, source in named_sources(sources):
         if isinstance(source, str):
-            listings[shown] = list_source(source, options, notes)
-            found = group_files(with_steps(listings[shown]))
+            listing = list_source(source, options, notes)
+            found = layout.group_files(with_steps(listing))
         else:
             runs = source.fetch(cache, notes)
-            listings[shown] = Listing((), [Found(run, (), 0, {}) for run in runs])
+            listing = Listing((), [Found(run, (), 0, {}) for run in runs])
             found = list(map(_fetched_job, runs))
+        listings.append(listing._replace(source=source, given=given))
         for new in found:
             key = (given, new.place, *new.fields.values(), new.log.fs)
             job = jobs.setdefault(key, replace(new, given=given, files=[]))
-            job.sources.append(shown)
+            job.sources.append(str(listings[-1]))
             known = {file.absolute: file for file, _ in job.files}
             for file, phase in new.files:
                 if file.absolute in known:
@@ -171,13 +160,14 @@ def _drop_strays(outcomes: list[Outcome]) -> None:
 
 
 def account_for(
-    listings: Mapping[str, Listing], outcomes: list[Outcome], notes: list[str]
+    sources: list[Listing], outcomes: list[Outcome], notes: list[str]
 ) -> None:
     """Refuse if no source has a metric, and else note all that gave nothing."""
     notes += [note for outcome in outcomes for note in outcome.notes]
     record(pair for outcome in outcomes for pair in outcome.decisions)
     taken = {file.path for outcome in outcomes for file, _ in outcome.job.files}
-    files = (found.file for listing in listings.values() for found in listing.files)
+    listings = {str(listing): listing for listing in sources}
+    files = (own.file for listing in listings.values() for own in listing.files)
     record((str(file), _BY_NAME) for file in files if file.path not in taken)
 
     if not any(outcome.metrics or outcome.frames for outcome in outcomes):
@@ -188,9 +178,9 @@ def account_for(
 
     heard = [out for out in outcomes if out.metrics or out.frames or out.notes]
     known = _with_folders(file.absolute for out in heard for file, _ in out.job.files)
-    silent = set(listings)
-    for source, own in _by_source(heard).items():
-        silent.discard(source)
+    by_source = _by_source(heard)
+    silent = listings.keys() - by_source
+    for source, own in by_source.items():
         if own[0].job.files:  # The means of samples come with no files.
             silent.update(_silent_paths(listings[source], known, taken))
     if silent:
@@ -224,7 +214,7 @@ def _silent_paths(listing: Listing, known: set[str], taken: set[str]) -> Iterato
         path = file.absolute
         if path in known or named & _with_folders([path]):
             continue
-        is_spare = parts in spare or INNER_FOLDER.fullmatch(file.name)
+        is_spare = parts in spare or layout.INNER_FOLDER.fullmatch(file.name)
         is_alike = not is_spare and without_numbers(path) in alike
         if is_alike or len(parts) == matched or is_trainer_file(file):
             named.add(path)

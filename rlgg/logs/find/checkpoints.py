@@ -3,10 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
-
-from ...frame.patterns import Pattern
-from .sources import Found, Parts
 
 _STEP = re.compile(
     r"[-_/@ ]*(?<![a-z])(?:global[-_]?step|checkpoint|ckpt|step|iter(?:ation)?)"
@@ -20,36 +16,6 @@ _GENERIC = re.compile(
     r"|eval|records|responses|rollouts"
 )
 _OF_WRITERS = ("completions", "details")  # The folders that TRL and lighteval make.
-_NEARBY = 4  # A step is looked for in this many last parts of a path.
-
-
-class SourceFile(NamedTuple):
-    """A file, with the source that reached it and the name that was given to that."""
-
-    given: str
-    source: str
-    root: Parts
-    found: Found
-
-    @property
-    def is_matched(self) -> bool:
-        """Whether the source names the file, and not just a folder above it."""
-        return self.found.matched == len(self.found.parts)
-
-    def parts(self) -> list[str]:
-        """Its whole path, less its suffix and a pattern's {step} and {benchmark}."""
-        parts, fields = list(self.found.parts), self.found.fields
-        dropped = {"step", "benchmark"}
-        for piece in self.source.split("/") if dropped & fields.keys() else ():
-            pattern = Pattern(piece, path=True)
-            own = {name: fields.get(name) for name in pattern.fields}
-            for i, part in enumerate(parts if dropped & own.keys() else ()):
-                if pattern.match(part) == own:
-                    parts[i] = "_".join(fields[n] for n in own if n not in dropped)
-                    break
-        if parts[-1] == self.found.parts[-1]:
-            parts[-1] = self.found.file.stem
-        return [*self.root, *parts]
 
 
 def step_in(text: str) -> int | None:
@@ -73,13 +39,6 @@ def with_step(model: str, settings: str) -> str:
     """A model's name, with the step of a setting such as `revision=step500`."""
     step = step_in(settings) if step_in(model) is None else None
     return model if step is None else f"{model}/step{step}"
-
-
-def step_of_path(parts: list[str]) -> int | None:
-    """The step that a file's name or its nearest folders give."""
-    if parts[-1].isdecimal():
-        return int(parts[-1])
-    return step_in("/".join(parts[-_NEARBY:]))
 
 
 def run_parts(parts: list[str], step: float | None) -> list[str]:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...errors import InputError
+from ...frame.categories import grouped
 from ..decode import tfrecord
 from ..decode.events import EventDecoder
 from ..files import LogFile
@@ -35,18 +36,12 @@ _JOINTS = "-_. "
 HPARAMS = "\0"  # The `branch` of a file that `add_hparams` wrote.
 
 
-def metric_in_name(stem: str) -> str:
-    """What a file of bare numbers holds: "rewards" for `ppo_rewards_1`, or "value"."""
-    found = CURVE_FILE.search(stem)
-    return found[0] if found else "value"
-
-
 def with_metric_files_joined(listing: Listing) -> Listing:
     """The listing with each file's metric, and with the run of those that share one."""
-    folders: dict[Parts, list[Found]] = defaultdict(list)
-    for found in listing.files:
-        found.file.metric = metric_in_name(found.file.stem)
-        folders[(listing.root + found.parts)[:-1]].append(found)
+    for file, *_ in listing.files:
+        if named := CURVE_FILE.search(file.stem):  # "rewards" in `ppo_rewards_1`.
+            file.metric = named[0]
+    folders = grouped(listing.files, lambda found: (listing.root + found.parts)[:-1])
     files = []
     for folder, own in folders.items():
         runs = _runs_of([found.file for found in own], folder[-1:] == ("scalars",))
@@ -71,23 +66,17 @@ def _runs_of(files: list[LogFile], is_one_run: bool) -> dict[str, str]:
         steps = next((file for file in own if STEP_FILE.fullmatch(file.metric)), None)
         for file in own:
             file.steps = None if file is steps or file.suffix != ".npy" else steps
-    several = any(len(own) > 1 for own in runs.values())
-    return {
-        file.path: run
-        for run, own in runs.items()
-        for file in own
-        if several or (not run and file.suffix == ".npy")
-    }
+    if not any(len(own) > 1 for own in runs.values()):
+        runs = {"": [file for file in runs.get("", ()) if file.suffix == ".npy"]}
+    return {file.path: run for run, own in runs.items() for file in own}
 
 
 def _by_run(files: list[LogFile]) -> dict[str, list[LogFile]]:
     """The files by what stands before and after the metric in their names."""
-    found = {file.path: CURVE_FILE.search(file.stem) for file in files}
-    forms = {
-        path: (at.string[: at.start()], at.string[at.end() :])
-        for path, at in found.items()
-        if at
-    }
+    forms = {}
+    for file in files:
+        if at := CURVE_FILE.search(file.stem):
+            forms[file.path] = file.stem[: at.start()], file.stem[at.end() :]
     # "fps_0" beside "loss_0" is a metric too, though no word of it says so.
     longest = sorted(set(forms.values()), key=lambda form: -len("".join(form)))
     runs: dict[str, list[LogFile]] = defaultdict(list)

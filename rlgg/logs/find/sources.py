@@ -43,6 +43,11 @@ class Listing(NamedTuple):
     files: list[Found]
     literal_tail: int = 0  # How many last parts of the pattern are the same for all.
     folders: Sequence[Found] = ()
+    source: Any = ""  # A path or a tracker.
+    given: str = ""  # The name that the user gave to it.
+
+    def __str__(self) -> str:
+        return without_secrets(str(self.source))
 
 
 def list_source(source: str, options: Mapping[str, Any], notes: list[str]) -> Listing:

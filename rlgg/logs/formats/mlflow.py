@@ -17,13 +17,12 @@ import numpy as np
 
 from ...errors import InputError, listed
 from ...frame.decisions import STEP
+from ...frame.infer.restarts import order_by_clock
 from ...frame.runs import Points, Run
 from ..decode import text
-from ..decode.sqlite import columns_of, is_database, open_database
-from ..files import LogFile
+from ..files import LogFile, columns_of, is_database, open_database
 from ..find.trackers import FetchedRun, unique_names
 from ..tables.request import Request
-from .sessions import order_by_clock
 
 PARENT_TAG, NAME_TAG = "mlflow.parentRunId", "mlflow.runName"
 POINT = np.dtype([("step", "<i8"), ("value", "<f8"), ("time", "<i8")])

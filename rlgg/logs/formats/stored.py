@@ -22,10 +22,10 @@ import pandas as pd
 from ...atomic import open_whole
 from ...errors import InputError
 from ...frame.categories import as_categorical, constant, recode
-from ...frame.cells.dataframes import conform, frame_table, is_tidy
+from ...frame.cells.records import frame_table
 from ...frame.cells.table import Cells
 from ...frame.csv_text import escape_formulas, unescape
-from ...frame.runs import Run
+from ...frame.runs import Run, conform, is_tidy
 from ...frame.tidy import tidy
 from ..decode import text
 from ..files import CHUNK, LogFile, too_large, unpacked_limit

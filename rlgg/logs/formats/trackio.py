@@ -17,8 +17,7 @@ from ...errors import InputError
 from ...frame.cells.numbers import parse_number
 from ...frame.runs import Run
 from ..decode import json_text, text
-from ..decode.sqlite import columns_of, is_database, open_database
-from ..files import LogFile
+from ..files import LogFile, columns_of, is_database, open_database
 from ..find.trackers import Inbox, fragments_of, unique_names
 from ..tables.request import Request
 from .stored import is_parquet, open_parquet

@@ -13,8 +13,8 @@ from pandas.api.types import is_numeric_dtype
 from ...errors import InputError, listed
 from ...frame import names
 from ...frame.categories import as_categorical, combine, constant, drop_unused, recode
-from ...frame.cells.dataframes import frame_table
 from ...frame.cells.numbers import parse_number
+from ...frame.cells.records import frame_table
 from ...frame.infer.step import choose_step
 from ...frame.runs import whole_if_possible
 from ...frame.select import select_rows

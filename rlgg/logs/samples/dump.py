@@ -47,7 +47,9 @@ class Dump:
     """A file's samples, and all that is known of them."""
 
     file: str
-    notes: list[str]
+    job: Job  # Its place is the file's path, and then its run's, which has no step.
+    is_matched: bool  # Whether its source names it, and not just a folder above it.
+    notes: list[str] = field(default_factory=list)
     table: pd.DataFrame = field(init=False)
 
     # What a known writer says.
@@ -66,7 +68,6 @@ class Dump:
     rank: tuple[Any, ...] = ()
 
     # What is found out later.
-    job: Job = field(init=False)  # Its run's path, without the step.
     step: float | None = None  # If its samples share one.
     terms: list[str] = field(default_factory=list)  # The columns that sum to the score.
     lacks_total: bool = False  # Whether those were told from TRL's `advantage`.

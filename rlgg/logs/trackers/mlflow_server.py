@@ -17,14 +17,7 @@ import numpy as np
 from ...errors import InputError, SetupError, suggest, without_secrets
 from ..find.trackers import ListedRun, unique_names
 from ..formats.mlflow import PARENT_TAG, POINT, RunInfo, with_parents
-from .server import (
-    Download,
-    RunsOnServer,
-    cause_of,
-    import_client,
-    parse_filters,
-    query_of,
-)
+from .server import Download, Filters, RunsOnServer, cause_of, import_client
 
 FILTERS = ("id", "name", "state", "config.KEY", "tag.KEY")
 RUNS_A_PAGE = 1_000
@@ -68,10 +61,10 @@ class ExperimentRuns(RunsOnServer):
 
     def __init__(self, uri: str, experiment: str, query: str) -> None:
         self.uri = uri or os.environ.get("MLFLOW_TRACKING_URI", "")
-        self.experiment, self.filters = experiment, parse_filters(query, FILTERS)
+        self.experiment, self.filters = experiment, Filters.parse(query, FILTERS)
         site = f"mlflow+{without_secrets(uri)}/" if uri else "mlflow://"
         self.path = site + experiment
-        self.address = self.path + query_of(self.filters)
+        self.address = self.path + str(self.filters)
 
     def server(self) -> str:
         if not self.uri:

@@ -13,20 +13,43 @@ from dataclasses import replace
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
-from ...errors import InputError, SetupError, listed, without_secrets
+from ...errors import InputError, SetupError, counted, listed, without_secrets
 from ..find.trackers import FetchedRun, ListedRun
 from ..progress import run_all
 from .cache import Cache
 
 T = TypeVar("T")
-# A run must pass every filter, by having any one of its values.
-Filters = dict[str, list[str]]
 # It gives the files that hold a run's points, and a warning if some are missing.
 Download = Callable[[], tuple[dict[str, bytes], str]]
 
 AT_A_TIME = 4
 _LONGEST_CAUSE = 160
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60}
+
+
+class Filters(dict[str, list[str]]):
+    """A run must pass every filter, by having any one of its values."""
+
+    @staticmethod
+    def parse(query: str, known: Collection[str], strict: bool = True) -> Filters:
+        """The filters after an address's "?". A plus sign stays one, as in 1e+6."""
+        filters = Filters()
+        for pair in filter(None, query.split("&")):
+            name, _, value = map(unquote, pair.partition("="))
+            if value and re.sub(r"\.[^<>!]+$", ".KEY", name) in known:
+                filters.setdefault(name, []).append(value)
+            elif strict:
+                raise InputError(
+                    f"Cannot filter by {name!r}. A filter can only name values, as in "
+                    f"config.lr=1e-6&config.lr=3e-6, of {listed(known)}."
+                )
+        return filters
+
+    def __str__(self) -> str:
+        """The end of an address, the same in whatever order they came."""
+        pairs = sorted((name, value) for name in self for value in self[name])
+        query = "&".join(f"{quote(name)}={quote(value)}" for name, value in pairs)
+        return query and f"?{query}"
 
 
 class RunsOnServer(ABC):
@@ -134,7 +157,7 @@ def _age(*histories: FetchedRun) -> str:
     seconds = time.time() - min(history.fetched for history in histories)
     for unit, length in _UNITS.items():
         if (count := int(seconds // length)) > 0:
-            return f"{count:,} {unit}" + ("s" if count > 1 else "")
+            return counted(count, unit)
     return "under a minute"
 
 
@@ -156,25 +179,3 @@ def import_client(module: str, extra: str) -> Any:
             f"This source needs rlgg's {extra!r} extra ({error}). In rlgg's folder, "
             f"run: pip install '.[{extra}]'"
         ) from None
-
-
-def parse_filters(query: str, known: Collection[str], strict: bool = True) -> Filters:
-    """The filters after an address's "?". A plus sign stays one, as in 1e+6."""
-    filters: Filters = {}
-    for pair in filter(None, query.split("&")):
-        name, _, value = map(unquote, pair.partition("="))
-        if value and re.sub(r"\.[^<>!]+$", ".KEY", name) in known:
-            filters.setdefault(name, []).append(value)
-        elif strict:
-            raise InputError(
-                f"Cannot filter by {name!r}. A filter can only name values, as in "
-                f"config.lr=1e-6&config.lr=3e-6, of {listed(known)}."
-            )
-    return filters
-
-
-def query_of(filters: Filters) -> str:
-    """Filters as the end of an address, the same in whatever order they came."""
-    pairs = sorted((name, value) for name in filters for value in filters[name])
-    query = "&".join(f"{quote(name)}={quote(value)}" for name, value in pairs)
-    return query and f"?{query}"

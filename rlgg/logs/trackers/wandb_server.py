@@ -18,15 +18,7 @@ from ...errors import InputError, SetupError, without_secrets
 from ...frame.cells.records import flatten
 from ..find.trackers import FetchedRun, ListedRun
 from ..formats.stored import import_pyarrow
-from .server import (
-    Download,
-    Filters,
-    RunsOnServer,
-    cause_of,
-    import_client,
-    parse_filters,
-    query_of,
-)
+from .server import Download, Filters, RunsOnServer, cause_of, import_client
 
 Row = dict[str, Any]
 
@@ -63,7 +55,7 @@ def wandb_source(source: Any) -> ProjectRuns | None:
         return ClientRuns(source) if is_clients else None
     if found := _ADDRESS.fullmatch(source):
         project, run_id, query = found.groups("")
-        return ProjectRuns(project, run_id, parse_filters(query, FILTERS))
+        return ProjectRuns(project, run_id, Filters.parse(query, FILTERS))
     site = re.match(_SITES, source)
     home = site[0] if site else os.environ.get("WANDB_BASE_URL", "").rstrip("/") + "/"
     if source.startswith(home) and (runs := _of_link(source.removeprefix(home))):
@@ -82,9 +74,9 @@ def _of_link(link: str) -> ProjectRuns | None:
     if not (page := _PAGE.fullmatch(path)):
         return None
     if page["run"]:
-        return ProjectRuns(page["project"], page["run"], {})
+        return ProjectRuns(page["project"], page["run"], Filters())
     # The rest of a link's query is the state of the page.
-    filters = parse_filters(query, FILTERS, strict=False)
+    filters = Filters.parse(query, FILTERS, strict=False)
     if page["subset"]:
         filters[page["subset"]] = [unquote(page["name"])]
     elif page["tab"].strip("/") not in _TABS:
@@ -100,7 +92,7 @@ class ProjectRuns(RunsOnServer):
     def __init__(self, project: str, run_id: str, filters: Filters) -> None:
         self.path = unquote(f"{project}/{run_id}" if run_id else project)
         self.run_id, self.filters = run_id, filters
-        self.address = f"wandb://{self.path}{query_of(filters)}"
+        self.address = f"wandb://{self.path}{filters}"
 
     def fetch(self, choice: Any, notes: list[str]) -> list[FetchedRun]:
         # The client would print a line for each download, over the progress bar.
@@ -164,7 +156,7 @@ class ClientRuns(ProjectRuns):
         run_id = "" if isinstance(given, Iterable) else given.id
         filters = {} if run_id else given.filters
         query = {"filters": [json.dumps(filters, sort_keys=True)]} if filters else {}
-        super().__init__(f"{given.entity}/{given.project}", run_id, query)
+        super().__init__(f"{given.entity}/{given.project}", run_id, Filters(query))
 
     def server(self) -> str:
         return without_secrets(self.given._service_api._settings.base_url).rstrip("/")
@@ -178,8 +170,7 @@ class ClientRuns(ProjectRuns):
 def _import_wandb() -> Any:
     wandb = import_client("wandb", "wandb")
     import_client("pyarrow", "wandb")
-    release = tuple(map(int, re.findall(r"\d+", wandb.__version__)[:2]))
-    if release < OLDEST_CLIENT:
+    if tuple(map(int, re.findall(r"\d+", wandb.__version__)[:2])) < OLDEST_CLIENT:
         raise SetupError(
             f"wandb {wandb.__version__} loses points of a history. Run: pip install "
             "'wandb>={}.{}'".format(*OLDEST_CLIENT)
