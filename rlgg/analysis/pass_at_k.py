@@ -110,27 +110,20 @@ def _binomial(n: int, share: float) -> Floats:
 
 
 def pass_rates(chances: Floats, level: float) -> list[Estimate]:
-    """The mean at each k of (seeds, problems, ks) chances to solve a problem."""
-    by_problem, by_seed = chances.mean(axis=0), chances.mean(axis=1)
-    means = by_problem.mean(axis=0)
-    tail = (1 - level) / 2
-    low, high = np.quantile(_resampled(by_problem), [tail, 1 - tail], axis=0)
-    bands = zip(means, np.minimum(low, means), np.maximum(high, means), strict=True)
-    return [
-        Estimator(level=level).with_seeds(Estimate(*band), [seeds], (0, 1))
-        for band, seeds in zip(bands, by_seed.T, strict=True)
-    ]
+    """The mean at each k of (seeds, problems, ks) chances to solve a problem.
 
-
-def _resampled(by_problem: Floats) -> Floats:
-    """The mean of (problems, ks) chances under each seeded Bayesian bootstrap.
-
-    Half a problem that is never solved and half a one that always is are added, as in
-    Jeffreys's interval. Without them a curve that reaches 1 would have no band.
+    The Bayesian bootstrap adds half a problem that is never solved and half a one that
+    always is, as Jeffreys does. Without them a curve that reaches 1 would have no band.
     """
+    by_problem, by_seed = chances.mean(axis=0), chances.mean(axis=1)
     # Equal problems share one weight, so the cost does not grow with their number.
     kinds, counts = np.unique(by_problem, axis=0, return_counts=True)
     kinds = np.vstack([kinds, np.zeros_like(kinds[0]), np.ones_like(kinds[0])])
     weights = np.random.default_rng(0).dirichlet([*counts, 0.5, 0.5], RESAMPLES)
     # Unlike `@`, einsum starts no BLAS threads, which multiply the CPU time.
-    return np.einsum("rp,pk->rk", weights, kinds)
+    resampled = np.einsum("rp,pk->rk", weights, kinds)
+    means, tail = by_problem.mean(axis=0), (1 - level) / 2
+    low, high = np.quantile(resampled, [tail, 1 - tail], axis=0)
+    bands = map(Estimate, means, np.minimum(low, means), np.maximum(high, means))
+    each = zip(bands, by_seed.T, strict=True)
+    return [Estimator(level=level).with_seeds(band, [s], (0, 1)) for band, s in each]

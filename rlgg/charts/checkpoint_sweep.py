@@ -115,7 +115,10 @@ def checkpoint_sweep(
     options: dict[str, Any] = {"points": "o", "band": "bars"}
     if problem is None:
         if paired:
-            raise InputError("paired=True needs the column of problems, as problem=.")
+            raise InputError(
+                "paired=True takes differences problem by problem. Name the column of "
+                "problems with problem=."
+            )
         table = ChartData(data, metric, x=x, where=where, labels=labels, spread=spread)
         color, linetype, panels = choose_encoding(
             table, color, linetype, facet, has_overall=overall is not None

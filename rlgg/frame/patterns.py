@@ -56,8 +56,8 @@ class Pattern:
         if one != other:
             field = next(f for f in self.fields if one[f] != other[f])
             raise InputError(
-                f"The pattern {self.text!r} can split {name!r} as {one} or as {other}. "
-                f"List a field's choices, as in {{{field}:{one[field]}|...}}."
+                f"The pattern {self.text!r} can split {name!r} in two ways: {one} or "
+                f"{other}. List a field's choices, as in {{{field}:{one[field]}|...}}."
             )
         return one
 

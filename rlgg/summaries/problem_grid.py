@@ -30,13 +30,9 @@ class Scored(Checkpoint):
 
     def counts(self) -> dict[str, int]:
         """What a caption says of it. `n` is the number of problems."""
-        seeds, problems = self.samples.shape
-        return {
-            "n": problems,
-            "seeds": seeds,
-            "fewest_samples": int(self.samples.min()),
-            "most_samples": int(self.samples.max()),
-        }
+        seeds, n = self.samples.shape
+        fewest, most = int(self.samples.min()), int(self.samples.max())
+        return {"n": n, "seeds": seeds, "fewest_samples": fewest, "most_samples": most}
 
 
 @dataclass

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, suggest, warn_of_each
+from ..errors import InputError, check_names, warn_of_each
 from ..frame import names
 from ..frame.categories import as_categorical, as_label, from_codes, numbered
 from ..frame.cells.numbers import parse_number
@@ -101,11 +101,7 @@ def reduce_scores(samples: pd.DataFrame) -> pd.DataFrame:
 def label_column(samples: pd.DataFrame, argument: str, name: Any) -> pd.Categorical:
     """The labels in a column that an argument names to tell series or panels apart."""
     known = [c for c in samples if c not in ("step", "value") and str(c)[:1] != "\0"]
-    if not isinstance(name, str) or name not in known:
-        raise InputError(
-            f"{argument}={name!r} is not a column that describes samples. "
-            f"{suggest(name, known)}"
-        )
+    check_names(argument, [name], known, "column that describes samples")
     labels = as_categorical(samples[name])
     if labels.isna().any():
         return labels.add_categories(["(none)"]).fillna("(none)")

@@ -30,9 +30,7 @@ def test_paths(pattern, name, fields):
 
 
 def test_two_ways_to_split_are_both_shown():
-    with pytest.raises(
-        rl.InputError, match=r"task='a', net='b_c'.*task='a_b', net='c'"
-    ):
+    with pytest.raises(rl.InputError, match=r"'a', 'net': 'b_c'.*'a_b', 'net': 'c'"):
         Pattern("{task}_{net}").match("a_b_c")
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -270,12 +270,10 @@ def _independent(
 ) -> tuple[str, ...]:
     """The settings, less those that add nothing, such as each method's own rate."""
     kept: list[str] = []
-    # "ppo_seed1" and "ppo_seed2" name one setting, if another column says which.
-    stems = {
-        name: runs[name].map(lambda value: NAMED_SEED.sub("", value), "ignore")
-        for name in settings
-        if runs[name].cat.categories.str.contains("seed", case=False).any()
-    }
+    stems = {}  # "ppo_seed1" and "ppo_seed2" name one setting, if another says which.
+    for name in settings:
+        if runs[name].cat.categories.str.contains("seed", case=False).any():
+            stems[name] = runs[name].map(partial(NAMED_SEED.sub, ""), "ignore")
     runs = runs.assign(**stems)
     for name in sorted(settings, key=lambda n: (n in stems, not names.names_runs(n))):
         # A method is still itself if it was run on one task alone.

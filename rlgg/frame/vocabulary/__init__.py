@@ -9,14 +9,14 @@ import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import InputError, suggest
+from ...errors import InputError, check_names, suggest
 from ..categories import grouped
 from .guessing import guess_roles
 from .guessing import likely_rewards as likely_rewards
@@ -26,6 +26,7 @@ FORMAT = 1
 OwnKeys = str | os.PathLike[str] | Mapping[str, Any]
 # The trainer of the entries in such a dict, which is written for the runs at hand.
 NAMED = ""
+_check = partial(check_names, "vocabulary")
 
 ROLES = {
     "reward": "Reward",
@@ -232,14 +233,14 @@ def _built_in() -> Vocabulary:
 
 def _parse(table: dict[str, Any], rest: Vocabulary) -> Vocabulary:
     """A file's vocabulary, followed by another."""
-    _check_names(table, ("format", "prefixes", "ignore", "trainers"), "a setting")
+    _check(table, ("format", "prefixes", "ignore", "trainers"), "setting")
     if table.get("format") != FORMAT:
         raise InputError(f"It must start with `format = {FORMAT}`.")
     trainers, entries = table.get("trainers", {}), []
     for name, roles in trainers.items() if isinstance(trainers, dict) else [("", None)]:
         if not isinstance(roles, Mapping):
             raise InputError("Put the roles under a heading such as [trainers.mine].")
-        _check_names(roles, ROLES, "a role")
+        _check(roles, ROLES, "role")
         for role, given in roles.items():
             items = given if isinstance(given, list | tuple) else [given]
             entries += [_entry(name, role, item) for item in items]
@@ -251,20 +252,14 @@ def _parse(table: dict[str, Any], rest: Vocabulary) -> Vocabulary:
 def _entry(trainer: str, role: str, item: Any) -> Entry:
     fields = item if isinstance(item, dict) else {"key": item}
     texts = {name: fields[name] for name in fields if name not in ("needs", "ignore")}
-    _check_names(texts, ("key", "label", "transform"), "a field of a key")
+    _check(texts, ("key", "label", "transform"), "field of a key")
     if "key" not in texts or not all(isinstance(text, str) for text in texts.values()):
         raise InputError(f'Give {role} as "a/b" or {{ key = "a/b" }}, not {item!r}.')
-    _check_names(filter(None, [texts.get("transform")]), TRANSFORMS, "a transform")
+    _check(filter(None, [texts.get("transform")]), TRANSFORMS, "transform")
     if "{" in texts["key"]:  # Compiling every plain key too would slow each start.
         _key_pattern(texts["key"])
     needs, ignore = _strings(fields, "needs"), _strings(fields, "ignore")
     return Entry(trainer, role, needs=needs, ignore=ignore, **texts)
-
-
-def _check_names(names: Iterable[str], known: Iterable[str], what: str) -> None:
-    for name in names:
-        if name not in known:
-            raise InputError(f"{name!r} is not {what}. {suggest(str(name), known)}")
 
 
 def _strings(table: dict[str, Any], name: str) -> tuple[str, ...]:

@@ -196,11 +196,8 @@ def _keep_requested(run: Run, request: Request, outcome: Outcome) -> None:
         outcome.metrics.update(one.metrics)
         if request.metrics is not None:
             # Copies, as a view would keep the other metrics' memory.
-            one.metrics = {
-                key: points.take(np.arange(len(points)))
-                for key, points in one.metrics.items()
-                if request.wants(key)
-            }
+            wanted = ((k, p) for k, p in one.metrics.items() if request.wants(k))
+            one.metrics = {key: p.take(np.arange(len(p))) for key, p in wanted}
     run.set_aside = {k: n for k, n in run.set_aside.items() if request.wants(k)}
 
 

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import pandas as pd
@@ -192,12 +193,7 @@ def account_for(
 
 def _with_folders(paths: Iterable[str]) -> set[str]:
     """Some paths, and all the folders that they lie in."""
-    found: set[str] = set()
-    for path in paths:
-        while path and path not in found:
-            found.add(path)
-            path = path.rpartition("/")[0]
-    return found
+    return set().union(*(accumulate(p.split("/"), "{}/{}".format) for p in paths))
 
 
 def _silent_paths(listing: Listing, known: set[str], taken: set[str]) -> Iterator[str]:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import re
 
+from ..files import LogFile
+from .sources import Parts
+
 _STEP = re.compile(
     r"[-_/@ ]*(?<![a-z])(?:global[-_]?step|checkpoint|ckpt|step|iter(?:ation)?)"
     r"[-_= ]?(\d{1,9}(?:\.\d{1,3})?k|\d{1,3}(?:,\d{3}){1,4}|\d{1,15})"
     r"(?![a-z0-9]|\.\d)",
     re.IGNORECASE,
 )
+_WORD = r"(?i)(?:(?:global_?)?(?:steps?|checkpoint|ckpt|iter(?:ation)?|epoch)[-_=]?)?"
 # Names that say what a file or folder holds, and not whose it is.
 _GENERIC = re.compile(
     r"(eval_|val_)?(samples|completions|generations|predictions|results|outputs|scores)"
@@ -39,6 +43,17 @@ def with_step(model: str, settings: str) -> str:
     """A model's name, with the step of a setting such as `revision=step500`."""
     step = step_in(settings) if step_in(model) is None else None
     return model if step is None else f"{model}/step{step}"
+
+
+def before_step(parts: Parts, step: str) -> Parts:
+    """A checkpoint's path up to its step, less the step and the word before that."""
+    form = re.compile(rf"{_WORD}(?<![0-9]){re.escape(step)}(?![0-9])")
+    i = max((i for i, part in enumerate(parts) if form.search(part)), default=0)
+    name = LogFile(parts[i]).stem if i == len(parts) - 1 else parts[i]
+    found = list(form.finditer(name))
+    pieces = (name[: found[-1].start()], name[found[-1].end() :]) if found else (name,)
+    rest = "_".join(filter(None, (piece.strip("-_=. ") for piece in pieces)))
+    return (*parts[:i], rest) if rest else parts[:i]
 
 
 def run_parts(parts: list[str], step: float | None) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 from ...frame.names import spelled_step
 from ...frame.schema import natural_key
 from ..files import LogFile
+from .checkpoints import before_step
 from .metric_files import with_event_folders_joined, with_metric_files_joined
 from .sources import Found, Listing, Parts
 from .trackers import with_trackio_joined
@@ -47,9 +48,6 @@ _NEVER_A_LOG = re.compile(
     r"|wandb-(summary|metadata|events)|(experiment_state|basic-variant-state)-.*)"
     r"\.(jsonl?|txt)",
     re.IGNORECASE,
-)
-_STEP_WORD = (
-    r"(?i)(?:(?:global_?)?(?:steps?|checkpoint|ckpt|iter(?:ation)?|epoch)[-_=]?)?"
 )
 _MLFLOW_RUN = re.compile(r"[0-9a-f]{32}")
 _MLFLOW_EXTRAS = re.compile(r"(m|tr)-[0-9a-f]{32}")
@@ -130,17 +128,6 @@ def group_files(listing: Listing) -> list[Job]:
     return list(jobs.values())
 
 
-def _before_step(parts: Parts, step: str) -> Parts:
-    """A checkpoint's path up to its step, less the step and the word before that."""
-    form = re.compile(rf"{_STEP_WORD}(?<![0-9]){re.escape(step)}(?![0-9])")
-    i = max((i for i, part in enumerate(parts) if form.search(part)), default=0)
-    name = LogFile(parts[i]).stem if i == len(parts) - 1 else parts[i]
-    found = list(form.finditer(name))
-    pieces = (name[: found[-1].start()], name[found[-1].end() :]) if found else (name,)
-    rest = "_".join(filter(None, (piece.strip("-_=. ") for piece in pieces)))
-    return (*parts[:i], rest) if rest else parts[:i]
-
-
 def _add_checkpoint(jobs: dict[Any, Job], found: Found, root: Parts) -> None:
     """Files that differ only in `{step}`, or in what lies below it, are one run."""
     fields = dict(found.fields)
@@ -149,7 +136,7 @@ def _add_checkpoint(jobs: dict[Any, Job], found: Found, root: Parts) -> None:
     if _NEVER_A_LOG.fullmatch(found.file.name) and not is_asked:
         return
     found.file.step, found.file.matched = (spelled_step(text) or ("", 0))[1], True
-    own = _before_step(found.parts[: found.matched], text)
+    own = before_step(found.parts[: found.matched], text)
     job = Job(root + own, max(1, len(own)), fields)
     jobs.setdefault((own, tuple(fields.values())), job).files.append((found.file, ""))
 
@@ -190,11 +177,9 @@ class _Tree:
         folder, stem = path[:-1], LogFile(path[-1]).stem.removesuffix(".monitor")
         is_sacred = not self.names[folder].isdisjoint(("info.json", "metrics.json"))
         is_sacred &= {"config.json", "run.json"} <= self.names[folder]
-        is_other = (
-            _NEVER_A_LOG.fullmatch(file.name)
-            or (file.suffix == ".md" and not file.matched)
-            or (is_sacred and file.name in ("run.json", "cout.txt"))
-        )
+        is_other = is_sacred and file.name in ("run.json", "cout.txt")
+        is_other |= file.suffix == ".md" and not file.matched
+        is_other |= bool(_NEVER_A_LOG.fullmatch(file.name))
         if is_other and not (file.named or is_trainer_file(file)):
             return None
         if (download := DOWNLOAD.fullmatch(stem)) and download["run"] not in ("", "."):
@@ -203,13 +188,9 @@ class _Tree:
             # Copying turns the link `latest-run` into a second folder of the run.
             return None if file.name in self.wandb_runs else ((*folder, stem), "")
         phase = stem if self._is_phase(folder, stem) else ""
-        if (
-            phase
-            or (file.suffix in (".log", ".out") and self.logs[folder])
-            or found.run == ""
-            or is_trainer_file(file)
-            or _LOOSE_FILE.fullmatch(file.name)
-        ):
+        is_console = file.suffix in (".log", ".out") and self.logs[folder]
+        is_known = is_trainer_file(file) or _LOOSE_FILE.fullmatch(file.name)
+        if phase or is_console or is_known or found.run == "":
             return self._climb(found, folder, phase)
         return (*folder, found.run or stem), ""
 
@@ -241,28 +222,21 @@ class _Tree:
 
     def _climb(self, found: Found, folder: Parts, phase: str) -> tuple[Parts, str]:
         """Go up from a run's inner folders, but not above what the source names."""
-        if folder[-1:] == ("files",) and _is_wandb_folder(folder[:-1]):
-            return folder[:-1], phase
-        if len(folder) > len(self.root) and folder[-1].startswith("checkpoint-"):
+        is_saved = len(folder) > len(self.root) and folder[-1].startswith("checkpoint-")
+        if is_saved or (folder[-1:] == ("files",) and _is_wandb_folder(folder[:-1])):
             return folder[:-1], phase
         floor = len(self.root) + found.matched * (found.matched < len(found.parts))
         while len(folder) > floor:
             parent, name = folder[:-1], folder[-1]
             if self._is_phase(parent, name):
                 phase = name
-            elif not (
-                INNER_FOLDER.fullmatch(name) or self._holds_events_of(parent, name)
-            ):
+            elif not (INNER_FOLDER.fullmatch(name) or self._has_events(parent, name)):
                 break
             folder = parent
         return folder, phase
 
-    def _holds_events_of(self, parent: Parts, name: str) -> bool:
+    def _has_events(self, parent: Parts, name: str) -> bool:
         """SB3 puts a run's events in a folder such as PPO_1, under its other logs."""
-        beside = self.inner_logs[_outer(parent)]
-        return (
-            self.below[parent] == {name}
-            and all("tfevents" in log for log in self.logs[(*parent, name)])
-            and bool(beside)
-            and not any("tfevents" in log for log in beside)
-        )
+        inside = {"tfevents" in log for log in self.logs[(*parent, name)]}
+        beside = {"tfevents" in log for log in self.inner_logs[_outer(parent)]}
+        return self.below[parent] == {name} and all(inside) and beside == {False}

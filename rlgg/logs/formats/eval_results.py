@@ -9,7 +9,7 @@ from typing import Any
 from ...arguments import as_list
 from ...errors import InputError
 from ...frame.cells.records import flatten
-from ...frame.decisions import STEP, Decision
+from ...frame.decisions import STEP
 from ...frame.direction import Way
 from ...frame.runs import Run
 from ..decode import json_text
@@ -69,8 +69,7 @@ def read(log: LogFile, request: Request) -> list[Run]:
         if isinstance(value, int | float) and "/sample_count/" not in key
     }
     if log.step is None:
-        why = "the file is one checkpoint's"
-        log.decisions.append(Decision(STEP, "0", why, "{step} in the pattern"))
+        log.decide(STEP, "0", "the file is one checkpoint's", "{step} in the pattern")
     config = content.get("config") or content.get("config_general")
     config = config if type(config) is dict else {}
     runs = request.runs_of_records([scores], log, config)

@@ -74,10 +74,8 @@ def is_store(log: LogFile) -> bool:
 def read_store(log: LogFile, request: Request) -> list[Run]:
     """Every run that is not deleted, with its parameters."""
     if isinstance(log, FetchedRun):
-        metrics = {
-            unquote(name.removesuffix(".bin")): np.frombuffer(content, POINT)
-            for name, content in log.members()
-        }
+        files = ((name.removesuffix(".bin"), data) for name, data in log.members())
+        metrics = {unquote(name): np.frombuffer(data, POINT) for name, data in files}
         run = _run(metrics, log, request)
         run.name, run.config = log.listed.name, dict(log.listed.config)
         return [run]

@@ -20,7 +20,7 @@ from ..decode import json_text, text
 from ..files import LogFile, columns_of, is_database, open_database
 from ..find.trackers import Inbox, fragments_of, unique_names
 from ..tables.request import Request
-from .stored import is_parquet, open_parquet
+from .stored import is_parquet, open_parquet, parquet_records
 
 # A row of the database, which has a call's `metrics`, or a run's `config`, or both.
 Row = dict[str, Any]
@@ -105,15 +105,14 @@ def _export(log: LogFile, logged: str) -> Iterator[Row]:
         layout = json_text.loads(about)
         # A key that clashed got another name, and one of mixed types became JSON.
         keys, encoded = layout.get("key_columns", {}), layout.get("json_columns", ())
-        for batch in table.iter_batches(batch_size=1_000):
-            for cells in batch.to_pylist():
-                row = {name: cells.pop(name) for name in _OWN[logged] if name in cells}
-                row[logged] = {
-                    keys.get(name, name): json_text.loads(v) if name in encoded else v
-                    for name, v in cells.items()
-                    if v is not None
-                }
-                yield row
+        for cells in parquet_records(log):
+            row = {name: cells.pop(name) for name in _OWN[logged] if name in cells}
+            row[logged] = {
+                keys.get(name, name): json_text.loads(v) if name in encoded else v
+                for name, v in cells.items()
+                if v is not None
+            }
+            yield row
 
 
 def _inbox(fragments: Iterable[LogFile], log: LogFile) -> list[Row]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -20,7 +21,6 @@ from ...frame.cells.table import Cells, Table, TableBuilder
 from ...frame.decisions import STEP
 from ...frame.infer.reshape import table_runs
 from ...frame.infer.step import choose_step
-from ...frame.infer.table_schema import Schema
 from ...frame.runs import Run, shared_step_name
 from ..decode import json_text
 from ..files import LogFile
@@ -164,8 +164,7 @@ def _step_beside(table: Table, keys: list[str]) -> str | None:
 def _on_axis(table: Table, axis: str, keys: list[str]) -> dict[str, Any]:
     """Take some keys out. As in W&B, a row without the axis has its last value."""
     steps = pd.Series(table.numbers[axis].dense(table.size)).ffill().fillna(0)
-    own = Table(table.size, appended=True)
-    own.numbers = {key: table.numbers.pop(key) for key in keys}
+    own = Table(table.size, {k: table.numbers.pop(k) for k in keys}, appended=True)
     own.numbers[axis] = Cells(np.arange(table.size), steps.to_numpy())
     if "_timestamp" in table.numbers:
         own.numbers["_timestamp"] = table.numbers["_timestamp"]
@@ -190,9 +189,7 @@ def read_chart(log: LogFile, request: Request) -> list[Run]:
     x = next(name for name in dialect.header if name and _JOINT not in name)
     if x not in table.numbers:
         return []
-    tables: dict[str, Table] = defaultdict(
-        lambda: Table(table.size, {x: table.numbers[x]})
-    )
+    tables = defaultdict[str, Table](lambda: Table(table.size, {x: table.numbers[x]}))
     for name, cells in table.numbers.items():
         run, joint, metric = name.rpartition(_JOINT)
         twin = table.numbers.get(name[:-5]) if name.upper().endswith(_RANGE) else None
@@ -205,8 +202,7 @@ def read_chart(log: LogFile, request: Request) -> list[Run]:
                 tables[run].texts[metric] = table.texts[name]
     runs = []
     for name, own in tables.items():
-        for found in table_runs(own, Schema(step=x), step=request.step):
-            found.name = name
-            runs.append(found)
+        own.step = x
+        runs += [replace(run, name=name) for run in table_runs(own, step=request.step)]
         log.notes += own.notes
     return runs

@@ -74,11 +74,8 @@ def _history(
                     declared[key] = axis
             elif _RUN in record:
                 run = wire.message(data, record[_RUN])
-                about.name = (
-                    wire.string(data, run.get(_DISPLAY_NAME))
-                    or about.name
-                    or wire.string(data, run.get(_RUN_ID))
-                )
+                name = wire.string(data, run.get(_DISPLAY_NAME)) or about.name
+                about.name = name or wire.string(data, run.get(_RUN_ID))
                 about.config |= flatten(_items(data, run.get(_RUN_CONFIG)))
         except InputError:
             raise

@@ -18,12 +18,15 @@ CacheChoice = bool | str | os.PathLike[str]
 def tracker_source(source: Any) -> RunsOnServer | None:
     """The runs on a server that an address or a client's object stands for, if any."""
     # Whoever holds one of W&B's objects has imported its client.
-    if not ("://" in source if isinstance(source, str) else "wandb" in sys.modules):
+    public = sys.modules.get("wandb.apis.public")
+    is_own = public and isinstance(source, (public.Run, public.Runs))
+    if not (is_own or (isinstance(source, str) and "://" in source)):
         return None
     from .mlflow_server import mlflow_source
-    from .wandb_server import wandb_source
+    from .wandb_server import ClientRuns, wandb_source
 
-    return wandb_source(source) or mlflow_source(source)
+    find = ClientRuns if is_own else wandb_source
+    return find(source) or mlflow_source(source)
 
 
 def database_path(address: str) -> str:

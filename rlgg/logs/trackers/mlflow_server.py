@@ -36,10 +36,8 @@ _IMPATIENT = {
 }
 
 
-def mlflow_source(source: Any) -> ExperimentRuns | None:
+def mlflow_source(source: str) -> ExperimentRuns | None:
     """The runs on an MLflow server that a source names, if it is of that kind."""
-    if not isinstance(source, str):
-        return None
     if link := _LINK.match(source):
         query = f"id={link['run']}" if link["run"] else ""
         return ExperimentRuns(link["uri"], link["experiment"], query)

@@ -6,7 +6,6 @@ import json
 import math
 import os
 import re
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -47,12 +46,8 @@ _ROWS_A_PAGE = 1_000
 _WIDEST_PAGE = 2**31 - 1  # The client also sends a page's width as a GraphQL Int.
 
 
-def wandb_source(source: Any) -> ProjectRuns | None:
+def wandb_source(source: str) -> ProjectRuns | None:
     """The runs in W&B that a source names, if it is of that kind."""
-    if not isinstance(source, str):
-        public = sys.modules.get("wandb.apis.public")
-        is_clients = public and isinstance(source, (public.Run, public.Runs))
-        return ClientRuns(source) if is_clients else None
     if found := _ADDRESS.fullmatch(source):
         project, run_id, query = found.groups("")
         return ProjectRuns(project, run_id, Filters.parse(query, FILTERS))
