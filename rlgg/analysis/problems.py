@@ -17,10 +17,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from ..frame.direction import Way
-from .intervals import Estimate, wilson_margin
+from .intervals import Estimate, Limits, wilson_margin
 from .trace import Floats
-
-Ends = tuple[float, float]  # The least and the most that a value can be.
 
 INTERVALS = ("auto", "t", "se", None)
 # A rare problem may go from failed to solved, and be absent from a small benchmark. So
@@ -145,16 +143,16 @@ class Estimator:
             return 1.0
         return math.exp(brentq(clearance, _LEAST_LOG_P, 0))
 
-    def with_seeds(self, found: Estimate, groups: list[Floats], ends: Ends) -> Estimate:
+    def with_seeds(self, base: Estimate, seeds: list[Floats], ends: Limits) -> Estimate:
         """Add, in quadrature, the t interval of each group of seeds' means."""
-        margins = [self._t_margin(_Moments.of(g)) for g in groups if len(g) > 1]
-        low = found.value - math.hypot(found.value - found.low, *margins)
-        high = found.value + math.hypot(found.high - found.value, *margins)
+        margins = [self._t_margin(_Moments.of(g)) for g in seeds if len(g) > 1]
+        low = base.value - math.hypot(base.value - base.low, *margins)
+        high = base.value + math.hypot(base.high - base.value, *margins)
         if self.interval == "auto":
             low, high = max(low, ends[0]), min(high, ends[1])
-        return Estimate(found.value, low, high)
+        return Estimate(base.value, low, high)
 
-    def _over_problems(self, values: _Moments, ends: Ends) -> Estimate:
+    def _over_problems(self, values: _Moments, ends: Limits) -> Estimate:
         mean = values.mean
         if self.interval == "auto":
             # With one pass or fail a problem, this is Wilson's own interval.

@@ -63,17 +63,15 @@ def _match(known: Sequence[str], request: str) -> list[Match]:
         return [Match(request, request, {})]
     for deep in (False, True):
         pattern = Pattern(request, deep=deep)
-        keys = [key for key in known if pattern.fits(key)]
-        if not pattern.fields:
-            return [Match(key, key, {}) for key in keys]
-        if keys:
+        if keys := list(filter(pattern.fits, known)):
             return [_split(pattern, key) for key in keys]
     return []
 
 
 def _split(pattern: Pattern, key: str) -> Match:
-    fields = pattern.match(key) or {}
-    name = pattern.remainder()
+    if not pattern.fields:
+        return Match(key, key, {})
+    fields, name = pattern.match(key) or {}, pattern.remainder()
     if is_pattern(name):
         # Keys that differ under a wildcard are different metrics, and must stay so.
         name = key

@@ -185,8 +185,6 @@ def _grouped(decisions: Record) -> pd.DataFrame:
     for where, decision in decisions:
         places.setdefault(decision._replace(numbers=0), {})[where] = None
     order = (*TOPICS, "warning")
-    rows = [
-        (*decision[:-1], listed(filter(None, places[decision]), most=2))
-        for decision in sorted(places, key=lambda d: order.index(d.topic))
-    ]
+    found = sorted(places, key=lambda decision: order.index(decision.topic))
+    rows = [(*one[:-1], listed(filter(None, places[one]), most=2)) for one in found]
     return pd.DataFrame(rows, columns=[*Decision._fields[:-1], "where"])

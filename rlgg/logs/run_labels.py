@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 from ..errors import InputError, listed, suggest
@@ -100,9 +100,8 @@ def _add_fields(run: Run, job: Job) -> None:
         same_number = number is not None and number == parse_number(logged)
         if logged.casefold() != value.casefold() and not same_number:
             raise InputError(
-                f"The field {{{name}}} is {value!r} in the path of "
-                f"{str(job.log)!r}, but the file's own {name!r} is {logged!r}. "
-                "Give the field another name."
+                f"The field {{{name}}} is {value!r} in the path {str(job.log)!r}, but "
+                f"the file's own {name!r} is {logged!r}. Give the field another name."
             )
     run.labels = fields | run.labels
 
@@ -133,22 +132,19 @@ def _add_configs(
     jobs: list[Job], evidence: list[list[Evidence]], request: Request, notes: list[str]
 ) -> None:
     files = config_files(jobs)
-    users = defaultdict(list)
-    for job, own_files in zip(jobs, files, strict=True):
-        for file in own_files:
-            users[file.path].append((file, job.series))
+    uses = ((file, job) for job, own in zip(jobs, files, strict=True) for file in own)
     parsed: dict[str, Config | None] = {}
     own_configs = set()
-    for path, uses in users.items():
+    for path, users in grouped(uses, lambda use: use[0].path).items():
         try:
             # What all runs share tells none apart.
-            is_needed = len(uses) < len(jobs) or request.config
-            parsed[path] = read_config(uses[0][0]) if is_needed else {}
+            is_needed = len(users) < len(jobs) or request.config
+            parsed[path] = read_config(users[0][0]) if is_needed else {}
         except InputError as error:
             notes.append(f"{error} Its run is kept apart.")
             parsed[path] = None
         # A config above the folders "3" and "5" cannot say how those differ.
-        if parsed[path] and len({place for _, place in uses}) == len(uses):
+        if parsed[path] and len({job.series for _, job in users}) == len(users):
             own_configs.add(path)
     for own_files, own in zip(files, evidence, strict=True):
         paths = [file.path for file in own_files]

@@ -296,10 +296,8 @@ def reward_components(keys: Sequence[str]) -> dict[str, str]:
 
 def component_labels(terms: Sequence[Meaning]) -> dict[str, str]:
     """Label each term, with as much of its key as it takes to tell it apart."""
-    several = len({term.dataset for term in terms}) > 1
-    labels = {
-        t.key: f"{t.label} ({t.dataset})" if several and t.dataset else t.label
-        for t in terms
-    }
+    labels = {term.key: term.label for term in terms}
+    if len({term.dataset for term in terms}) > 1:
+        labels |= {t.key: f"{t.label} ({t.dataset})" for t in terms if t.dataset}
     uses = Counter(labels.values())
     return {key: label if uses[label] == 1 else key for key, label in labels.items()}

@@ -128,11 +128,11 @@ def _trainer_twins(run: Run) -> dict[str, str]:
 def shared_twins(runs: list[Run]) -> dict[str, str]:
     """The keys that have the same twin in every run that has them."""
     twins = {key: other for run in runs for key, other in run.twins.items()}
-    return {
-        key: other
-        for key, other in twins.items()
-        if all(run.twins.get(key) == other for run in runs if key in run.metrics)
-    }
+    for run in runs:
+        for key in twins.keys() & run.metrics:
+            if run.twins.get(key) != twins[key]:
+                del twins[key]
+    return twins
 
 
 def _same_axis(one: Part, other: Part) -> bool:

@@ -21,7 +21,6 @@ from ...frame.schema import natural_key
 from ..find import layout
 from ..find.layout import Job, is_trainer_file, without_numbers
 from ..find.sources import Found, Listing, list_source
-from ..find.trackers import FetchedRun
 from ..formats.eval_results import with_steps
 from ..progress import run_all
 from ..tables.request import Request
@@ -71,9 +70,11 @@ def plan_jobs(
             listing = list_source(source, options, notes)
             found = layout.group_files(with_steps(listing))
         else:
-            runs = source.fetch(cache, notes)
-            listing = Listing((), [Found(run, (), 0, {}) for run in runs])
-            found = list(map(_fetched_job, runs))
+            listing, found = Listing((), []), []
+            for run in source.fetch(cache, notes):
+                listing.files.append(Found(run, (), 0, {}))
+                place = tuple(str(run).partition("://")[2].split("/"))
+                found.append(Job(place, 1, {"run": run.listed.name}, files=[(run, "")]))
         listings.append(listing._replace(source=source, given=given))
         for new in found:
             key = (given, new.place, *new.fields.values(), new.log.fs)
@@ -87,11 +88,6 @@ def plan_jobs(
                 else:
                     job.files.append((file, phase))
     return listings, list(jobs.values())
-
-
-def _fetched_job(run: FetchedRun) -> Job:
-    place = tuple(run.listed.address.partition("://")[2].split("/"))
-    return Job(place, 1, {"run": run.listed.name}, files=[(run, "")])
 
 
 def read_jobs(

@@ -89,14 +89,14 @@ class NoSamples(InputError):
     """A file is not a table of samples at all."""
 
 
-def _only(choices: Sequence[str]) -> str | None:
-    return choices[0] if len(choices) == 1 else None
-
-
 def named(columns: Collection[str], choices: Sequence[str]) -> str | None:
     """The column with the earliest of some names, or the only nested one with any."""
     nested = [name for name in columns if names.folded(names.leaf(name)) in choices]
     return names.first_named(columns, choices) or _only(nested)
+
+
+def _only(choices: Sequence[str]) -> str | None:
+    return choices[0] if len(choices) == 1 else None
 
 
 def problem_column(columns: Sequence[str], asked: str | None) -> str:

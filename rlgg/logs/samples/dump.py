@@ -144,9 +144,8 @@ class SampleBuilder(TableBuilder):
         self._asked = set(map(names.folded, asked))
         free = [name for name in filter(self._is_text, header) if name != self._problem]
         self._answer = names.first_named(free, columns.ANSWERS)
-        self._completion = names.first_named(free, columns.COMPLETIONS)
-        if "characters" in header:
-            self._completion = None
+        texts = () if "characters" in header else columns.COMPLETIONS
+        self._completion = names.first_named(free, texts)
         self._labels: dict[str, set[str]] = defaultdict(set)
         self._prose: set[str] = set()
 

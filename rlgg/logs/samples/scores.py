@@ -36,10 +36,7 @@ def find_score(dump: Dump, asked: str | None) -> None:
     """Give a dump a row for each sample, and the `terms` of its score."""
     if asked == "score" and asked not in dump.table:
         asked = None  # It is what `read_samples` calls the column that it finds.
-    if dump.scores:
-        asked = _stated_score(dump, asked)
-    else:
-        dump.table, asked = _one_sample_a_row(dump.table, asked, dump.notes)
+    asked = _stated_score(dump, asked) if dump.scores else _unpacked_score(dump, asked)
     table, choices = dump.table, _candidates(dump.table)
     if asked:
         dump.terms = [names.find_column(list(table.columns), asked, "score")]
@@ -165,29 +162,28 @@ def _set_aside_other_figures(dump: Dump) -> list[str]:
     return lacking
 
 
-def _one_sample_a_row(
-    table: pd.DataFrame, asked: str | None, notes: list[str]
-) -> tuple[pd.DataFrame, str | None]:
+def _unpacked_score(dump: Dump, asked: str | None) -> str | None:
     """Undo a long table, counts or a column for each model; say where the score is."""
+    table, models = dump.table, columns.measured(dump.table)
     if {"metric", "value"} <= set(table) and table["metric"].dtype == "category":
         known = list(table["metric"].cat.categories)
         found = asked and names.find_column(known, asked, "score")
         if not (found := found or columns.score_column(known)):
             raise InputError(f"It has the metrics {listed(known)}. Give one as score=.")
-        rows = table[table["metric"] == found].drop(columns="metric")
-        return rows.reset_index(drop=True), "value"
+        dump.table = table[table.pop("metric") == found].reset_index(drop=True)
+        return "value"
     if counted := unpack_counts(table, asked):
-        return counted
-    models = columns.measured(table)
+        dump.table, asked = counted
     if asked or not _are_models(table, models):
-        return table, asked
-    notes.append(
+        return asked
+    dump.notes.append(
         f"Its {len(models)} columns of numbers are taken as one model's scores each. "
         "For one of them alone, give read_samples a score=."
     )
     labels = from_codes(np.repeat(np.arange(len(models)), len(table)), models)
     table = table.melt(list(table.columns.drop(models)), models, COLUMN_MODEL, "score")
-    return table.assign(**{COLUMN_MODEL: labels}), "score"
+    dump.table = table.assign(**{COLUMN_MODEL: labels})
+    return "score"
 
 
 def _are_models(table: pd.DataFrame, choices: list[str]) -> bool:

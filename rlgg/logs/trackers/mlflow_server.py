@@ -80,7 +80,12 @@ class ExperimentRuns(RunsOnServer):
         client = import_client("mlflow", "mlflow").MlflowClient(self.uri)
         with _impatience():
             experiment = self._experiment_id(client)
-        runs = {run.info.run_id: run for run in _runs(client, experiment)}
+        order = ["attributes.start_time ASC"]
+        search = partial(client.search_runs, max_results=RUNS_A_PAGE, order_by=order)
+        pages = [search([experiment])]
+        while token := pages[-1].token:
+            pages.append(search([experiment], page_token=token))
+        runs = {run.info.run_id: run for page in pages for run in page}
         own = {
             key: RunInfo(r.info.run_name, r.data.params, r.data.tags.get(PARENT_TAG))
             for key, r in runs.items()
@@ -138,14 +143,6 @@ class ExperimentRuns(RunsOnServer):
             & {_comparable(key, text) for text in texts}
             for key, texts in self.filters.items()
         )
-
-
-def _runs(client: Any, experiment: str) -> Iterator[Any]:
-    order = ["attributes.start_time ASC"]
-    search = partial(client.search_runs, max_results=RUNS_A_PAGE, order_by=order)
-    yield from (page := search([experiment]))
-    while page.token:
-        yield from (page := search([experiment], page_token=page.token))
 
 
 def _download(client: Any, run: Any) -> tuple[dict[str, bytes], str]:

@@ -77,32 +77,14 @@ class RunsOnServer(ABC):
         """The runs, in the cache that `cache=` chooses. Gaps are added to `notes`."""
         cache = Cache(choice, self.server(), notes)
         try:
-            runs = list(self.list_runs())
+            runs, failure = list(self.list_runs()), None
         except InputError:
             raise
         except Exception as error:  # Each client has errors of its own.
-            failure = error
-        else:
-            return self._fetch_all(runs, cache, notes)
+            runs, failure = [], error
         # Outside the handler, since the client's traceback may show a secret.
-        trouble = f"{self.tracker} at {cache.server} ({self.outage(failure)})"
-        histories = {run.address: cache.history(run) for run in cache.recall(str(self))}
-        if not (whole := list(filter(None, histories.values()))):
-            raise InputError(
-                f"Cannot reach {trouble}. Check the address and the network: the cache "
-                f"has no copy of {self.address!r}."
-            )
-        notes.append(
-            f"Cannot reach {trouble}. The cached copy of {self.address!r} is read, "
-            f"which is {_age(*whole)} old."
-        )
-        if lost := [address for address, file in histories.items() if not file]:
-            notes.append(f"Left out {listed(lost)}: the cache has no whole copy.")
-        return whole
-
-    def _fetch_all(
-        self, runs: list[tuple[ListedRun, Download]], cache: Cache, notes: list[str]
-    ) -> list[FetchedRun]:
+        if failure is not None:
+            return self._recall(cache, self.outage(failure), notes)
         if not runs:
             advice = " Check the filters' values." if "?" in self.address else ""
             raise InputError(f"No run matches {self.address!r}.{advice}")
@@ -111,6 +93,18 @@ class RunsOnServer(ABC):
         cache.trim()
         notes += [note for _, note in results if note]
         return [history for history, _ in results if history]
+
+    def _recall(self, cache: Cache, why: str, notes: list[str]) -> list[FetchedRun]:
+        down = f"Cannot reach {self.tracker} at {cache.server} ({why})."
+        histories = {run.address: cache.history(run) for run in cache.recall(str(self))}
+        if not (whole := list(filter(None, histories.values()))):
+            advice = "Check the address and the network"
+            raise InputError(f"{down} {advice}: the cache has no copy of '{self}'.")
+        age = _age(*whole)
+        notes.append(f"{down} The cached copy of '{self}' is read, which is {age} old.")
+        if lost := [address for address, file in histories.items() if not file]:
+            notes.append(f"Left out {listed(lost)}: the cache has no whole copy.")
+        return whole
 
 
 def _current(
