@@ -245,8 +245,8 @@ def test_the_order_of_rows_does_not_matter(seed):
     "options, message",
     [
         ({"problem": "problme"}, "Did you mean 'problem'"),
-        ({"by": "algo"}, "by='algo' is not a column"),
-        ({"facet": "step"}, "facet='step' is not a column"),
+        ({"by": "algo"}, "by= names 'algo', which is no column"),
+        ({"facet": "step"}, "facet= names 'step', which is no column"),
         ({"baseline": "base"}, "baseline='base' is not a series"),
         ({"baseline": {"aime": 0.5}}, "names 'aime', which is no panel"),
         ({"interval": "bootstrap"}, "Use one of 'auto', 't'"),
