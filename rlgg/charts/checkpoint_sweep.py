@@ -26,9 +26,8 @@ from ..summaries.compare_checkpoints import GAINS, SCORES, compare_grids
 from ..summaries.encoding import averaged_column, choose_encoding
 from ..summaries.points import Facet
 from ..summaries.samples import as_samples, reduce_scores
-from .base import PanelLimits, chart
+from .base import Overall, PanelLimits, chart, overall_of
 from .chart_data import ChartData, Spread
-from .overall import Overall, overall_of
 from .sample_data import SampleData
 
 Baseline: TypeAlias = str | float | Sequence[str] | Mapping[str, str | float] | None

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from ..analysis.alignment import values_at
 from ..analysis.packing import Rows, first_rows, split_rows, traces
-from ..analysis.trace import Floats, Trace
+from ..analysis.trace import Floats, Trace, values_at
 from ..errors import InputError, suggest, warn
 from ..frame.experiment.groups import SUPERSEDED, WHOLE, Design
 from ..frame.select import select_metrics
