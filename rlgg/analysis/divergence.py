@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, listed, suggest, warn
+from ..errors import InputError, check_names, listed, warn
 from ..frame.direction import Way
 from ..frame.names import words
 from ..frame.vocabulary.guessing import HELD_OUT
@@ -139,10 +139,8 @@ def find_spans(
 
 
 def _choose_baseline(names: list[str], baseline: str | None) -> str | None:
-    if baseline is not None and baseline not in names:
-        raise InputError(
-            f"baseline={baseline!r} is not a series here. {suggest(baseline, names)}"
-        )
+    if baseline is not None:
+        check_names("baseline", [baseline], names, "series here")
     if len(names) < 2:
         return None
     if baseline is None and len(names) > 2:

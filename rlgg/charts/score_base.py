@@ -118,10 +118,8 @@ def score_rows(scores: ScoreFrame, named: Sequence[Any], labels: Labels) -> Char
     rows, values = scores.rows, scores.rows["value"]
     if len(failed := rows[~np.isfinite(values)]):
         names = failed[scores.keys].drop_duplicates().to_numpy(str)
-        places, cells = (
-            list(map(", ".join, names)),
-            numbered(rows, ["metric", *scores.keys]),
-        )
+        places = list(map(", ".join, names))
+        cells = numbered(rows, ["metric", *scores.keys])
         rows = rows[~np.isin(cells, cells[values.isna()])]
         if rows.empty or np.isinf(values).any():
             raise InputError(not_finite(values, listed(places)))

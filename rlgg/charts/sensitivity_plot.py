@@ -93,9 +93,8 @@ def sensitivity_plot(
     options: dict[str, Any] = {"center": center, "task": task}
     caption = captioned(remarks(found, labels))
     if y is None:
-        plot = chart(
-            table, color=by, linetype=None, facet=facets or "auto", limits=limits
-        )
+        panels = facets or "auto"
+        plot = chart(table, color=by, linetype=None, facet=panels, limits=limits)
         plot += geom_curve(interval=interval, level=level, points=True, **options)
         return plot + _axis(table.levels(x)) + AxisHints(x_ticks="data") + caption
     if interval not in ("auto", None) or level != 0.95 or limits is not None:
@@ -164,9 +163,8 @@ def _axis(levels: list[str]) -> Any:
         return p9.scale_x_log10() if values[0] > 0 else evenly
     gaps_to_one = np.sort(1 - values[values < 1])
     is_share = len(gaps_to_one) > 2 and values[0] >= 0 and values[-1] <= 1
-    return (
-        evenly if is_share and _is_geometric(gaps_to_one) else p9.scale_x_continuous()
-    )
+    is_discount = is_share and _is_geometric(gaps_to_one)
+    return evenly if is_discount else p9.scale_x_continuous()
 
 
 def _is_geometric(values: np.ndarray) -> bool:

@@ -1,12 +1,9 @@
 """The list of commands."""
 
-from typing import Annotated
-
 import typer
 
-from .charts import components, plot, sweep
+from .charts import components, divergence, plot, sweep
 from .command import as_command, flag
-from .divergence import divergence
 from .health import dashboard, report
 from .look import themes
 from .ls import ls, tidy
@@ -30,17 +27,12 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-_VERSION = flag(
-    "",
-    "Show the version and exit.",
-    "--version",
-    callback=_print_version,
-    is_eager=True,
-)
+_VERSION = flag("", "Show the version and exit.", False, callback=_print_version)
 
 
 @app.callback()
-def rlgg(version: Annotated[bool, _VERSION] = False) -> None:
+@as_command
+def rlgg(version: bool = _VERSION) -> None:
     """Figures from reinforcement-learning logs. Start with `rlgg ls FOLDER`."""
 
 

@@ -1,72 +1,61 @@
-"""`rlgg plot`, `rlgg components` and `rlgg sweep`."""
+"""`rlgg plot`, `rlgg components`, `rlgg sweep` and `rlgg divergence`."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ..errors import InputError
-from .command import panel
-from .figure import FigureFlags, Log, names_in
-from .ls import AsJson
-from .samples import PROBLEM_HELP, Level, read_samples, say_verdicts
-from .values import as_number, last_pair, number, number_or_word, one_or_list, or_none
+from . import values
+from .figure import FigureFlags, names_in
+from .ls import JSON
+from .samples import LEVEL, PROBLEM_HELP, flag, read_samples, say_verdicts
+from .terminal import say, say_json, say_table
+from .values import Texts, number_or_word, or_none, pairs
+from .watching import is_first_update, not_yet_printed
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ..grammar.compute.build import Built
+
 FEW_POINTS = 12
 
-flag = panel("Statistics")
-
-Smooth = Annotated[
-    str,
-    flag("AMOUNT", "TensorBoard's weight (0.9), a window of points (50) or `auto`."),
+Better = Literal["auto", "higher", "lower"]
+Center = Literal["mean", "median", "iqm"]
+Interval = Literal[
+    "auto", "t", "bootstrap", "se", "sd", "range", "quartiles", "runs", "none"
 ]
-Interval = Annotated[
-    Literal["auto", "t", "bootstrap", "se", "sd", "range", "quartiles", "runs", "none"],
-    flag(
-        "KIND",
-        "The band over runs: `auto` (default), `t`, `bootstrap`, `se`, `sd`, `range`, "
-        "`quartiles`, `runs` or `none`.",
-    ),
-]
-Spread = Annotated[
-    list[str] | None,
-    flag("KEY", "A logged std to draw as the band. Repeat as METRIC=KEY."),
-]
-Overall = Annotated[
-    str | None, flag("TITLE", "Add a first panel that averages the others.")
-]
-Better = Annotated[
-    Literal["auto", "higher", "lower"],
-    flag("WAY", "Whether `higher` or `lower` is better; by default, as the key says."),
-]
+SMOOTH = flag(
+    "AMOUNT", "TensorBoard's weight (0.9), a window of points (50) or `auto`.", "none"
+)
+INTERVAL = flag(
+    "KIND",
+    "The band over runs: `auto` (default), `t`, `bootstrap`, `se`, `sd`, `range`, "
+    "`quartiles`, `runs` or `none`.",
+    "auto",
+)
+SPREAD = flag("KEY", "A logged std to draw as the band. Repeat as METRIC=KEY.")
+OVERALL = flag("TITLE", "Add a first panel that averages the others.")
+BETTER = flag(
+    "WAY", "Whether `higher` or `lower` is better; by default, as the key says.", "auto"
+)
 
 
 def plot(
     figure: FigureFlags,
-    smooth: Annotated[
-        str | None,
-        flag(
-            "AMOUNT",
-            "TensorBoard's weight (0.9), a window of points (50), `auto` or `none`. "
-            "By default, only lines too dense and noisy to read are smoothed.",
-        ),
-    ] = None,
-    center: Annotated[
-        Literal["mean", "median", "iqm"],
-        flag("KIND", "The line over runs: `mean` (default), `median` or `iqm`."),
-    ] = "mean",
-    interval: Interval = "auto",
-    level: Level = 0.95,
-    spread: Spread = None,
-    task: Annotated[
-        str | None, flag("COLUMN", "Average over this, with its values weighing alike.")
-    ] = None,
-    overall: Overall = None,
-    points: Annotated[
-        bool | None,
-        flag("", "Mark points; by default on short runs.", "--points/--no-points"),
-    ] = None,
-    better: Better = "auto",
+    smooth: str | None = flag(
+        "AMOUNT",
+        "TensorBoard's weight (0.9), a window of points (50), `auto` or `none`. "
+        "By default, only lines too dense and noisy to read are smoothed.",
+    ),
+    center: Center = flag(
+        "KIND", "The line over runs: `mean` (default), `median` or `iqm`.", "mean"
+    ),
+    interval: Interval = INTERVAL,
+    level: float = LEVEL,
+    spread: Texts = SPREAD,
+    task: str | None = flag("COLUMN", "Average over this; its values weigh alike."),
+    overall: str | None = OVERALL,
+    points: bool | None = flag("", "Mark points; by default on short runs."),
+    better: Better = BETTER,
 ) -> None:
     """Draw learning curves. By default, seeds are pooled and tasks get panels.
 
@@ -98,51 +87,41 @@ def plot(
 
 def components(
     figure: FigureFlags,
-    total: Annotated[
-        str | None, flag("KEY", "The logged sum, drawn with any remainder.")
-    ] = None,
-    weight: Annotated[
-        list[str] | None, flag("TERM=NUMBER", "A term's weight. Repeatable.")
-    ] = None,
-    kind: Annotated[
-        Literal["lines", "stack", "share"],
-        flag("KIND", "`lines` (default), `stack` or `share`.", "--kind"),
-    ] = "lines",
-    smooth: Smooth = "none",
+    total: str | None = flag("KEY", "The logged sum, drawn with any remainder."),
+    weight: Texts = flag("TERM=NUMBER", "A term's weight. Repeatable."),
+    kind: Literal["lines", "stack", "share"] = flag(
+        "KIND", "`lines` (default), `stack` or `share`.", "lines"
+    ),
+    smooth: str = SMOOTH,
 ) -> None:
     """Draw the terms of a reward.
 
     Name them as in `--metric 'rewards/{name}/mean'`, or let rlgg find them among the
     keys of the trainers that it knows.
     """
-    pairs = (last_pair("--weight", text, "format=0.2") for text in weight or ())
-    weights = {term: number("--weight", amount) for term, amount in pairs}
+    given = pairs("--weight", weight, "format=0.2")
+    weights = {term: values.number("--weight", amount) for term, amount in given}
     log = figure.read(*([total] if total else []))
     options = figure.series.options(log.runs) | {
         "total": total,
-        "weights": weights or None,
+        "weights": weights,
         "kind": kind,
         "smooth": number_or_word(smooth),
     }
-    figure.draw(log, "component_split", figure.series.metric or [], options)
+    figure.draw(log, "component_split", figure.series.metric, options)
 
 
 def sweep(
     figure: FigureFlags,
-    problem: Annotated[str | None, flag("FIELD", PROBLEM_HELP)] = None,
-    paired: Annotated[
-        bool, flag("", "Draw differences from the baseline, by problem.", "--paired")
-    ] = False,
-    as_json: AsJson = False,
-    baseline: Annotated[
-        list[str] | None,
-        flag("NAME", "A series to compare with (repeatable), or a score."),
-    ] = None,
-    better: Better = "auto",
-    interval: Interval = "auto",
-    level: Level = 0.95,
-    spread: Spread = None,
-    overall: Overall = None,
+    problem: str | None = flag("FIELD", PROBLEM_HELP),
+    paired: bool = flag("", "Draw differences from the baseline, by problem.", False),
+    json: bool = JSON,
+    baseline: Texts = flag("NAME", "Series to compare with (repeatable), or a score."),
+    better: Better = BETTER,
+    interval: Interval = INTERVAL,
+    level: float = LEVEL,
+    spread: Texts = SPREAD,
+    overall: str | None = OVERALL,
 ) -> None:
     """Draw each job's score at its checkpoints, with a diamond at the best.
 
@@ -150,10 +129,10 @@ def sweep(
     prints which checkpoint to use and what score to expect. `-o` is then optional.
     """
     spreads, spread_keys = _spreads(spread)
-    figure.output.refuse_code_with(as_json)
+    figure.output.refuse_code_with(json)
     if problem is not None:
         log, keys, options = read_samples(figure, problem, optional=True)
-    elif as_json:
+    elif json:
         raise InputError("--json prints the verdict of --problem. Give that too.")
     else:
         log = figure.read(*spread_keys)
@@ -161,7 +140,7 @@ def sweep(
     options |= {
         "paired": paired,
         "overall": overall,
-        "baseline": _baseline(log, baseline) if baseline else None,
+        "baseline": _baseline(log.runs, baseline) if baseline else None,
         "better": better,
         "interval": or_none(interval),
         "level": level,
@@ -169,25 +148,85 @@ def sweep(
     }
     built = figure.draw(log, "checkpoint_sweep", keys, options, better)
     if problem is not None and not figure.output.code:
-        say_verdicts(built, interval, level, as_json)
+        say_verdicts(built, interval, level, json)
 
 
-def _spreads(texts: list[str] | None) -> tuple[str | dict[str, str] | None, list[str]]:
+def divergence(
+    figure: FigureFlags,
+    baseline: str | None = flag("NAME", "The series that the others are held against."),
+    span: Texts = flag(
+        "START:END", "Shade this and do not search. Also PANEL=START:END."
+    ),
+    level: float = LEVEL,
+    better: Better = BETTER,
+    smooth: str = SMOOTH,
+    interval: Interval = INTERVAL,
+    json: bool = JSON,
+) -> None:
+    """Print where runs differ by more than noise, and with -o shade it."""
+    figure.output.refuse_code_with(json)
+    given = values.gathered(values.ranges("--span", span, open_ended=False))
+    log = figure.read(optional=True)
+    keys, options = figure.arguments(log)
+    options |= {
+        "span": given.get("", given),
+        "baseline": baseline,
+        "level": level,
+        "better": better,
+        "smooth": number_or_word(smooth),
+        "interval": or_none(interval),
+    }
+    built = figure.draw(log, "divergence_shading", keys, options, better)
+    spans, verdict = _found(built)
+    spans = not_yet_printed(spans, _names_in)
+    if figure.output.code or not (spans or is_first_update()):
+        return
+    if json:
+        say_json({"spans": spans})
+    elif spans:
+        say_table(spans, right=("start", "end", "effect", "p_value"))
+    elif not span:
+        say(f"{verdict.capitalize()}.")
+
+
+def _names_in(span: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(value for value in span.values() if isinstance(value, str))
+
+
+def _found(built: "Built") -> tuple[list[dict[str, Any]], str]:
+    """The rows of `find_divergence`, and what to say if there are none.
+
+    They come from the figure's own search, so --x, --linetype and --label count.
+    """
+    from ..grammar.compute.layer import rlgg_layers
+    from ..grammar.layers.divergence import ALIKE, UNJUDGED, FoundStretch, NothingFound
+
+    rows, verdict = [], UNJUDGED
+    for part in rlgg_layers(built.lead):
+        panels = {panel.number: panel.columns for panel in part.result.panels}
+        for mark in part.result.marks:
+            if isinstance(mark, FoundStretch):
+                row = {"metric": mark.series.runs[0].columns["metric"]}
+                rows.append({**row, **panels[mark.panel], **mark.span._asdict()})
+            elif isinstance(mark, NothingFound) and mark.label == ALIKE:
+                verdict = ALIKE
+    return rows, verdict
+
+
+def _spreads(texts: Texts) -> tuple[str | dict[str, str], list[str]]:
     """The `spread=` argument, and the keys that it needs."""
-    if not texts:
-        return None, []
-    if len(texts) == 1 and "=" not in texts[0]:
+    if texts and len(texts) == 1 and "=" not in texts[0]:
         return texts[0], texts
-    pairs = dict(last_pair("--spread", text, "reward=reward_std") for text in texts)
-    return pairs, list(pairs.values())
+    given = dict(pairs("--spread", texts, "reward=reward_std"))
+    return given, list(given.values())
 
 
-def _baseline(log: Log, texts: list[str]) -> Any:
+def _baseline(runs: "pd.DataFrame", texts: list[str]) -> Any:
     """Names of series, or a score. A series whose name is a number is a series."""
-    names = names_in(log.runs)
-    scores = [as_number(text) for text in texts if names.get(text, "seed") == "seed"]
+    names = names_in(runs)
+    scores = [values.as_number(t) for t in texts if names.get(t, "seed") == "seed"]
     if all(score is None for score in scores):
-        return one_or_list(texts)
+        return values.one_or_list(texts)
     if len(texts) > 1:
         raise InputError("--baseline takes only one score. Draw more with --reference.")
     return scores[0]

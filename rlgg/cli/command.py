@@ -15,11 +15,13 @@ import typer
 from .terminal import plain_problems
 from .watching import Watcher
 
+_SHORT = {"jobs": ["-j"], "k": ["-k"], "metric": ["-m"], "output": ["-o"]}
 
-def flag(metavar: str, help: str, *names: str, **options: Any) -> Any:
-    """An option. Its default is shown only if asked for, since most are "not given"."""
-    options = {"show_default": False} | options
-    return typer.Option(*names, metavar=metavar, help=help, **options)
+
+def flag(metavar: str, help: str, default: Any = None, **options: Any) -> Any:
+    """An option, which takes its parameter's name. A switch has an empty metavar."""
+    options["show_default"] = False  # Most defaults mean "not given".
+    return typer.Option(default, metavar=metavar, help=help, **options)
 
 
 def panel(title: str) -> Callable[..., Any]:
@@ -31,7 +33,7 @@ def as_command(job: Callable[..., None]) -> Callable[..., None]:
     flags = list(_flags(job))
 
     def command(**given: Any) -> None:
-        with plain_problems(flags=given.keys()):
+        with plain_problems(given):
             if given.get("watch"):
                 Watcher(given).run(functools.partial(_call, job))
             else:
@@ -44,11 +46,15 @@ def as_command(job: Callable[..., None]) -> Callable[..., None]:
 
 
 def _flags(function: Any) -> Iterator[inspect.Parameter]:
-    for parameter in inspect.signature(function).parameters.values():
+    for name, parameter in inspect.signature(function).parameters.items():
         if is_dataclass(parameter.annotation):
             yield from _flags(parameter.annotation)
-        else:
-            yield parameter.replace(kind=parameter.KEYWORD_ONLY)
+            continue
+        if isinstance(option := parameter.default, typer.models.OptionInfo):
+            can_turn_off = not option.metavar and option.default is not False
+            spelling = f"--{name}/--no-{name}" if can_turn_off else f"--{name}"
+            option.param_decls = [spelling.replace("_", "-"), *_SHORT.get(name, ())]
+        yield parameter.replace(kind=parameter.KEYWORD_ONLY)
 
 
 def _call(function: Any, given: dict[str, Any]) -> Any:

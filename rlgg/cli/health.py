@@ -3,17 +3,17 @@
 from dataclasses import dataclass, replace
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import warn
+from ..output.recipe import Call, Variable
 from .command import flag
 from .look import Theme
-from .ls import AsJson
+from .ls import JSON
 from .output import Output, Watch
-from .reading import Reading
-from .recipe import Call, Variable, code_of
+from .reading import Log, Reading
 from .terminal import range_text, say, say_json
-from .values import refuse
+from .values import Texts, gathered, refuse
 from .watching import current_watcher, is_first_update, not_yet_printed
 
 if TYPE_CHECKING:
@@ -22,31 +22,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Health:
-    panel: Annotated[
-        list[str] | None,
-        flag(
-            "NAME", "A panel to show: `reward`, `kl` etc., or a logged key. Repeatable."
-        ),
-    ] = None
-    title: Annotated[str | None, flag("TEXT", "By default, the run's name.")] = None
-    vocabulary: Annotated[
-        str | None,
-        flag("FILE", "What your own keys mean: a TOML file, or `reward=KEY,kl=KEY`."),
-    ] = None
-    as_json: AsJson = False
+    panel: Texts = flag(
+        "NAME", "A panel to show: `reward`, `kl` etc., or a logged key. Repeatable."
+    )
+    title: str | None = flag("TEXT", "By default, the run's name.")
+    vocabulary: str | None = flag(
+        "FILE", "What your own keys mean: a TOML file, or `reward=KEY,kl=KEY`."
+    )
+    json: bool = JSON
 
     @property
-    def own_keys(self) -> str | dict[str, str | list[str]] | None:
+    def own_keys(self) -> Any:
         text = self.vocabulary
         if text is None or "=" not in text or Path(text).is_file():
             return text
-        named: dict[str, list[str]] = {}
-        for pair in text.split(","):
-            role, _, key = map(str.strip, pair.partition("="))
-            if not key:
-                refuse("--vocabulary", text, "pairs such as reward=KEY,kl=KEY")
-            named.setdefault(role, []).append(key)
-        return {role: keys if keys[1:] else keys[0] for role, keys in named.items()}
+        pairs = [pair.partition("=") for pair in text.split(",")]
+        if not all(key.strip() for _, _, key in pairs):
+            refuse("--vocabulary", text, "pairs such as reward=KEY,kl=KEY")
+        return gathered((role.strip(), key.strip()) for role, _, key in pairs)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -57,13 +50,13 @@ class Health:
         from ..frame.vocabulary import load
 
         is_live = bool(current_watcher())
-        return Outcome(reading.read(), load(self.own_keys), is_live=is_live)
+        return Outcome(reading.read().runs, load(self.own_keys), is_live=is_live)
 
     def say(self, outcome: "Outcome", dumps: dict[str, Any], winner: str = "") -> None:
         """Print which setting won, the findings, and each rollout dump's summary."""
         findings = [found._asdict() for found in outcome.findings]
         findings = not_yet_printed(findings, itemgetter("run", "finding", "metric"))
-        if self.as_json and (findings or is_first_update()):
+        if self.json and (findings or is_first_update()):
             told: dict[str, Any] = {"answer": outcome.answer()}
             told |= {"winner": winner} if winner else {}
             told |= {"findings": findings, "guessed": outcome.guessed}
@@ -79,28 +72,15 @@ class Health:
             say(f"  {found['message']}")
         if not is_first_update():
             return
-        for note in filter(
-            None, ["" if findings else outcome.summary(), *outcome.limits()]
-        ):
+        if not findings and outcome.summary():
+            say(outcome.summary())
+        for note in outcome.limits():
             say(note)
         for path, summary in dumps.items():
             say()
             say(path, "bold")
             for name, value in summary.items():
                 say(f"  {name}: {_counts(value) if isinstance(value, dict) else value}")
-
-
-class _DashboardCall(Call):
-    """`rl.dashboard` in a script, but drawn from runs that are checked already."""
-
-    def __init__(self, outcome: "Outcome", health: Health) -> None:
-        super().__init__("dashboard", Variable.RUNS, **health.options)
-        self.outcome, self.health = outcome, health
-
-    def run(self, earlier: Any = None, **options: Any) -> Any:
-        from ..charts.dashboard.figure import Board, figure_of
-
-        return figure_of(Board(self.outcome, self.health.panel), self.health.title)
 
 
 def dashboard(health: Health, output: Output, theme: Theme, reading: Reading) -> None:
@@ -110,12 +90,15 @@ def dashboard(health: Health, output: Output, theme: Theme, reading: Reading) ->
     """
     from ..logs.rollouts import summaries_beside
 
-    output.refuse_code_with(health.as_json)
+    output.refuse_code_with(health.json)
     output.check(reading, optional=True)
     outcome = health.check(reading)
     if output.output or output.code:
-        chart = _DashboardCall(outcome, health)
-        output.deliver(outcome.log, reading.call(), chart, theme.calls())
+        from ..charts.dashboard.figure import Board, figure_of
+
+        chart = Call("dashboard", Variable.RUNS, **health.options)
+        plot = figure_of(Board(outcome, health.panel), health.title)
+        output.deliver(Log(outcome.log, reading.call()), chart, theme.calls(), plot)
     elif (health.panel or health.title) and is_first_update():
         warn("--panel and --title only change the figure, which needs -o FILE.")
     if not output.code:
@@ -126,9 +109,7 @@ def report(
     health: Health,
     reading: Reading,
     watching: Watch,
-    output: Annotated[
-        str, flag("FILE", "The page; by default report.html.", "--output", "-o")
-    ] = "report.html",
+    output: str = flag("FILE", "The page; by default report.html.", "report.html"),
 ) -> None:
     """Write one HTML page on how a run went, and print its findings."""
     from ..logs.rollouts import summaries_beside
@@ -139,13 +120,13 @@ def report(
         refuse("-o", output, "an .html file")
     outcome, dumps = health.check(reading), summaries_beside(reading.source)
     shared = replace(reading, source=portable(reading.source, output), cache=None)
-    code, watcher = code_of(shared.call()), current_watcher()
+    code, watcher = str(shared.call()), current_watcher()
     pause = watcher.pause if watcher else None
     _, winner = write_report(outcome, health.options, dumps, code, output, pause)
     if watcher and is_first_update():
         watcher.at_exit.callback(stop_reloading, output)
     health.say(outcome, dumps, winner)
-    if is_first_update() and not health.as_json:
+    if is_first_update() and not health.json:
         say(f"Wrote {output}")
 
 

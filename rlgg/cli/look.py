@@ -2,75 +2,39 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import typer
 
 import rlgg as rl
 
 from ..errors import InputError
-from .command import flag as plain_flag
-from .command import panel
-from .recipe import Call
+from ..output.recipe import Call
+from . import command
 from .terminal import say
-from .values import MOST_INCHES, inches, number_or_word, ranges, refuse
+from .values import MOST_INCHES, Texts, inches, number_or_word, ranges, refuse
 
-flag = panel("Look")
+flag = command.panel("Look")
 
-
-@dataclass(frozen=True)
-class Titles:
-    title: Annotated[str | None, flag("TEXT", "The title.")] = None
-    subtitle: Annotated[str | None, flag("TEXT", "A line under the title.")] = None
-    caption: Annotated[
-        str | None, flag("TEXT", "A note under the figure, in place of the method.")
-    ] = None
-
-
-@dataclass(frozen=True)
-class Axes:
-    x_title: Annotated[str | None, flag("TEXT", "The title of the x axis.")] = None
-    y_title: Annotated[str | None, flag("TEXT", "The title of the y axis.")] = None
-    x_limits: Annotated[
-        str | None, flag("LOW:HIGH", "Show this range of x; leave out either.")
-    ] = None
-    log_y: Annotated[bool, flag("", "Use a log scale for y.", "--log-y")] = False
-
-    def calls(self, titles: Titles) -> list[Call]:
-        labs = Call("labs", **vars(titles), x=self.x_title, y=self.y_title)
-        calls = [Call("scale_y_log10")] * self.log_y
-        if self.x_limits is not None:
-            shown = ranges("--x-limits", [self.x_limits])
-            if isinstance(shown, dict):
-                refuse("--x-limits", self.x_limits, "one range for all panels, as 0:1M")
-            calls.append(Call("coord_cartesian", xlim=shown[0]))
-        return calls + [labs] * bool(labs.options)
+Place = Literal["shared", "panel", "top", "bottom", "left", "right", "none"]
 
 
 @dataclass(frozen=True)
 class Theme:
-    theme: Annotated[
-        str | None, flag("NAME", "`light`, `neon`, `slides` or a theme file.")
-    ] = None
-    venue: Annotated[
-        str | None,
-        flag("NAME", "Fit a paper: `neurips`, `icml` etc. See `rlgg themes`."),
-    ] = None
-    width: Annotated[
-        str | None,
-        flag("SHARE", "With --venue: `column` (default), `text` or a share of it."),
-    ] = None
-    height: Annotated[
-        float | None,
-        flag("INCHES", "With --venue: the height.", min=1, max=MOST_INCHES),
-    ] = None
-    size: Annotated[str | None, flag("WxH", "Without --venue: inches, as in 8x3.")] = (
-        None
+    theme: str | None = flag("NAME", "`light`, `neon`, `slides` or a theme file.")
+    venue: str | None = flag(
+        "NAME", "Fit a paper: `neurips`, `icml` etc. See `rlgg themes`."
     )
-    legend: Annotated[
-        Literal["shared", "panel", "top", "bottom", "left", "right", "none"] | None,
-        flag("PLACE", "`shared`, `panel`, `top`, `bottom`, `left`, `right` or `none`."),
-    ] = None
+    width: str | None = flag(
+        "SHARE", "With --venue: `column` (default), `text` or a share of it."
+    )
+    height: float | None = flag(
+        "INCHES", "With --venue: the height.", min=1, max=MOST_INCHES
+    )
+    size: str | None = flag("WxH", "Without --venue: inches, as in 8x3.")
+    legend: Place | None = flag(
+        "PLACE", "`shared`, `panel`, `top`, `bottom`, `left`, `right` or `none`."
+    )
 
     def __post_init__(self) -> None:
         if self.venue and self.size:
@@ -78,9 +42,7 @@ class Theme:
                 "--venue sets the page, so --size cannot. Use --width and --height."
             )
         if not self.venue and (self.width, self.height) != (None, None):
-            raise InputError(
-                "--width and --height go with --venue. Without one, use --size 8x3."
-            )
+            raise InputError("--width and --height go with --venue. Or use --size 8x3.")
         # A wrong name is refused before the logs are read, or waited for.
         for call in self.calls():
             call.run()
@@ -88,10 +50,8 @@ class Theme:
     def calls(self) -> list[Call]:
         name, legend = self.theme or "light", self.legend
         if self.venue:
-            page = {
-                "width": number_or_word(self.width or "column"),
-                "height": self.height,
-            }
+            width = number_or_word(self.width or "column")
+            page = {"width": width, "height": self.height}
             return [Call("theme_paper", self.venue, **page, legend=legend, theme=name)]
         calls = [Call("theme_rl", name, legend=legend)] if self.theme or legend else []
         if self.size:
@@ -99,17 +59,34 @@ class Theme:
         return calls
 
 
+@dataclass(frozen=True, kw_only=True)
+class Look:
+    title: str | None = flag("TEXT", "The title.")
+    subtitle: str | None = flag("TEXT", "A line under the title.")
+    caption: str | None = flag("TEXT", "A note under the figure, replacing the method.")
+    x_title: str | None = flag("TEXT", "The title of the x axis.")
+    y_title: str | None = flag("TEXT", "The title of the y axis.")
+    x_limits: str | None = flag("LOW:HIGH", "Show this range of x; leave out either.")
+    log_y: bool = flag("", "Use a log scale for y.", False)
+    theme: Theme
+
+    def calls(self) -> list[Call]:
+        calls = [Call("scale_y_log10")] * self.log_y
+        if self.x_limits is not None:
+            ((panel, shown),) = ranges("--x-limits", [self.x_limits])
+            if panel:
+                refuse("--x-limits", self.x_limits, "one range for all panels, as 0:1M")
+            calls.append(Call("coord_cartesian", xlim=shown))
+        titles = {n: getattr(self, n) for n in ("title", "subtitle", "caption")}
+        labs = Call("labs", **titles, x=self.x_title, y=self.y_title)
+        return calls + [labs] * bool(labs.options) + self.theme.calls()
+
+
 def themes(
-    theme: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="THEME", help="Your own theme files.", show_default=False
-        ),
-    ] = None,
-    output: Annotated[
-        list[str] | None,
-        plain_flag("FILE", "By default themes.png. Repeatable.", "--output", "-o"),
-    ] = None,
+    theme: Texts = typer.Argument(
+        None, metavar="THEME", help="Your own theme files.", show_default=False
+    ),
+    output: Texts = command.flag("FILE", "By default themes.png. Repeatable."),
 ) -> None:
     """Draw a contact sheet of the themes, and list them and the venues."""
     from ..grammar.style.style import builtin_themes
@@ -136,7 +113,5 @@ def contact_sheet(names: list[str]) -> Any:
         for name in dict.fromkeys(names)
         for plot in (curves + labs(title=Path(name).name), terms)
     ]
-    size = (11, 1.75 * len(plots))
-    return rl.compose(
-        plots, ncol=2, size=size, legend="panel", caption="Simulated data."
-    )
+    size, caption = (11, 1.75 * len(plots)), "Simulated data."
+    return rl.compose(plots, ncol=2, size=size, legend="panel", caption=caption)

@@ -1,58 +1,46 @@
 """`rlgg ls` and `rlgg tidy`, which show and store logs as they are."""
 
 import math
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import counted, listed
 from ..frame.schema import STEP_NAME, identifiers
 from .command import flag
 from .output import protect_logs
 from .reading import Reading
-from .terminal import (
-    number_text,
-    range_text,
-    say,
-    say_json,
-    say_table,
-    tell_written,
-)
-from .values import refuse
+from .terminal import number_text, range_text, say, say_json, say_table, tell_written
+from .values import Texts, refuse
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Entry = dict[str, Any]
-OnlyMetrics = Annotated[
-    list[str] | None,
-    flag("KEY", "Keep only this key or glob. Repeatable.", "--metric", "-m"),
-]
-AsJson = Annotated[bool, flag("", "Print JSON, for scripts.", "--json")]
-Explain = Annotated[
-    bool, flag("", "Add what was guessed or left out, and why.", "--explain")
-]
+ONLY_METRICS = flag("KEY", "Keep only this key or glob. Repeatable.")
+JSON = flag("", "Print JSON, for scripts.", False)
 
 
 def ls(
     reading: Reading,
-    metric: OnlyMetrics = None,
-    as_json: AsJson = False,
-    explain: Explain = False,
+    metric: Texts = ONLY_METRICS,
+    json: bool = JSON,
+    explain: bool = flag("", "Add what was guessed or left out, and why.", False),
 ) -> None:
     """List the groups, runs and metrics in logs, with counts, steps and last values.
 
     With one metric, as after `--metric KEY`, each run's last value is shown.
     """
-    from ..frame.categories import used_names
+    from ..frame.categories import grouped, used_names
     from ..frame.select import without_twins
     from ..logs.explain import Explanation, list_groups
 
-    reasons = Explanation.of(lambda: reading.read(metric)) if explain else None
-    frame = reasons.frame if reasons else reading.read(metric)
+    reasons = Explanation.of(lambda: reading.read(metric).runs) if explain else None
+    frame = reasons.frame if reasons else reading.read(metric).runs
     frame = frame if metric else without_twins(frame)
     entries, step_name = _entries(frame), frame.attrs.get(STEP_NAME, "step")
     found: list[Any] = list_groups(frame).to_dict("records")
-    if as_json:
+    if json:
         more = {"decisions": reasons.decisions.to_dict("records")} if reasons else {}
         say_json({"step_name": step_name, "groups": found, "series": entries, **more})
         return
@@ -68,11 +56,9 @@ def ls(
         cells = [{name: str(cell) for name, cell in row.items()} for row in found]
         say_table(cells, right=("runs", "unfinished"))
     for column, other in (("run", "metric"), ("metric", "run")):
+        own = grouped(entries, itemgetter(column))
         order = used_names(frame[column].array)
-        by_name: dict[str, list[Entry]] = {name: [] for name in order}
-        for entry in entries:
-            by_name[entry[column]].append(entry)
-        if rows := [{column: n} | _cells(e, other, counts) for n, e in by_name.items()]:
+        if rows := [{column: n} | _cells(own[n], other, counts) for n in order]:
             say()
             say_table(rows, right=("runs", "metrics", "points", "last"))
     for line in ("", *reasons.lines()) if reasons else ():
@@ -95,14 +81,12 @@ def _entries(frame: "pd.DataFrame") -> list[Entry]:
     ]
 
 
-def _cells(entries: list[Entry], other: str, counts: dict[str, int]) -> dict[str, str]:
+def _cells(entries: list[Entry], other: str, counts: dict[str, int]) -> Entry:
     """One run over its metrics, or one metric over its runs: those are the `other`."""
-    cells = {f"{other}s": f"{len(entries):,}"} if counts[other] > 1 else {}
-    cells["points"] = f"{sum(entry['points'] for entry in entries):,}"
-    cells["steps"] = range_text(
-        min(entry["first_step"] for entry in entries),
-        max(entry["last_step"] for entry in entries),
-    )
+    cells: Entry = {f"{other}s": len(entries)} if counts[other] > 1 else {}
+    cells["points"] = sum(entry["points"] for entry in entries)
+    steps = [entry[end] for entry in entries for end in ("first_step", "last_step")]
+    cells["steps"] = range_text(min(steps), max(steps))
     if other == "run" or counts["metric"] == 1:
         cells["last"] = _span([entry["last_value"] for entry in entries])
     return cells
@@ -118,8 +102,8 @@ def _span(values: list[float]) -> str:
 
 def tidy(
     reading: Reading,
-    output: Annotated[str, flag("FILE", "A .parquet or .csv file.", "--output", "-o")],
-    metric: OnlyMetrics = None,
+    output: str = flag("FILE", "A .parquet or .csv file.", ...),
+    metric: Texts = ONLY_METRICS,
 ) -> None:
     """Store logs as one tidy table, which every command reads back."""
     from ..logs.formats.stored import write_tidy
@@ -127,5 +111,5 @@ def tidy(
     if Path(output).suffix.lower() not in (".parquet", ".csv"):
         refuse("-o", output, "a .parquet or .csv file")
     protect_logs(Path(output), reading.source)
-    write_tidy(reading.read(metric), output)
+    write_tidy(reading.read(metric).runs, output)
     tell_written([output])

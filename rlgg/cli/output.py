@@ -1,33 +1,28 @@
 """The flags that say where a figure goes, which is never over a log."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from ..errors import InputError
+from ..output.recipe import Call, Variable, script_of
 from .command import panel
-from .reading import Reading
-from .recipe import Call, Variable, script_of
+from .reading import Log, Reading
 from .terminal import say_code, tell_written
-from .values import refuse
+from .values import Texts, refuse
 
 flag = panel("Output")
-
-FORMATS = (".png", ".pdf", ".svg")
 
 
 @dataclass(frozen=True)
 class Watch:
     """The flags by which `as_command` runs a command again and again."""
 
-    watch: Annotated[
-        bool, flag("", "Update as the logs grow, until Ctrl-C.", "--watch")
-    ] = False
-    every: Annotated[
-        float | None,
-        flag("SECONDS", "How often --watch looks: 1 for files, 10 for a server."),
-    ] = None
+    watch: bool = flag("", "Update as the logs grow, until Ctrl-C.", False)
+    every: float | None = flag(
+        "SECONDS", "How often --watch looks: 1 for files, 10 for a server."
+    )
 
     def __post_init__(self) -> None:
         if self.every is not None and not self.watch:
@@ -36,23 +31,14 @@ class Watch:
             refuse("--every", f"{self.every:g}", "a number of seconds, up to a day")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Output:
-    output: Annotated[
-        list[str] | None,
-        flag("FILE", "A .png, .pdf or .svg file. Repeatable.", "--output", "-o"),
-    ] = None
-    data: Annotated[
-        bool, flag("", "Write the drawn numbers as a CSV beside the first.", "--data")
-    ] = False
-    code: Annotated[
-        bool, flag("", "Print a Python script that draws the figure.", "--code")
-    ] = False
-    dpi: Annotated[int | None, flag("N", "The resolution of a PNG.")] = None
-    outline_text: Annotated[
-        bool, flag("", "Draw text as shapes, with no fonts.", "--outline-text")
-    ] = False
-    watching: Watch = Watch()
+    output: Texts = flag("FILE", "A .png, .pdf or .svg file. Repeatable.")
+    data: bool = flag("", "Write the drawn numbers as a CSV beside the first.", False)
+    code: bool = flag("", "Print a Python script that draws the figure.", False)
+    dpi: int | None = flag("N", "The resolution of a PNG.")
+    outline_text: bool = flag("", "Draw text as shapes, with no fonts.", False)
+    watching: Watch
 
     def check(self, reading: Reading, *, optional: bool = False) -> None:
         """Refuse, before the logs are read, what could not be written afterwards."""
@@ -61,7 +47,7 @@ class Output:
         if self.code and self.watching.watch:
             raise InputError("--code prints a script once. Leave out it or --watch.")
         for path in self.output or ():
-            if Path(path).suffix.lower() not in FORMATS:
+            if Path(path).suffix.lower() not in (".png", ".pdf", ".svg"):
                 refuse("-o", path, "a .png, .pdf or .svg file")
         for table in self._tables():
             protect_logs(table, reading.source)
@@ -70,21 +56,23 @@ class Output:
         if self.code and as_json:
             raise InputError("--code and --json both print. Give one.")
 
-    def deliver(
-        self, runs: Any, read: Call, chart: Call, additions: Sequence[Call]
-    ) -> Any:
-        """Write the figure and print its script, as asked, and return it as built."""
+    def deliver(self, log: Log, chart: Call, more: list[Call], plot: Any = None) -> Any:
+        """Write the chart with `more` added, print its script, and return it as built.
+
+        `plot` is what the chart's call would give, if that is at hand.
+        """
         from ..grammar.compute.build import build
 
         options = {"dpi": self.dpi, "outline_text": self.outline_text}
         save = Call("save", Variable.PLOT, *self._paths(), data=self.data, **options)
         # Built even for a script, so that one which would fail is not printed.
-        built = build(sum((part.run() for part in additions), chart.run(runs)))
+        plot = chart.run(log.runs) if plot is None else plot
+        built = build(sum((part.run() for part in more), plot))
         if self.output:
             save.run(built)
             tell_written([*self.output, *self._tables()])
         if self.code:
-            say_code(script_of(read, chart, additions, save))
+            say_code(script_of(log.call, chart, more, save))
         return built
 
     def _paths(self) -> list[str]:

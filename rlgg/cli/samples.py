@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import fields
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from ..errors import InputError
+from ..errors import InputError, counted
+from ..output.recipe import Call
 from .command import panel
-from .figure import FigureFlags, Log
-from .reading import Reading
-from .recipe import Call
-from .terminal import counted, say, say_json
-from .values import one_or_list, refuse
+from .figure import FigureFlags
+from .reading import Log, Reading
+from .terminal import say, say_json
+from .values import Texts, one_or_list, refuse
 from .watching import executor_over, not_yet_printed
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ PROBLEM_HELP = (
     "The field with each sample's problem, such as `input` or `doc_id`; `problem` "
     "finds it by its name."
 )
-Level = Annotated[float, flag("SHARE", "The confidence level; by default 0.95.")]
+LEVEL = flag("SHARE", "The confidence level; by default 0.95.", 0.95)
 # The cache is for trackers, and --watch sets it.
 _READING_FLAGS = ("source", "cache", "no_cache")
 _OPTIONS = ("step", "run", "decimal", "columns", "encoding")
@@ -32,16 +32,12 @@ _OPTIONS = ("step", "run", "decimal", "columns", "encoding")
 
 def passk(
     figure: FigureFlags,
-    problem: Annotated[str, flag("FIELD", PROBLEM_HELP)] = "problem",
-    k: Annotated[
-        list[str] | None,
-        flag("K", "The largest k, or several as in 1,4,16.", "--k", "-k"),
-    ] = None,
-    need: Annotated[
-        Literal["any", "all", "majority"],
-        flag("WHICH", "Of k samples, `any` (default), `all` or `majority` are right."),
-    ] = "any",
-    level: Level = 0.95,
+    problem: str = flag("FIELD", PROBLEM_HELP, "problem"),
+    k: Texts = flag("K", "The largest k, or several as in 1,4,16."),
+    need: Literal["any", "all", "majority"] = flag(
+        "WHICH", "Of k samples, `any` (default), `all` or `majority` are right.", "any"
+    ),
+    level: float = LEVEL,
 ) -> None:
     """Draw pass@k against k, from a score for each sample.
 
@@ -57,8 +53,11 @@ def passk(
     log, keys, options = read_samples(figure, problem)
     for name in "linetype", "limits", "x":
         del options[name]
-    ks = one_or_list(list(map(int, texts))) or None
-    options |= {"k": ks, "need": need, "level": level}
+    options |= {
+        "k": one_or_list(list(map(int, texts))) or None,
+        "need": need,
+        "level": level,
+    }
     figure.draw(log, "pass_at_k_curve", keys, options)
 
 
@@ -78,7 +77,7 @@ def samples_log(
     from ..summaries.samples import score_field
 
     for field in fields(reading):
-        given = getattr(reading, field.name) != field.default
+        given = getattr(reading, field.name) != getattr(Reading, field.name).default
         if given and field.name not in (*_READING_FLAGS, *_OPTIONS):
             raise InputError(f"--{field.name} does not apply to samples. Leave it out.")
     keys = metrics or ["score"]

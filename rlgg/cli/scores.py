@@ -1,39 +1,33 @@
 """`rlgg bars`, `rlgg sensitivity`, `rlgg table` and `rlgg compare`."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from ..errors import InputError, listed
-from .charts import Better, Level, flag
+from ..output.recipe import Call, Variable
+from . import charts, samples
 from .command import panel
-from .figure import Log, SeriesFlags
-from .look import Axes, Theme, Titles
-from .ls import AsJson
+from .figure import labels_of, where_of
+from .look import Look
+from .ls import JSON
 from .output import Output, protect_logs
-from .reading import Reading
-from .recipe import Call, Variable
-from .samples import PROBLEM_HELP, samples_log
-from .terminal import number_text, say, say_json, say_table, tell, tell_written
-from .values import last_pair, one_or_list, or_none, ranges, refuse
+from .reading import Log, Reading
+from .terminal import say, say_json, say_table, tell, tell_written
+from .values import Texts, limits_of, one_or_list, or_none, pairs, ranges, refuse
 
-score_flag = panel("Scores")
+flag = panel("Scores")
 
-Interval = Annotated[
-    Literal["auto", "t", "bootstrap", "se", "sd", "range", "quartiles", "none"],
-    flag(
-        "KIND",
-        "Over runs: `auto` (default), `t`, `bootstrap`, `se`, `sd`, `range`, "
-        "`quartiles` or `none`.",
-    ),
-]
-Labels = Annotated[
-    list[str] | None,
-    score_flag("NAME=LABEL", "Rename a method or task. Repeat in the order wanted."),
-]
-Baseline = Annotated[str | None, score_flag("NAME", "Compare the others with this.")]
-Problem = Annotated[str | None, score_flag("FIELD", PROBLEM_HELP)]
+Interval = Literal["auto", "t", "bootstrap", "se", "sd", "range", "quartiles", "none"]
+INTERVAL = samples.flag(
+    "KIND",
+    "Over runs: `auto` (default), `t`, `bootstrap`, `se`, `sd`, `range`, "
+    "`quartiles` or `none`.",
+    "auto",
+)
+LABEL = flag("NAME=LABEL", "Rename a method or task. Repeat in the order wanted.")
+BASELINE = flag("NAME", "Compare the others with this.")
+PROBLEM = flag("FIELD", samples.PROBLEM_HELP)
 
 
 @dataclass(frozen=True)
@@ -41,71 +35,58 @@ class Scoring:
     """The flags that reduce each run to a score, and say what is averaged."""
 
     reading: Reading
-    metric: Annotated[
-        list[str] | None,
-        score_flag(
-            "KEY",
-            "A key or {field} pattern; by default the reward. Repeatable.",
-            "--metric",
-            "-m",
-        ),
-    ] = None
-    summary: Annotated[
-        Literal["last", "best", "auc"],
-        score_flag("KIND", "A run's `last` value (default), its `best`, or its `auc`."),
-    ] = "last"
-    last: Annotated[int, score_flag("N", "Average this many last points.", min=1)] = 1
-    at: Annotated[float | None, score_flag("STEP", "End every run here.")] = None
-    select: Annotated[
-        str | None, score_flag("KEY", "The metric that picks the `best` step.")
-    ] = None
-    by: Annotated[
-        list[str] | None,
-        score_flag("COLUMN", "The methods; by default the settings. Repeatable."),
-    ] = None
-    task: Annotated[
-        str, score_flag("COLUMN", "The tasks, or `none`; by default found by name.")
-    ] = "auto"
-    where: Annotated[
-        list[str] | None, score_flag("COLUMN=VALUE", "Keep these rows. Repeatable.")
-    ] = None
-    normalize: Annotated[
-        list[str] | None,
-        score_flag("TASK=LOW:HIGH", "The scores that become 0 and 1. Repeatable."),
-    ] = None
-    better: Better = "auto"
-    level: Level = 0.95
+    metric: Texts = flag(
+        "KEY", "A key or {field} pattern; by default the reward. Repeatable."
+    )
+    summary: Literal["last", "best", "auc"] = flag(
+        "KIND", "A run's `last` value (default), its `best`, or its `auc`.", "last"
+    )
+    last: int = flag("N", "Average this many last points.", 1, min=1)
+    at: float | None = flag("STEP", "End every run here.")
+    select: str | None = flag("KEY", "The metric that picks the `best` step.")
+    by: Texts = flag("COLUMN", "The methods; by default the settings. Repeatable.")
+    task: str = flag(
+        "COLUMN", "The tasks, or `none`; by default found by name.", "auto"
+    )
+    where: Texts = flag("COLUMN=VALUE", "Keep these rows. Repeatable.")
+    normalize: Texts = flag(
+        "TASK=LOW:HIGH", "The scores that become 0 and 1. Repeatable."
+    )
+    better: charts.Better = charts.BETTER
+    level: float = samples.LEVEL
 
     def call(
-        self, function: str, problem: str | None, series: SeriesFlags, **own: Any
+        self, function: str, problem: str | None, label: Texts = None, **own: Any
     ) -> tuple[Log, Call]:
         """The log, and the call of a function on its scores."""
         summary = {n: getattr(self, n) for n in ("summary", "last", "at", "select")}
         is_plain = [*summary.values()] == ["last", 1, None, None]
         if problem is None:
             needed = self.metric and [*self.metric, *filter(None, [self.select])]
-            log = Log(self.reading.read(needed), self.reading.call(needed))
+            log = self.reading.read(needed)
         else:
-            log, keys = samples_log(self.reading, self.metric, problem)
+            log, keys = samples.samples_log(self.reading, self.metric, problem)
             if not is_plain or keys != ["score"]:
                 raise InputError(
                     "--problem takes one --metric, at the last checkpoint. Choose "
                     "another with --where step=, and not --summary, --last or --at."
                 )
-        given = replace(series, where=self.where).options(log.runs)
-        own |= {name: given[name] for name in ("labels", "limits") if given[name]}
+        references = dict(ranges("--normalize", self.normalize, open_ended=False))
+        if "" in references:
+            raise InputError("--normalize needs each task, as in Pong=-20.7:14.6.")
+        own |= {"labels": labels_of(label, log.runs)} if label else {}
         own |= {"by": one_or_list(self.by or ["auto"]), "task": or_none(self.task)}
-        own |= {"level": self.level, "normalize": self.normalize and self._references()}
-        shared = {"better": self.better, "where": given["where"]}
+        own |= {"level": self.level, "normalize": references}
+        where = where_of(self.where, log.runs)
+        shared: dict[str, Any] = {"better": self.better, "where": where}
         if problem is not None:
-            return log, Call(
-                function, Variable.RUNS, **own, **shared, problem="problem"
-            )
+            shared["problem"] = "problem"
+            return log, Call(function, Variable.RUNS, **own, **shared)
         if is_plain and (saved := self._saved_scores()):
             if self.metric not in (None, ["value"]):
-                shared["where"] = (given["where"] or {}) | {"metric": self.metric}
+                shared["where"] = where | {"metric": self.metric}
             return log, Call(function, saved, **own, **shared)
-        metric = one_or_list(self.metric or [_main_metric(log)])
+        metric = one_or_list(self.metric) or _main_metric(log)
         scores = Call("final_scores", Variable.RUNS, metric, **shared, **summary)
         return log, Call(function, scores, **own)
 
@@ -121,12 +102,6 @@ class Scoring:
             header = set(file.readline().strip().split(","))
         is_marked = "value" in header and header & {BETTER, STOPPED_AT}
         return str(path) if is_marked else None
-
-    def _references(self) -> dict[str, Any]:
-        given = ranges("--normalize", self.normalize or (), open_ended=False)
-        if not isinstance(given, dict):
-            raise InputError("--normalize needs each task, as in Pong=-20.7:14.6.")
-        return {task: own[-1] for task, own in given.items()}
 
 
 def _main_metric(log: Log) -> str:
@@ -146,43 +121,29 @@ class ScoreChart:
 
     scoring: Scoring
     output: Output
-    titles: Titles
-    axes: Axes
-    theme: Theme
-    center: Annotated[
-        Literal["mean", "median", "iqm"],
-        flag("KIND", "Over runs: `mean` (default), `median` or `iqm`."),
-    ] = "mean"
-    interval: Interval = "auto"
-    facet: Annotated[
-        list[str] | None,
-        score_flag("COLUMN", "A panel for each value of this. Repeatable."),
-    ] = None
-    label: Labels = None
-    limits: Annotated[
-        list[str] | None,
-        score_flag("LOW:HIGH", "Limits of y. Repeat as PANEL=LOW:HIGH."),
-    ] = None
+    look: Look
+    center: charts.Center = samples.flag(
+        "KIND", "Over runs: `mean` (default), `median` or `iqm`.", "mean"
+    )
+    interval: Interval = INTERVAL
+    facet: Texts = flag("COLUMN", "A panel for each value of this. Repeatable.")
+    label: Texts = LABEL
+    limits: Texts = flag("LOW:HIGH", "Limits of y. Repeat as PANEL=LOW:HIGH.")
 
     def draw(self, chart: str, problem: str | None = None, **own: Any) -> None:
         self.output.check(self.scoring.reading)
         own |= {"center": self.center, "interval": or_none(self.interval)}
-        own["facet"] = self.facet and one_or_list(list(map(or_none, self.facet)))
-        series = SeriesFlags(label=self.label, limits=self.limits)
-        log, call = self.scoring.call(chart, problem, series, **own)
-        additions = [*self.axes.calls(self.titles), *self.theme.calls()]
-        self.output.deliver(log.runs, log.call, call, additions)
+        own["facet"] = one_or_list([or_none(name) for name in self.facet or ()])
+        own["limits"] = limits_of(self.limits)
+        log, call = self.scoring.call(chart, problem, self.label, **own)
+        self.output.deliver(log, call, self.look.calls())
 
 
 def bars(
     chart: ScoreChart,
-    problem: Problem = None,
-    overall: Annotated[
-        str | None, score_flag("NAME", "Add a first group that averages the tasks.")
-    ] = None,
-    values: Annotated[
-        bool, score_flag("", "Write each bar's value.", "--values/--no-values")
-    ] = True,
+    problem: str | None = PROBLEM,
+    overall: str | None = flag("NAME", "Add a first group that averages the tasks."),
+    values: bool = flag("", "Write each bar's value.", True),
 ) -> None:
     """Draw each method's final score as a bar, with its interval over runs."""
     chart.draw("score_bars", problem, overall=overall, values=values)
@@ -190,10 +151,8 @@ def bars(
 
 def sensitivity(
     chart: ScoreChart,
-    x: Annotated[str, score_flag("COLUMN", "The setting, such as `lr`.", "--x")],
-    y: Annotated[
-        str | None, score_flag("COLUMN", "A second setting, for a heatmap.", "--y")
-    ] = None,
+    x: str = flag("COLUMN", "The setting, such as `lr`.", ...),
+    y: str | None = flag("COLUMN", "A second setting, for a heatmap."),
 ) -> None:
     """Draw the final score against a hyperparameter, or as a heatmap over two."""
     chart.draw("sensitivity_plot", x=x, y=y)
@@ -201,28 +160,19 @@ def sensitivity(
 
 def table(
     scoring: Scoring,
-    output: Annotated[
-        str | None,
-        score_flag("FILE", "A .md, .tex or .csv file to write.", "--output", "-o"),
-    ] = None,
-    latex: Annotated[bool, score_flag("", "Print LaTeX.", "--latex")] = False,
-    per_task: Annotated[
-        bool, score_flag("", "Give each task a column.", "--per-task")
-    ] = False,
-    group: Annotated[
-        list[str] | None,
-        score_flag("NAME=A,B", "Add the average of these tasks. Repeatable."),
-    ] = None,
-    statistic: Annotated[
-        list[str] | None,
-        score_flag("NAME", "`iqm`, `median`, `mean` or `optimality_gap`. Repeatable."),
-    ] = None,
-    baseline: Baseline = None,
-    problem: Problem = None,
-    interval: Interval = "auto",
-    percent: Annotated[bool, score_flag("", "Multiply by 100.", "--percent")] = False,
-    digits: Annotated[int | None, score_flag("N", "Decimal places.")] = None,
-    label: Labels = None,
+    output: str | None = flag("FILE", "A .md, .tex or .csv file to write."),
+    latex: bool = flag("", "Print LaTeX.", False),
+    per_task: bool = flag("", "Give each task a column.", False),
+    group: Texts = flag("NAME=A,B", "Add the average of these tasks. Repeatable."),
+    statistic: Texts = flag(
+        "NAME", "`iqm`, `median`, `mean` or `optimality_gap`. Repeatable."
+    ),
+    baseline: str | None = BASELINE,
+    problem: str | None = PROBLEM,
+    interval: Interval = INTERVAL,
+    percent: bool = flag("", "Multiply by 100.", False),
+    digits: int | None = flag("N", "Decimal places."),
+    label: Texts = LABEL,
 ) -> None:
     """Print each method's final score as a table, in Markdown or LaTeX."""
     from ..atomic import write_whole
@@ -234,14 +184,14 @@ def table(
         refuse("-o", str(output), f"a file that ends in {listed(known)}")
     if output:
         protect_logs(Path(output), scoring.reading.source)
-    groups = (last_pair("--group", text, "Legs=walk,run") for text in group or ())
+    groups = pairs("--group", group, "Legs=walk,run")
     log, call = scoring.call(
         "score_table",
         problem,
-        SeriesFlags(label=label),
+        label,
         format="latex" if suffix == ".tex" else "markdown",
         per_task=per_task,
-        groups={name: tasks.split(",") for name, tasks in groups} or None,
+        groups={name: tasks.split(",") for name, tasks in groups},
         statistics=statistic,
         baseline=baseline,
         interval=or_none(interval),
@@ -261,23 +211,16 @@ def table(
 
 def compare(
     scoring: Scoring,
-    baseline: Baseline = None,
-    problem: Problem = None,
-    as_json: AsJson = False,
+    baseline: str | None = BASELINE,
+    problem: str | None = PROBLEM,
+    json: bool = JSON,
 ) -> None:
     """Say which methods are better or worse than a baseline, or than the best."""
-    log, call = scoring.call(
-        "compare_methods", problem, SeriesFlags(), baseline=baseline
-    )
+    log, call = scoring.call("compare_methods", problem, baseline=baseline)
     found, (scores,) = call.run(log.runs), call.arguments
-    rows = found.to_dict("records")
-    if as_json:
-        say_json({"comparisons": rows})
+    if json:
+        say_json({"comparisons": found.to_dict("records")})
         return
-    numbers = list(found.select_dtypes("number"))
-    for row in rows:
-        for name in numbers:
-            row[name] = "–" if math.isnan(row[name]) else number_text(row[name])
-    say_table(rows, right=numbers)
+    say_table(found.to_dict("records"), right=list(found.select_dtypes("number")))
     if scoring.metric is None and isinstance(scores, Call):
         tell(f"The metric is {scores.arguments[1]!r}. Choose another with --metric.")

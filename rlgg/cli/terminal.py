@@ -7,6 +7,7 @@ import json
 import math
 import os
 import re
+import shlex
 import sys
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -17,7 +18,6 @@ from typing import Any, TextIO
 import typer
 
 from ..errors import DataWarning, InputError
-from ..errors import counted as counted
 
 # Some scripts and emoji need these, though Python does not call them printable.
 _JOINERS = "\u200c\u200d"
@@ -39,27 +39,24 @@ def tell_written(paths: Iterable[object]) -> None:
         tell(f"Wrote {', '.join(map(str, paths))}", "dim")
 
 
-def say_table(rows: Sequence[Mapping[str, str]], right: Collection[str] = ()) -> None:
+def say_table(rows: Sequence[Mapping[str, Any]], right: Collection[str]) -> None:
     """Print aligned columns under their keys. No cell is ever cut short or wrapped."""
     from rich.cells import cell_len
 
-    header = list(rows[0])
-    lines = [
-        [_visible(cell) for cell in cells]
-        for cells in (header, *(row.values() for row in rows))
-    ]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for number, cells in enumerate(lines):
-        padded = []
-        for name, cell, width in zip(header, cells, widths, strict=True):
-            gap = " " * (width - cell_len(cell))
-            padded.append(gap + cell if name in right else cell + gap)
-        say("  ".join(padded).rstrip(), "" if number else "bold")
+    columns = []
+    for name in rows[0]:
+        cells = [_visible(name), *(_cell_text(row[name]) for row in rows)]
+        width = max(map(cell_len, cells))
+        pad = str.rjust if name in right else str.ljust
+        columns.append([pad(c, width + len(c) - cell_len(c)) for c in cells])
+    for number, line in enumerate(zip(*columns, strict=True)):
+        say("  ".join(line).rstrip(), "" if number else "bold")
 
 
 def say_json(document: Mapping[str, Any]) -> None:
     """Print strict JSON, in which a number that is not finite is null."""
-    print(json.dumps(_finite(document), indent=2), flush=True)
+    strict = json.loads(json.dumps(document), parse_constant=lambda _: None)
+    print(json.dumps(strict, indent=2), flush=True)
 
 
 def say_code(source: str) -> None:
@@ -78,20 +75,15 @@ def range_text(low: float, high: float) -> str:
     return " to ".join(dict.fromkeys(map(number_text, (low, high))))
 
 
-def _finite(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return _visible(value)
+    return "–" if math.isnan(value) else number_text(value)
 
 
 def _visible(text: str) -> str:
-    if text.isprintable():
-        return text
-    return "".join(
-        c if c.isprintable() or c in _JOINERS else repr(c)[1:-1] for c in text
-    )
+    shown = (c if c.isprintable() or c in _JOINERS else repr(c)[1:-1] for c in text)
+    return text if text.isprintable() else "".join(shown)
 
 
 def _write(stream: TextIO, line: str, style: str) -> None:
@@ -115,25 +107,29 @@ _FLAGS = {
     "weights": "weight",
 }
 # A flag is the only way to reach these calls from the command line.
-_OPENINGS = {r"scale_role\(\)": "--role", r"where= asks for \S+ =": "--values-on names"}
+_OPENINGS = {r"scale_role\(\)": "--role", r"where= asks for \S+": "--values-on names"}
 # Quoted text is the user's own, and is matched only so that it is passed over.
 _ARGUMENT = re.compile(
     r"""(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*" """
     r"""|(?<![^ (])(?P<name>[a-z_]+)=(?:(?P<value>None\b|(?=[-\d'"({\[]))|(?!\w))""",
     re.VERBOSE,
 )
+_QUOTED_OR_NUMBER = re.compile(r"('[^']*')|\d[\d,.]*")
 _CLOSED_PIPE = 141  # What a shell reports for a program that SIGPIPE ended.
 
 
 @contextmanager
-def plain_problems(flags: Collection[str]) -> Iterator[None]:
+def plain_problems(flags: Mapping[str, Any]) -> Iterator[None]:
     """Print each warning once, and exit on a user's mistake but not on a bug."""
     seen = set()
 
     def show(message: Warning | str, *details: object, **more: object) -> None:
-        if str(message) not in seen:
-            seen.add(str(message))
-            tell(f"Warning: {in_flags(str(message), flags)}", "yellow")
+        text = str(message)
+        # Under --watch, the counts in a warning grow and do not make it a new one.
+        kind = _QUOTED_OR_NUMBER.sub(r"\1", text) if flags.get("watch") else text
+        if kind not in seen:
+            seen.add(kind)
+            tell(f"Warning: {in_flags(text, flags)}", "yellow")
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", DataWarning)
@@ -163,8 +159,14 @@ def in_flags(message: str, flags: Collection[str]) -> str:
 
     for opening, words in _OPENINGS.items():
         message = re.sub(f"^{opening}", words, message)
+    if "where" in flags:
+        message = re.sub(r"\bwhere=\{'([^']+)': '([^']+)'\}", _where_flag, message)
     message = message.replace("give read_samples a score=", "give score=")
     return _ARGUMENT.sub(reword, re.sub(r"\s*\n\s*", " ", message.strip()))
+
+
+def _where_flag(match: re.Match[str]) -> str:
+    return "--where " + shlex.quote(f"{match[1]}={match[2]}")
 
 
 def message_of(error: Exception) -> str | None:

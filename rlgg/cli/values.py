@@ -1,13 +1,14 @@
 """The small notations in flags' values: `50k`, `0:1`, `8x3` and `NAME=VALUE`."""
 
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from decimal import Decimal
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeAlias
 
 from ..errors import InputError
 
-T = TypeVar("T")
+# The values of a flag that may be repeated.
+Texts: TypeAlias = list[str] | None
 Range = tuple[float | None, float | None]
 
 _EXPONENTS = {"k": 3, "K": 3, "M": 6, "B": 9}
@@ -32,8 +33,7 @@ def as_number(text: str) -> float | None:
 
 
 def number(flag: str, text: str) -> float:
-    value = as_number(text)
-    if value is None:
+    if (value := as_number(text)) is None:
         refuse(flag, text, "a number, such as 0.4 or 50k")
     return value
 
@@ -44,12 +44,21 @@ def number_or_word(text: str) -> float | str | None:
     return or_none(text) if value is None else value
 
 
-def or_none(text: str) -> str | None:
+def or_none(text: str | None) -> str | None:
     return None if text == "none" else text
 
 
-def one_or_list(items: Sequence[T]) -> T | list[T]:
-    return items[0] if len(items) == 1 else list(items)
+def one_or_list(items: Sequence[Any] | None) -> Any:
+    """The only item, a list of several, or None for none."""
+    return None if not items else items[0] if len(items) == 1 else list(items)
+
+
+def gathered(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Each name's value, or its list of them."""
+    found: dict[str, list[Any]] = {}
+    for name, value in pairs:
+        found.setdefault(name, []).append(value)
+    return {name: one_or_list(own) for name, own in found.items()}
 
 
 def labelled_number(flag: str, text: str) -> tuple[Any, ...]:
@@ -58,28 +67,22 @@ def labelled_number(flag: str, text: str) -> tuple[Any, ...]:
     return number(flag, position), *label
 
 
-def pair(
-    flag: str, text: str, example: str, names: Container[str] = ()
-) -> tuple[str, str]:
-    """`NAME=VALUE`, split after the longest of `names` or else at the first `=`."""
-    cuts = [at for at, character in enumerate(text) if character == "="]
-    if not cuts:
-        refuse(flag, text, f"a pair such as {example}")
-    cut = max((at for at in cuts if text[:at] in names), default=cuts[0])
-    return text[:cut], text[cut + 1 :]
+def pairs(
+    flag: str, texts: Texts, example: str, names: Container[str] | None = None
+) -> Iterator[tuple[str, str]]:
+    """Each `NAME=VALUE`, split after the longest name, or else at the first `=`."""
+    for text in texts or ():
+        if not (cuts := [at for at, letter in enumerate(text) if letter == "="]):
+            refuse(flag, text, f"a pair such as {example}")
+        named = [at for at in cuts if names is None or text[:at] in names]
+        cut = max(named, default=cuts[0])
+        yield text[:cut], text[cut + 1 :]
 
 
-def last_pair(flag: str, text: str, example: str) -> tuple[str, str]:
-    """`NAME=VALUE`, where only the name can hold a `=`."""
-    return pair(flag, text, example, names=[text.rpartition("=")[0]])
-
-
-def ranges(
-    flag: str, texts: Sequence[str], *, open_ended: bool = True
-) -> list[Range] | dict[str, list[Range]]:
-    """Some `LOW:HIGH`, or some `PANEL=LOW:HIGH`. An end that is left out is None."""
-    by_panel: dict[str, list[Range]] = {}
-    for text in texts:
+def ranges(flag: str, texts: Texts, open_ended: bool = True) -> list[tuple[str, Range]]:
+    """Each `PANEL=LOW:HIGH`. What is left out is "" for a panel and None for an end."""
+    found = []
+    for text in texts or ():
         name, _, both = text.rpartition("=")
         start, colon, end = both.partition(":")
         if not colon or not (open_ended or (start and end)):
@@ -87,12 +90,20 @@ def ranges(
         low, high = (number(flag, side) if side else None for side in (start, end))
         if low is not None and high is not None and low >= high:
             refuse(flag, text, "a rising range such as 0:1")
-        by_panel.setdefault(name, []).append((low, high))
-    if "" in by_panel and len(by_panel) > 1:
-        raise InputError(
-            f"{flag} names a panel only at times. Name one always or never."
-        )
-    return by_panel.get("", by_panel)
+        found.append((name, (low, high)))
+    if "" in dict(found) and len(dict(found)) > 1:
+        raise InputError(f"{flag} names a panel only at times. Do so always or never.")
+    return found
+
+
+def limits_of(texts: Texts) -> Any:
+    """The `limits=` argument."""
+    if texts == ["visible"]:
+        return "visible"
+    given = dict(ranges("--limits", texts))
+    if texts and "" in given and len(texts) > 1:
+        raise InputError("Several --limits need their panels, as in kl=0:0.1.")
+    return given.get("", given)
 
 
 def inches(flag: str, text: str) -> tuple[float, float]:
@@ -100,6 +111,5 @@ def inches(flag: str, text: str) -> tuple[float, float]:
     width, _, height = text.lower().replace("×", "x").partition("x")
     size = as_number(width) or 0, as_number(height) or 0
     if not all(1 <= side <= MOST_INCHES for side in size):
-        wanted = f"a size such as 8x3, in inches from 1 to {MOST_INCHES}"
-        refuse(flag, text, wanted)
+        refuse(flag, text, f"a size such as 8x3, in inches from 1 to {MOST_INCHES}")
     return size

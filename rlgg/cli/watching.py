@@ -9,7 +9,6 @@ import re
 import sys
 import tempfile
 import time
-import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Executor
@@ -26,8 +25,8 @@ T = TypeVar("T")
 # Seconds between looks. Servers limit how often they may be asked.
 LOCAL_PAUSE, REMOTE_PAUSE = 1.0, 10.0
 
-_QUOTED_OR_NUMBER = re.compile(r"('[^']*')|\d[\d,.]*")
 _WATCHER: ContextVar["Watcher | None"] = ContextVar("watcher", default=None)
+current_watcher = _WATCHER.get
 
 
 class Watcher:
@@ -41,19 +40,15 @@ class Watcher:
         is_remote = any(re.match(r"(?!sqlite:).+://", s) for s in flags["source"])
         self.pause = flags["every"] or (REMOTE_PAUSE if is_remote else LOCAL_PAUSE)
         self.executor = RememberingExecutor()
-        self.updates = 0
-        self.has_read = False
+        self.has_read = self.has_updated = self._is_interrupted = False
         self.printed = Counter[Hashable]()
         self.at_exit = ExitStack()
-        self._told: set[str] = set()
         self._last_problem = ""
-        self._is_interrupted = False
 
     def run(self, command: Callable[[dict[str, Any]], None]) -> None:
         """Give `command` the flags at each change, until Ctrl-C."""
         with self.at_exit:
             self.at_exit.callback(_WATCHER.reset, _WATCHER.set(self))
-            self._warn_once_of_each_kind()
             self._notice_lost_interrupts()
             if self.flags["no_cache"] and not self.flags["cache"]:
                 folder = self.at_exit.enter_context(tempfile.TemporaryDirectory())
@@ -102,7 +97,7 @@ class Watcher:
                 tell(f"Waiting: {in_flags(message, self.flags)}", "yellow")
             self._last_problem = message
         else:
-            self.updates += 1
+            self.has_updated = True
             self._last_problem = ""
         self.executor.forget_the_rest()
         gc.collect()  # A figure is full of cycles, and the command seldom collects.
@@ -120,27 +115,11 @@ class Watcher:
         sys.unraisablehook = notice
         self.at_exit.callback(setattr, sys, "unraisablehook", report)
 
-    def _warn_once_of_each_kind(self) -> None:
-        """The counts in a warning grow with the log, and do not make it a new one."""
-        show = warnings.showwarning
-
-        def show_once(message: Warning | str, *details: Any, **more: Any) -> None:
-            kind = _QUOTED_OR_NUMBER.sub(r"\1", str(message))
-            if kind not in self._told:
-                self._told.add(kind)
-                show(message, *details, **more)
-
-        warnings.showwarning = show_once
-
-
-def current_watcher() -> Watcher | None:
-    return _WATCHER.get()
-
 
 def is_first_update() -> bool:
     """Whether the command has yet to succeed. Without --watch, that is always so."""
     watcher = current_watcher()
-    return watcher is None or not watcher.updates
+    return watcher is None or not watcher.has_updated
 
 
 def executor_over(pool: Executor | None) -> Any:

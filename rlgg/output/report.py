@@ -11,7 +11,7 @@ from contextlib import suppress
 from html import escape
 from itertools import cycle, zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 
@@ -19,22 +19,23 @@ from ..analysis.health.answer import Outcome, Score
 from ..analysis.health.checkup import OF_VALIDATION
 from ..analysis.health.shapes import UNMOVED
 from ..analysis.health.wording import number, some_of, step
-from ..analysis.packing import grouped
 from ..arguments import as_list
 from ..atomic import write_whole
 from ..charts.dashboard.figure import plots_of
 from ..charts.dashboard.panels import MOST_ENTRIES, Board, PanelPlan, parts_of
 from ..errors import DataWarning, InputError
+from ..frame.categories import grouped
 from ..frame.schema import STEP_NAME
 from ..frame.vocabulary import OwnKeys, load
 from ..grammar.style.numbers import value_text
 from ..grammar.style.style import load_style
 from ..logs.load import as_tidy
 from ..logs.rollouts import sources_of, summaries_beside, summarize_rollouts
-from .page.cards import Sketch, call_code, draw_sections, portable
+from .page.cards import Sketch, draw_sections, portable
 from .page.experiment import experiment_of
 from .page.metrics import other_metrics
 from .page.standings import seed_count
+from .recipe import Call, Variable
 
 # Every small chart repeats the code that reads the runs, unless it is longer than this.
 LONGEST_PREAMBLE, READ_ABOVE = 500, "# Read the runs as the first figure's code does."
@@ -112,7 +113,7 @@ def report(
         summaries = {"": summarize_rollouts(rollouts)}
     reading = "rl.tidy(data)  # the data that this report was made from"
     if sources_of(data):
-        reading = f"rl.read({portable(data, path)!r})"
+        reading = str(Call("read", portable(data, path)))
     outcome = Outcome(as_tidy(data), load(vocabulary))
     options = {"panels": panels, "title": title, "vocabulary": vocabulary}
     page, winner = write_report(outcome, options, summaries, reading, path)
@@ -143,8 +144,8 @@ def write_report(
     if panels is not None:  # The page stacks no two in one place.
         panels = [part for name in as_list(panels) for part in parts_of(name)]
     board = Board(outcome, panels)
-    given = {"panels": panels, "vocabulary": portable(options["vocabulary"], path)}
-    call = call_code("dashboard", "runs", **{k: v for k, v in given.items() if v})
+    vocabulary = portable(options["vocabulary"], path)
+    call = Call("dashboard", Variable.RUNS, panels=panels, vocabulary=vocabulary)
     with warnings.catch_warnings():
         # The page itself tells of the short runs, single seeds and pooling.
         warnings.simplefilter("ignore", DataWarning)
@@ -159,7 +160,8 @@ def write_report(
     shown = board.twins.union(*(panel.keys for panel in wanted))
     rows = list(_run_rows(outcome))
     if len(rows) > MOST_ROWS:
-        rows.sort(key=lambda row: not row.findings)
+        rows.sort(key=lambda row: not row["findings"])
+    dumps = portable(list(summaries), path)
     preamble = f"import plotnine as p9\nimport rlgg as rl\n\nruns = {reading}"
     page = _template().render(
         title=options["title"] or board.title,
@@ -173,9 +175,7 @@ def write_report(
         row_count=len(rows),
         sides=_sides(outcome),
         colors=colors,
-        rollouts=list(
-            zip(portable([*summaries], path), summaries.values(), strict=True)
-        ),
+        rollouts=list(zip(dumps, summaries.values(), strict=True)),
         metrics=other_metrics(outcome.checkups, shown, colors),
         step_name=outcome.frame.attrs.get(STEP_NAME, "step"),
         preamble=preamble,
@@ -195,7 +195,7 @@ def _adds_to_curves(board: Board, panel: PanelPlan, metric: str) -> bool:
     return not panel.task and (is_new or not board.flagged.isdisjoint(panel.keys))
 
 
-def _sketches(board: Board, wanted: list[PanelPlan], call: str) -> Iterator[Sketch]:
+def _sketches(board: Board, wanted: list[PanelPlan], call: Call) -> Iterator[Sketch]:
     """Panels of the dashboard, each a figure of its own, so that they can stack."""
     for index, plot in enumerate(plots_of(board)):
         if (panel := board.panels[index]) in wanted:
@@ -208,16 +208,7 @@ def _sketches(board: Board, wanted: list[PanelPlan], call: str) -> Iterator[Sket
             yield Sketch(title, key, plot, code, [*names] * is_named, rows)
 
 
-class _RunRow(NamedTuple):
-    run: str
-    training: list[str]
-    validation: list[str]
-    last_step: str
-    restarts: int
-    findings: str
-
-
-def _run_rows(outcome: Outcome) -> Iterator[_RunRow]:
+def _run_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:
     """A row for each run, and one more for each further set that it is validated on."""
     frame, ends = outcome.frame, outcome.runs["last_step"]
     restarts: Any = {}
@@ -231,9 +222,10 @@ def _run_rows(outcome: Outcome) -> Iterator[_RunRow]:
     findings = grouped(outcome.findings, lambda found: row_of[found.run])
     for run in dict.fromkeys(row_of[checkup.run] for checkup in outcome.checkups):
         told = ", ".join(dict.fromkeys(f.finding for f in findings.get(run, ())))
-        rest = step(ends[run]), int(restarts.get(run, 0)), told
+        row = {"run": run, "last_step": step(ends[run]), "findings": told}
+        row["restarts"] = int(restarts.get(run, 0))
         for scores in zip_longest(training.get(run, [None]), validation.get(run, ())):
-            yield _RunRow(run, _cells(scores[0]), _cells(scores[1]), *rest)
+            yield row | {"training": _cells(scores[0]), "validation": _cells(scores[1])}
 
 
 def _cells(score: Score | None) -> list[str]:

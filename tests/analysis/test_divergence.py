@@ -145,7 +145,7 @@ def test_many_series_need_a_baseline():
     panel = {"a": [run(0)], "b": [run(1)], "c": [run(2, (100, 250, 6))]}
     with pytest.raises(rl.InputError, match=r"baseline=.*'a', 'b', 'c'"):
         find_spans(panel)
-    with pytest.raises(rl.InputError, match="'d' is not a series"):
+    with pytest.raises(rl.InputError, match="'d', which is no series"):
         find_spans(panel, baseline="d")
     (among_many,) = find_spans(panel, baseline="a").spans
     (alone,) = find_spans({"a": panel["a"], "c": panel["c"]}).spans

@@ -109,10 +109,12 @@ def test_a_warning_is_one_line_and_comes_once(rlgg):
         ("A run's labels= is in 'a x=1'.", "A run's --label is in 'a x=1'."),
         ("Skipped runs/x=1 and size=2.", "Skipped runs/x=1 and size=2."),
         ("Skipped x=low/log.csv.", "Skipped x=low/log.csv."),
+        ("As in where={'env': 'door-v0'}.", "As in --where env=door-v0."),
+        ("As in where={'env': 'a b'}.", "As in --where 'env=a b'."),
     ],
 )
 def test_only_arguments_become_flags(message, expected):
-    assert in_flags(message, ["x", "color", "label"]) == expected
+    assert in_flags(message, ["x", "color", "label", "where"]) == expected
 
 
 @pytest.mark.parametrize(

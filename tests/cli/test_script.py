@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlgg.cli.recipe import code_of
+from rlgg.output.recipe import code_of
 
 RUNS = "'data/runs/{algo}/{env}/seed{seed}'"
 

@@ -382,7 +382,7 @@ def test_on_a_phone_figures_stack_and_names_stay_beside_their_scores(several, ta
 
 def test_the_code_of_a_stacked_panel_draws_that_panel(tmp_path):
     page = report(EXAMPLES / "health", tmp_path, panels="rollout_shape")
-    code = "rl.dashboard(runs, panels=['turns', 'truncation'])[1]"
+    code = 'rl.dashboard(runs, panels=["turns", "truncation"])[1]'
     assert code in page.texts("pre")[1]
     assert page.values("data-key")[1].startswith("Truncation rate")
 

@@ -133,7 +133,7 @@ def test_under_watch_nothing_says_that_a_run_has_stopped():
     steps = {"a": range(20), "b": range(5)}
     runs = rl.tidy({run: {"reward": own} for run, own in steps.items()})
     parts = experiment_of(Outcome(runs, load(), is_live=True))[0]
-    assert "Runs that are behind" in parts["caveats"]
+    assert "Runs that are behind" in parts["standings"].caveats()
     assert "stopped" not in f"{parts} {parts['results']['text']}"
 
 

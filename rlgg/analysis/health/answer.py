@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
+from ...frame.categories import grouped
 from ...frame.direction import direction
 from ...frame.experiment.groups import FINISHED, SUPERSEDED, Design
 from ...frame.names import words
@@ -19,7 +20,6 @@ from ...frame.runs import distinct_names
 from ...frame.schema import label_numbers
 from ...frame.vocabulary import KLS, SCORES, Meaning, Vocabulary, likely_rewards, pick
 from ...frame.vocabulary.guessing import HELD_OUT, word_set
-from ..packing import grouped
 from ..trace import Trace
 from .checks import tie_role
 from .checkup import OF_VALIDATION, check_runs, curves_apart
@@ -99,15 +99,10 @@ class Outcome:
         """Each run's `task` and `setting` as labels, `last_step` and `status`."""
         design = self.design
         settings = design.telling_settings(design.tasks)
-        table = pd.DataFrame(
-            {
-                "task": design.labels(design.tasks) if design.tasks else "",
-                "setting": setting_names(design, settings) if settings else "",
-                "last_step": design.last_step,
-                "status": design.status,
-            }
-        )
-        table.index = pd.Index(design.runs["run"].astype(str))
+        table = pd.DataFrame(index=pd.Index(design.runs["run"].astype(str)))
+        table["task"] = design.labels(design.tasks) if design.tasks else ""
+        table["setting"] = setting_names(design, settings) if settings else ""
+        table["last_step"], table["status"] = design.last_step, design.status
         return table[~table.index.duplicated()]
 
     @cached_property

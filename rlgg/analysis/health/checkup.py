@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...errors import counted
 from ...frame.categories import among, used_names
 from ...frame.experiment.groups import Design
 from ...frame.schema import STEP_NAME, identifiers
@@ -95,7 +96,7 @@ class Checkup:
                 fault = _non_finite(x[bad], y[bad], len(y))
                 broken.setdefault(key if role else fault[0], []).append((key, fault))
         for (key, fault), *rest in broken.values():
-            more = f" (like {len(rest)} more key{'s' * (len(rest) > 1)})"
+            more = f" (like {counted(len(rest), 'more key')})"
             self._note("non-finite values", key, key + more if rest else key, fault)
 
     def _note(self, finding: str, key: str, subject: str, fault: Fault) -> None:

@@ -8,21 +8,14 @@ from typing import NamedTuple
 from ...analysis.health.answer import Outcome
 from ...analysis.health.checkup import Checkup
 from ...analysis.health.wording import first_few
-from ...analysis.packing import grouped
 from ...arguments import as_list
 from ...errors import InputError, suggest
+from ...frame import vocabulary
+from ...frame.categories import grouped
 from ...frame.names import folded
 from ...frame.schema import natural_key
 from ...frame.select import without_twins
-from ...frame.vocabulary import (
-    COMPONENTS,
-    ENTROPIES,
-    KLS,
-    ROLES,
-    Meaning,
-    component_labels,
-    pick,
-)
+from ...frame.vocabulary import ROLES, Meaning, component_labels, pick
 
 TRAINING, VALIDATION = "Training", "Validation"
 SCORE_PANELS = ("reward", "accuracy")
@@ -30,10 +23,10 @@ SCORE_PANELS = ("reward", "accuracy")
 USUAL: dict[str, Sequence[str]] = {
     "reward": ("reward", "eval_reward"),
     "accuracy": ("accuracy", "eval_accuracy"),
-    "components": COMPONENTS,
+    "components": vocabulary.COMPONENTS,
     "untrainable": ("untrainable",),
-    "kl": KLS,
-    "entropy": ENTROPIES,
+    "kl": vocabulary.KLS,
+    "entropy": vocabulary.ENTROPIES,
     "length": ("length", "episode_length"),
     "turns": ("turns",),
     "truncation": ("truncation",),
@@ -182,9 +175,7 @@ class Board:
         """A key as it was logged, with its role only if that is a guess to mark."""
         guesses = (m for m in self.outcome.meanings if m.guessed and m.key == key)
         meaning = next(guesses, Meaning(key, role="", label=key))
-        runs = (
-            checkup.run for checkup in self.outcome.checkups if key in checkup.traces
-        )
+        runs = (one.run for one in self.outcome.checkups if key in one.traces)
         return PanelPlan("key", meaning.label, [KeyLine(run, meaning) for run in runs])
 
     def _by_task(self, panel: PanelPlan) -> list[PanelPlan]:

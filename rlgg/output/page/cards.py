@@ -99,14 +99,11 @@ def _draw(sketch: Sketch, size: tuple[float, float], room: int) -> Card:
         pixels = download(sketch.name, "png", to_bytes(figure, "png", dpi=PNG_DPI))
         if len(pixels.href) < len(picture.href):
             picture, dpi = pixels, f", dpi={PNG_DPI}"
-    code = (
-        f"{sketch.code}\nplot += p9.theme(figure_size={size})\n"
-        f"rl.save(plot, {picture.file_name!r}, data=True{dpi})"
-    )
+    code = f"{sketch.code}\nplot += p9.theme(figure_size={size})\n"
+    code += f"rl.save(plot, {picture.file_name!r}, data=True{dpi})"
     note = "" if tables else "Its numbers are too many for this page: run its code."
-    return Card(
-        sketch.name, sketch.key, [picture, *tables], code, note, sketch.is_titled
-    )
+    files = [picture, *tables]
+    return Card(sketch.name, sketch.key, files, code, note, sketch.is_titled)
 
 
 def download(name: str, kind: str, content: bytes, note: str = "") -> Download:
@@ -133,12 +130,6 @@ def _height(sketch: Sketch) -> float:
     columns = max(LEGEND_LETTERS // (longest + KEY_LETTERS), 1)
     lines = len(str(sketch.plot.labels.subtitle or "").splitlines())
     return round(HEIGHT + LINE * (lines - (-len(sketch.legend) // columns)), 1)
-
-
-def call_code(name: str, data: str, *arguments: Any, **options: Any) -> str:
-    """A call of a public function on the variable `data`."""
-    given = [f"{key}={value!r}" for key, value in options.items() if value != {}]
-    return f"rl.{name}({', '.join([data, *map(repr, arguments), *given])})"
 
 
 def portable(value: Any, page: str | os.PathLike[str] | None) -> Any:

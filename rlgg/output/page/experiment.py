@@ -12,16 +12,12 @@ import pandas as pd
 from ...analysis.health.answer import Outcome, setting_names
 from ...analysis.health.wording import some_of
 from ...charts.dashboard.panels import MOST_ENTRIES
-from ...charts.learning_curve import learning_curve
-from ...charts.score_estimates import score_intervals
-from ...charts.sensitivity_plot import sensitivity_plot
 from ...errors import InputError
 from ...frame.experiment.groups import SHORT, SUPERSEDED
 from ...frame.schema import label_numbers
 from ...frame.select import select_rows
-from ...grammar.themes import scale_role
-from ..score_table import score_table
-from .cards import Sketch, call_code
+from ..recipe import Call, Variable
+from .cards import Sketch
 from .standings import Contest, Standings, standings_of
 
 MOST_TASKS, MOST_AGAINST, MOST_ROWS, MOST_VALUES = 24, 6, 100, 12
@@ -34,21 +30,16 @@ NAME_WIDTH = 22  # characters
 
 def experiment_of(outcome: Outcome) -> tuple[dict[str, Any], dict[str, list[Sketch]]]:
     """What the page says of an experiment, and its figures. One run has neither."""
+    nothing = {"answer": "", "standings": None}
     try:
         if not (standings := standings_of(outcome)):
-            return {"answer": "", "standings": None}, {}
-        parts = {
-            "answer": standings.answer(),
-            "standings": standings,
-            "caveats": standings.caveats(),
-            "varies": _what_varies(standings),
-            "results": _results_table(standings),
-        }
+            return nothing, {}
+        parts = {"answer": standings.answer(), "standings": standings}
+        parts |= {"varies": _what_varies(standings), "results": _results(standings)}
         against = list(islice(_against_settings(standings), MOST_AGAINST))
         return parts, {"curves": list(_curves(standings)), "settings": against}
     except InputError as error:
-        answer = f"The runs cannot be compared. {error}"
-        return {"answer": answer, "standings": None}, {}
+        return nothing | {"answer": f"The runs cannot be compared. {error}"}, {}
 
 
 def _what_varies(standings: Standings) -> dict[str, str]:
@@ -61,10 +52,8 @@ def _what_varies(standings: Standings) -> dict[str, str]:
     groups = pd.Series(setting_names(design, [*design.tasks, *design.settings]))
     seeds = pd.Series(design.replicate).groupby(groups, observed=True).nunique()
     usual = seeds.mode().max()
-    odd = [
-        f"{count} for {str(group).replace(', ', '/')}"
-        for group, count in seeds[seeds != usual].items()
-    ]
+    others = seeds[seeds != usual].items()
+    odd = [f"{count} for {str(group).replace(', ', '/')}" for group, count in others]
     facts["Seeds"] = f"{usual} a group" + f", but {some_of(odd, 6)}" * bool(odd)
     titles = {SHORT: f"Runs that {standings.short}", SUPERSEDED: "Aborted tries"}
     for status, title in titles.items():
@@ -75,7 +64,7 @@ def _what_varies(standings: Standings) -> dict[str, str]:
 
 def _curves(standings: Standings) -> Iterator[Sketch]:
     """The score over training, with a figure for each task."""
-    log, by, metric = standings.outcome.log, standings.by, standings.metric
+    by, metric = standings.by, standings.metric
     contests = {contest.task: contest for contest in standings.by_task}
     methods = standings.rows.groupby("task", observed=True)["method"].unique()
     for task, where in list(standings.tasks.items())[:MOST_TASKS]:
@@ -89,8 +78,8 @@ def _curves(standings: Standings) -> Iterator[Sketch]:
             title, options["color"] = f"{title}: {names.pop()}", by[0]
         names = names[:BEST_FEW] if len(by) == 2 else names  # Dashes share the work.
         options["where"] = standings.where | where
-        sketch = _sketch(standings, title, learning_curve, log, metric, **options)
-        yield sketch._replace(legend=names)
+        chart = Call("learning_curve", Variable.RUNS, metric, **options)
+        yield _sketch(standings, title, chart)._replace(legend=names)
 
 
 def _against_settings(standings: Standings) -> Iterator[Sketch]:
@@ -110,8 +99,7 @@ def _against(standings: Standings, contest: Contest, name: str) -> Sketch | None
     if len(contest.means) < len(contest.seeds):  # Some settings lack a score.
         where = standings.best_runs(contest, len(contest.means))
     if label_numbers(values):
-        chart: Any = sensitivity_plot
-        options["x"] = name
+        chart, options["x"] = "sensitivity_plot", name
         groups = scores[standings.settings].drop_duplicates()
         lines = len(groups.drop(columns=name).drop_duplicates())
         if standings.settings[1:] and not lines <= min(MOST_LINES, len(groups) // 2):
@@ -123,13 +111,14 @@ def _against(standings: Standings, contest: Contest, name: str) -> Sketch | None
             where = standings.best_runs(contest, MOST_ENTRIES)
         values = list(select_rows(scores, where)[name].dropna().unique())
         long = {v: textwrap.fill(v, NAME_WIDTH) for v in values if v[NAME_WIDTH:]}
-        chart = score_intervals
+        chart = "score_intervals"
         options |= {"by": name, "statistics": "mean", "labels": long}
     title = " on ".join(filter(None, [f"By {name}", contest.task]))
-    return _sketch(standings, title, chart, standings.scores, where=where, **options)
+    call = Call(chart, Variable.SCORES, where=where, **options)
+    return _sketch(standings, title, call)
 
 
-def _results_table(standings: Standings) -> dict[str, Any]:
+def _results(standings: Standings) -> dict[str, Any]:
     """The table of final scores, with its code. Unlike tasks get no average."""
     options: dict[str, Any] = {"statistics": [] if standings.scale else "mean"}
     options |= {"per_task": bool(standings.design.tasks), "format": "latex"}
@@ -139,34 +128,20 @@ def _results_table(standings: Standings) -> dict[str, Any]:
     if contest and len(contest.means) > MOST_ROWS:
         options["where"] = standings.best_runs(contest, MOST_ROWS)
         note = f"These are the best {MOST_ROWS} of {len(contest.means):,}."
-    code = f"print({call_code('score_table', 'scores', **options)})"
-    return {
-        "text": score_table(standings.scores, **options),
-        "code": f"{_scores_code(standings)}\n{code}",
-        "note": note,
-    }
+    table = Call("score_table", Variable.SCORES, **options)
+    code = f"scores = {standings.scoring}\nprint({table})"
+    return {"text": table.run(standings.scores), "code": code, "note": note}
 
 
-def _scores_code(standings: Standings) -> str:
-    options = {"last": standings.last, "where": standings.where}
-    return f"scores = {call_code('final_scores', 'runs', standings.metric, **options)}"
-
-
-def _sketch(
-    standings: Standings, title: str, chart: Any, data: Any, *more: str, **options: Any
-) -> Sketch:
-    """A chart and its code, from the very same arguments."""
-    variable = "scores" if data is standings.scores else "runs"
-    options = {name: value for name, value in options.items() if value != {}}
-    plot = chart(data, *more, **options)
-    lines = [_scores_code(standings)] * (variable == "scores")
-    lines.append(f"plot = {call_code(chart.__name__, variable, *more, **options)}")
+def _sketch(standings: Standings, title: str, chart: Call) -> Sketch:
+    """A chart of the runs or of their scores, and its code."""
+    of_scores = Variable.SCORES in chart.arguments
+    plot = chart.run(standings.scores if of_scores else standings.outcome.log)
+    code = f"scores = {standings.scoring}\n" * of_scores + f"plot = {chart}"
     every = list(standings.design.labels(standings.by).categories)
     is_partial = standings.design.group.max() + 1 < len(every) * len(standings.tasks)
     if is_partial and len(every) <= MOST_ENTRIES:
         # A setting keeps its colour on the tasks that lack others.
-        roles: dict[str, Any] = dict.fromkeys(every, ())
-        plot += scale_role(roles, strict=False)
-        lines.append(f"plot += rl.scale_role({roles!r}, strict=False)")
-    key = f"{title} {standings.metric}"
-    return Sketch(title, key, plot, "\n".join(lines), is_titled=False)
+        roles = Call("scale_role", dict.fromkeys(every, ()), strict=False)
+        plot, code = plot + roles.run(), f"{code}\nplot += {roles}"
+    return Sketch(title, f"{title} {standings.metric}", plot, code, is_titled=False)

@@ -12,7 +12,7 @@ from bisect import bisect
 from collections.abc import Collection, Mapping, Sequence
 from html import escape
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,8 @@ from ...analysis.thinning import thin_line
 from ...analysis.trace import Floats, Trace
 from ...frame import csv_text
 from ...frame.schema import natural_key
-from .cards import Card, Download, call_code, download, table_downloads
+from ..recipe import Call, Variable
+from .cards import Card, Download, download, table_downloads
 
 # How many points all cards may draw, and may hold as CSV. They bound the page's size.
 DRAWN_POINTS, STORED_POINTS = 36_000, 52_000
@@ -40,18 +41,10 @@ INK, AXIS, ALARM = "#555", "#ccc", "#c62828"
 Curves = Mapping[str, Trace]  # by run
 
 
-class OtherMetrics(NamedTuple):
-    """Cards by prefix, and how many keys got none, of which some are `listed`."""
-
-    groups: dict[str, list[Card]]
-    left_out: int
-    listed: list[str]
-
-
 def other_metrics(
     checkups: Sequence[Checkup], shown: Collection[str], colors: Mapping[str, str]
-) -> OtherMetrics:
-    """A card for each key that is not in `shown`, as far as the page has room."""
+) -> dict[str, Any]:
+    """Cards by prefix for the keys not in `shown`, and those that find no room."""
     by_key: dict[str, dict[str, Trace]] = {}
     for checkup in checkups:
         for key, trace in checkup.traces.items():
@@ -72,7 +65,7 @@ def other_metrics(
         groups.setdefault(prefixes[key], []).append(card)
     groups = dict(sorted(groups.items(), key=lambda group: group[0] == UNGROUPED))
     left_out = [key for key in prefixes.index if key not in drawn]
-    return OtherMetrics(groups, len(left_out), left_out[:MOST_LISTED])
+    return {"groups": groups, "left_out": left_out, "listed": left_out[:MOST_LISTED]}
 
 
 def _some_runs(curves: Curves) -> Curves:
@@ -96,7 +89,7 @@ def _card(key: str, drawn: Curves, runs: int, colors: Mapping[str, str]) -> Card
     svg, note = sparkline(key, drawn, colors), ""
     if len(drawn) < runs:
         options["where"], note = {"run": list(drawn)}, f"{len(drawn)} of {runs:,} runs"
-    code = f"plot = {call_code('learning_curve', 'runs', key, **options)}"
+    code = f"plot = {Call('learning_curve', Variable.RUNS, key, **options)}"
     return Card(key, key, [download(key, "svg", svg.encode())], code, note, svg=svg)
 
 
@@ -191,10 +184,8 @@ def _line(x: Floats, y: Floats, finite: np.ndarray) -> str:
     """A path that breaks at each gap. "h0" shows a lone point as a dot."""
     opens = finite & ~np.r_[False, finite[:-1]]
     points = zip(x[finite], y[finite], opens[finite], strict=True)
-    return "".join(
-        f"M{across:.1f} {up:.1f}h0" if first else f"L{across:.1f} {up:.1f}"
-        for across, up, first in points
-    )
+    move, line = "M{:.1f} {:.1f}h0", "L{:.1f} {:.1f}"
+    return "".join((move if first else line).format(*at) for *at, first in points)
 
 
 def _stroke(path: str, color: str, width: float = 1.2) -> str:

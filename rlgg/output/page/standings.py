@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -23,7 +23,7 @@ from ...analysis.scores.score_frame import STOPPED_AT, ScoreFrame
 from ...frame.experiment.groups import FINISHED, SUPERSEDED, Design
 from ...frame.select import select_metrics, select_rows
 from ...frame.vocabulary import NAMED, Meaning, pick
-from ...summaries.final_scores import final_scores
+from ..recipe import Call, Variable
 
 # A share of successes comes before a reward, which settings may shape in their own way.
 SCORE_ROLES = ("eval_accuracy", "eval_reward", "accuracy", "reward")
@@ -47,9 +47,8 @@ class Contest:
         cells = own.rows.groupby(["method", "task"], observed=True).size()
         seeds = cells.groupby("method", observed=True).min()
         too_few = max(len(seeds) // 2, 1) if own.tasks[1:] else 1
-        return (
-            cls(task, own.ranking, seeds, own) if len(own.ranking) > too_few else None
-        )
+        means = own.ranking
+        return cls(task, means, seeds, own) if len(means) > too_few else None
 
     @cached_property
     def rivals(self) -> dict[str, Verdict]:
@@ -66,10 +65,9 @@ class Contest:
     def interval(self) -> str:
         """That of the lead over the second, if they both have several seeds."""
         second = self.rivals[self.means.index[1]]
-        ends = np.array([second.low, second.high]) * (
-            -1 if second.difference < 0 else 1
-        )
-        return "" if np.isnan(second.low) else " to ".join(told_apart(*sorted(ends)))
+        ends = second.low, second.high
+        ends = (-second.high, -second.low) if second.difference < 0 else ends
+        return "" if np.isnan(second.low) else " to ".join(told_apart(*ends))
 
     @property
     def unclear(self) -> list[str]:
@@ -101,7 +99,9 @@ class Standings:
         points = select_metrics(log, metric)
         self.where = validation_labels(points)
         self.last = _tenth(select_rows(points, self.where), outcome)
-        self.scores = final_scores(log, metric, last=self.last, where=self.where)
+        options = {"last": self.last, "where": self.where}
+        self.scoring = Call("final_scores", Variable.RUNS, metric, **options)
+        self.scores = self.scoring.run(log)
         self.design = design = Design.of(self.scores, ignore=[STOPPED_AT])
         # A setting that only follows the task would keep any two tasks from comparison.
         apart = [*design.pooled(design.tasks), "run"]
@@ -160,10 +160,8 @@ class Standings:
             tied = contest.means.index[contest.means == values.iloc[0]]
             return f"{some_of(tied)} tie: their {score} is {first}{how}."
         is_sure = not (contest.unclear or doubts)
-        return (
-            f"{best} {'is best' if is_sure else 'leads'}{tasks}: its {score} "
-            f"is {first} against {other} for {second}{how}."
-        )
+        claim = f"{best} {'is best' if is_sure else 'leads'}{tasks}"
+        return f"{claim}: its {score} is {first} against {other} for {second}{how}."
 
     def _doubts(self, contest: Contest) -> Iterator[str]:
         """The reasons to think that another setting may be the one to use."""
@@ -215,10 +213,8 @@ class Standings:
         """What decides, which runs are left out, and how short ones count."""
         outcome, sentences = self.outcome, []
         if self.by and self.metric == outcome.stand_in:
-            sentences.append(
-                f"No reward was recognised, so {self.metric} is the score, and "
-                f"{self.way} is better."
-            )
+            score = f"{self.metric} is the score, and {self.way} is better"
+            sentences.append(f"No reward was recognised, so {score}.")
         if lacking := self.unscored:
             names = outcome.named(lacking)
             sentences.append(f"There is no final {self.metric} for {names}.")
@@ -236,7 +232,8 @@ def standings_of(outcome: Outcome) -> Standings | None:
     keys, tasks = [], outcome.runs["task"].to_dict()
     for role in SCORE_ROLES:
         found = {c.run: pick(c.meanings, role) for c in outcome.checkups}
-        is_named = any(map(_is_named, chain(*found.values())))
+        meanings = chain(*found.values())
+        is_named = any(m.trainer == NAMED and not m.guessed for m in meanings)
         curves = [c.traces[m.key].y for c in outcome.checkups for m in found[c.run]]
         if not is_named and all((y == curves[0][0]).all() for y in curves):
             continue  # One number throughout ranks nothing.
@@ -245,13 +242,8 @@ def standings_of(outcome: Outcome) -> Standings | None:
         counts = Counter(_key(own, tasks[run]) for run, own in found.items() if own)
         for key, count in counts.most_common(1):
             keys.append((is_named, min(count, runs // 2 + 1), differs, key))
-    if keys:
-        return Standings(outcome, max(keys, key=lambda key: key[:-1])[-1])
-    return Standings(outcome, outcome.stand_in) if outcome.stand_in else None
-
-
-def _is_named(meaning: Meaning) -> bool:
-    return meaning.trainer == NAMED and not meaning.guessed
+    metric = max(keys, key=lambda key: key[:-1])[-1] if keys else outcome.stand_in
+    return Standings(outcome, metric) if metric else None
 
 
 def _key(meanings: list[Meaning], task: str) -> str:
@@ -297,9 +289,8 @@ def _certainty(contest: Contest) -> str:
         others = second if count == 2 else "any other" if unclear else "all the others"
         told = f"{'cannot ' if unclear else ''}tell it from {others}"
     have = " to ".join(map(str, sorted({seeds.min(), seeds.max()})))
-    text = (
-        f"{lead} (95% interval {contest.interval}{allowing}): {have} seeds each {told}."
-    )
+    lead += f" (95% interval {contest.interval}{allowing})"
+    text = f"{lead}: {have} seeds each {told}."
     if np.isnan(needed := contest.needed):
         return text
     more = f" ({needed - seeds[best]:,.0f} more)"
@@ -312,9 +303,8 @@ def seed_count(count: float) -> str:
     return f"over {MOST_SEEDS:,}" if count > MOST_SEEDS else f"{count:,.0f}"
 
 
-def _share(tasks: Iterable[str], total: int) -> str:
+def _share(tasks: list[str], total: int) -> str:
     """Some of the tasks, by name."""
-    tasks = list(tasks)
     if len(tasks) == total:
         return {1: tasks[0], 2: "both tasks"}.get(total, f"all {total} tasks")
     return f"{len(tasks)} of {total} tasks ({some_of(tasks)})" if tasks else "no task"

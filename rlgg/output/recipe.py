@@ -19,6 +19,7 @@ class Variable(Enum):
     """The result of an earlier line of the script."""
 
     RUNS = "runs"
+    SCORES = "scores"
     PLOT = "plot"
 
 
@@ -30,9 +31,13 @@ class Call:
         module = rlgg if self.is_ours else importlib.import_module("plotnine")
         self.function = getattr(module, name)
         self.arguments = arguments
-        # What the function would do anyway is left unsaid.
+        # What the function would do anyway is left unsaid, as is an empty dict.
         known = inspect.signature(self.function).parameters
-        self.options = {k: v for k, v in options.items() if v != known[k].default}
+        given = {name: value for name, value in options.items() if value != {}}
+        self.options = {k: v for k, v in given.items() if v != known[k].default}
+
+    def __str__(self) -> str:
+        return code_of(self)
 
     def run(self, earlier: Any = None, **options: Any) -> Any:
         """Make the call, with `earlier` in the place of its variable."""
@@ -42,24 +47,21 @@ class Call:
                 return argument.run(earlier)
             return earlier if isinstance(argument, Variable) else argument
 
-        arguments = map(value, self.arguments)
-        return self.function(*arguments, **self.options, **options)
+        return self.function(*map(value, self.arguments), **self.options, **options)
 
 
 def script_of(read: Call, chart: Call, additions: Sequence[Call], save: Call) -> str:
     stock = sorted({part.name for part in additions if not part.is_ours})
     lines = [f"from plotnine import {', '.join(stock)}", ""] if stock else []
     lines += ["import rlgg as rl", ""]
-    lines += map(without_secrets, _lines(read, before=f"{Variable.RUNS.value} = "))
-    lines += _lines(chart, before=f"{Variable.PLOT.value} = ")
+    lines += map(without_secrets, _lines(read, before="runs = "))
+    lines += _lines(chart, before="plot = ")
     for addition in additions:
-        lines += _lines(addition, before=f"{Variable.PLOT.value} += ")
-    return "\n".join([*lines, *_lines(save), ""])
+        lines += _lines(addition, before="plot += ")
+    return "\n".join([*lines, *_lines(save, before=""), ""])
 
 
-def _lines(
-    value: Any, indent: str = "", before: str = "", after: str = ""
-) -> list[str]:
+def _lines(value: Any, before: str, indent: str = "", after: str = "") -> list[str]:
     """A value on one line if it fits, and else with a line for each of its items."""
     line = indent + before + code_of(value) + after
     opening, items, closing = _parts(value)
@@ -67,7 +69,7 @@ def _lines(
         return [line]
     lines = [indent + before + opening]
     for name, item in items:
-        lines += _lines(item, indent + _INDENT, name, ",")
+        lines += _lines(item, name, indent + _INDENT, ",")
     return [*lines, indent + closing + after]
 
 
@@ -85,8 +87,7 @@ def _parts(value: Any) -> tuple[str, list[tuple[str, Any]], str]:
             items += [(f"{name}=", item) for name, item in value.options.items()]
             return f"{'rl.' * value.is_ours}{value.name}(", items, ")"
         case dict():
-            items = [(f"{code_of(key)}: ", item) for key, item in value.items()]
-            return "{", items, "}"
+            return "{", [(f"{code_of(k)}: ", item) for k, item in value.items()], "}"
         case list():
             return "[", [("", item) for item in value], "]"
         case (_, _, *_):
@@ -97,6 +98,4 @@ def _parts(value: Any) -> tuple[str, list[tuple[str, Any]], str]:
             return f'"{repr(value)[1:-1]}"', [], ""
         case float() if not math.isfinite(value):
             return f'float("{value}")', [], ""
-        case str() | int() | float() | None:
-            return repr(value), [], ""
-    raise TypeError(f"{value!r} cannot be written as a literal.")
+    return repr(value), [], ""
