@@ -130,7 +130,7 @@ def stable_order(groups: Codes) -> Codes:
 
 
 def members(groups: Codes) -> list[Codes]:
-    """The rows of each group that has any."""
+    """The rows of each group that has any. Those with -1 are in none."""
     order = stable_order(groups)
     starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
     return np.split(order, starts)[1:]

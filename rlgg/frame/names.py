@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 
 from ..errors import InputError, suggest
+
+Names = Sequence[str]
 
 
 def _list(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
-def _set(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -25,7 +27,7 @@ TRAINER_STEPS = _list(
     "totalenvinteracts currentsteps"
 )
 # These are the trainer's counter only if they rise; they may be a length or a budget.
-LIKELY_TRAINER_STEPS = _set(
+LIKELY_TRAINER_STEPS = word_set(
     "envstep envsteps totalenvsteps environmentsteps numtimesteps totalsteps "
     "tenv timestepssofar"
 )
@@ -34,12 +36,12 @@ STEP_WORDS = _list(
     "step steps timestep timesteps frame frames checkpoint ckpt iteration iterations "
     "iter iters itr update updates episode epoch epochs generation round"
 )
-_QUALIFIERS = _set(
+_QUALIFIERS = word_set(
     "agent checkpoint ckpt cumulative current env environment eval evaluation global "
     "grad gradient learner n num opt optim optimizer policy time total train trainer "
     "training update"
 )
-_COUNT_WORDS = _set("count id idx index k m no nr num number")
+_COUNT_WORDS = word_set("count id idx index k m no nr num number")
 
 METRIC_KEYS = ("metric", "tag", "key", "metricname", "variable", "name")
 VALUE_KEYS = ("value", "metricvalue")
@@ -69,34 +71,37 @@ NUMBERED_SEED = re.compile(
     r"(?i)(?:seed|run|rep|repeat|trial|fold)[-_= ]?([0-9]{1,20})"
 )
 
-_REPEATS = _set("seed run trial fold rep repeat repetition replicate replica")
-_STAMPS = _set("id date time stamp timestamp version number")
-_JOBS = _set("exp experiment job")
-_SUBJECTS = _set(
+_REPEATS = word_set("seed run trial fold rep repeat repetition replicate replica")
+_OF_WRITERS = ("runtime", "attempt", "unnamed0", "")  # The last two are an index.
+_STAMPS = word_set("id date time stamp timestamp version number")
+_JOBS = word_set("exp experiment job")
+_SUBJECTS = word_set(
     "agent algo algorithm alg baseline benchmark condition config dataset domain env "
     "environment exp experiment game group job method model name policy task variant "
     "approach arch architecture encoder optimizer setting system"
 )
-_SAMPLES = _set(
+_SAMPLES = word_set(
     "doc example idx index instance item problem prompt qid question rank rollout "
     "sample uid worker"
 )
-_COUNTERS = _set("attempt batch ep episode epoch generation iter iteration minibatch")
-_OUTCOMES = frozenset(REMARKS) | _set(
+_COUNTERS = word_set(
+    "attempt batch ep episode epoch generation iter iteration minibatch"
+)
+_OUTCOMES = frozenset(REMARKS) | word_set(
     "answer completion correct done error explanation gold input outcome output pred "
     "prediction query reason response result state status success target termination "
     "text verdict winner"
 )
-_SETTINGS = _set(
+_SETTINGS = word_set(
     "alpha batch batchsize beta bs clip clipcoef clipeps cliprange depth discount "
     "dropout entcoef entropycoef gaelambda gamma groupsize hiddendim hiddensize klcoef "
     "lam lambda layers learningrate lorar lorarank lr minibatchsize momentum nenvs "
     "nlayers numenvs numlayers tau temperature topk topp wd weightdecay width"
 )
-_METRICS = _set(
+_METRICS = word_set(
     "acc accuracy correct len length loss return reward score solved success won"
 )
-_SUMMARIES = _set(
+_SUMMARIES = word_set(
     "all average avg grandtotal max mean median min overall sd se sem std stderr "
     "sum total"
 )
@@ -288,11 +293,8 @@ def steps_in_header(header: Iterable[str]) -> dict[str, float]:
 @_cached
 def may_shape_table(name: str) -> bool:
     """Whether a column of numbers may be the step, the clock or an identifier."""
-    return (
-        is_step_name(name)
-        or folded(name) in (*CLOCKS, *VALUE_KEYS, "runtime", "attempt", "unnamed0", "")
-        or numbers_runs(name)
-    )
+    is_known = folded(name) in (*CLOCKS, *VALUE_KEYS, *_OF_WRITERS)
+    return is_known or is_step_name(name) or numbers_runs(name)
 
 
 def first_named(names: Iterable[str], choices: Iterable[str]) -> str | None:

@@ -15,18 +15,13 @@ import pandas as pd
 from ..arguments import column_list
 from ..errors import InputError, one_of, warn
 from .categories import as_label
-from .cells.records import (
-    category_orders,
-    check_depth,
-    frame_table,
-    is_frame,
-    is_sequence,
-)
+from .cells.records import category_orders, check_depth, frame_table, is_frame
 from .decisions import Account, record
 from .experiment.discovery import Evidence, add_name_fields, describe_runs
 from .infer.reshape import table_runs
 from .infer.restarts import RESTARTS, settle_restarts, warn_of_restarts
 from .names import METRIC_KEYS, first_named
+from .nested.keys import is_single
 from .nested.leaves import Leaf, Walk
 from .nested.runs import runs_of_leaves
 from .runs import Run, assemble, conform, is_tidy, kept_apart, renamed, stack
@@ -140,17 +135,15 @@ class _Shaper:
             yield from kept_apart(frames) if _overlap(frames) else frames
 
     def _runs(self, data: Any, name: str) -> list[Run]:
-        if is_frame(data):
-            runs, account, is_filled = self._of_frame(data)
-        elif isinstance(data, Mapping) or is_sequence(data):
-            runs, account, is_filled = self._of_nested(data)
-        elif isinstance(data, str | bytes | os.PathLike):
+        if isinstance(data, str | bytes | os.PathLike):
             raise InputError(f"{data!r} is not in memory. Open files with rl.read.")
-        else:
+        if not is_frame(data) and is_single(data):
             raise InputError(
                 f"Cannot make a tidy frame of {name or data!r}. Give a DataFrame, "
                 "{metric: numbers}, a list of dicts, or {run: any of those}."
             )
+        shape = self._of_frame if is_frame(data) else self._of_nested
+        runs, account, is_filled = shape(data)
         if is_filled and not runs and not name:
             raise InputError(_NO_NUMBERS)
         record((name, decision) for decision in account.decisions)

@@ -82,6 +82,16 @@ def test_levels_with_no_name_make_the_key(write, points):
     }
 
 
+@pytest.mark.parametrize("form", ["{line},{text}\n", "{text},{line}\n"])
+def test_an_added_column_of_text_names_no_level(write, form):
+    lines = FOUR.groupby("step").agg({"y": ["min", "max"]}).to_csv().splitlines()
+    texts = ["machine"] + ["gpu"] * (len(lines) - 1)
+    rows = (form.format(line=x, text=y) for x, y in zip(lines, texts, strict=True))
+    frame = rl.read(write("a.csv", "".join(rows)))
+    assert curves(frame, "y/min") == [[(100, 0.1), (200, 0.2)]]
+    assert set(frame["machine"]) == {"gpu"}
+
+
 def test_a_row_with_a_name_alone_is_no_header(write):
     path = write("a.csv", "algo,step,y\nppo,1,2\nbaseline,,\nsac,1,3\n")
     assert rl.read(path)["value"].tolist() == [2, 3]

@@ -62,6 +62,19 @@ def test_the_levels_above_the_seeds_are_identifiers(write, form):
 
 
 @pytest.mark.parametrize(
+    ("keys", "column", "labels"),
+    [
+        (("lr=0.1", "lr=0.2"), "lr", {"0.1", "0.2"}),
+        (("lr=0.1", "clip=0.2"), "variant", {"lr=0.1", "clip=0.2"}),
+    ],
+)
+def test_keys_that_assign_one_setting_name_its_column(write, keys, column, labels):
+    for frame in both(write, dict.fromkeys(keys, FORMS["steps as keys"])):
+        assert list(frame.columns[4:]) == [column, "seed"]
+        assert set(frame[column]) == labels
+
+
+@pytest.mark.parametrize(
     "data",
     [
         {"items": [{"question": f"q{i}", "correct": i == 0} for i in range(4)]},

@@ -83,3 +83,11 @@ def test_an_evaluation_with_no_step_is_set_aside(write, points):
     with pytest.warns(rl.DataWarning, match="1 set aside"):
         frame = rl.read(write("evaluations.npz", content))
     assert points(frame) == {"eval/mean_reward": [(1, 1), (3, 3)]}
+
+
+def test_parallel_monitors_keep_an_extra_column_with_its_episode(write, points):
+    for env in 0, 1:
+        rows = "".join(f"{t},10,{t},{t}\n" for t in range(1 + env, 7, 2))
+        write(f"run/{env}.monitor.csv", '#{"t_start": 0}\nr,l,t,goals\n' + rows)
+    found = points(rl.read("run"))
+    assert found["goals"] == found["r"] == [(10 * t, t) for t in range(1, 7)]

@@ -1,5 +1,7 @@
+import cProfile
 import gzip
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -253,3 +255,18 @@ def test_a_long_start_of_ascii_may_go_on_as_utf8(write):
     rows = "".join(f"the first of the methods,{i},1\n" for i in range(6000))
     frame = rl.read(write("a.csv", f"method,step,y\n{rows}β-PPO,0,1\n"))
     assert "β-PPO" in set(frame["method"])
+
+
+@pytest.mark.parametrize("name", ["sparse.csv", "sparse.jsonl"])
+def test_a_sparse_log_takes_no_python_call_for_each_number(write, name):
+    numbers = np.random.default_rng(0).uniform(1, 2, (2000, 200))
+    numbers[1::2, 100:] = np.nan
+    table = pd.DataFrame(numbers).add_prefix("y").rename_axis("step").reset_index()
+    is_csv = name.endswith(".csv")
+    lines = table.to_json(orient="records", lines=True)
+    path = write(name, table.to_csv(index=False) if is_csv else lines)
+    rl.read(path)  # The first read also imports.
+    with cProfile.Profile(builtins=False) as profile:
+        points = len(rl.read(path))
+    assert points == 300_000
+    assert sum(entry.callcount for entry in profile.getstats()) < points / 2

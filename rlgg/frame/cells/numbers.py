@@ -7,6 +7,7 @@ import re
 BLANKS = frozenset(
     ["", "-", "--", "–", "—", "?", "n/a", "na", "<na>", "#n/a", "none", "null", "nil"]
 )
+MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 
 _WORDS = {"true": 1.0, "false": 0.0, "∞": float("inf"), "-∞": float("-inf")}
 _PLAIN = re.compile(

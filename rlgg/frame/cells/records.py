@@ -15,7 +15,9 @@ from .. import names
 from ..categories import Codes, Mask, as_label
 from .table import LISTS, Floats, Table, TableBuilder
 
+Records = Iterable[Mapping[Any, Any]]
 OfList = Callable[[str, Any], Any]
+Sift = Callable[[TableBuilder], None]
 
 MAX_DEPTH = 50
 MAX_COLUMNS = 200_000
@@ -23,16 +25,14 @@ TOO_MANY_KEYS = (
     f"There are more than {MAX_COLUMNS:,} different keys, which is the limit. Log "
     "what changes as a value, not as a part of the key."
 )
+TOO_DEEP = f"A record is nested more than {MAX_DEPTH} levels deep, which is the limit."
 _BLOCK_CELLS = 20_000
 _NUMBERS_OR_NONE = {int, float, bool, type(None)}
 _MANY = 50  # Records of one shape that are worth converting as a matrix.
 
 
 def records_table(
-    records: Iterable[Mapping[Any, Any]],
-    *,
-    after_block: Callable[[TableBuilder], None] | None = None,
-    of_list: OfList | None = None,
+    records: Records, after_block: Sift | None = None, of_list: OfList | None = None
 ) -> Table:
     """The table of some records, with nested keys joined by "/".
 
@@ -67,9 +67,7 @@ def flatten(mapping: Mapping[Any, Any], depth: int = 0) -> dict[str, Any]:
 def check_depth(depth: int) -> None:
     """Refuse data that is nested beyond the limit, or that holds itself."""
     if depth > MAX_DEPTH:
-        raise InputError(
-            f"A record is nested more than {MAX_DEPTH} levels deep, which is the limit."
-        )
+        raise InputError(TOO_DEEP)
 
 
 def add_records(
@@ -133,7 +131,7 @@ def _packed(records: list[Mapping[Any, Any]]) -> tuple[Floats, Mask] | None:
         except struct.error:
             gaps[len(rows)] = [cell is None for cell in record.values()]
             try:
-                rows.append(pack(*(0 if c is None else c for c in record.values())))
+                rows.append(pack(*[0 if c is None else c for c in record.values()]))
             except struct.error:
                 return None
     return np.frombuffer(b"".join(rows)).reshape(gaps.shape), gaps
@@ -141,11 +139,8 @@ def _packed(records: list[Mapping[Any, Any]]) -> tuple[Floats, Mask] | None:
 
 def is_sequence(value: Any) -> bool:
     """Whether a value is a list, an array or the like."""
-    return (
-        isinstance(value, Iterable)
-        and not isinstance(value, str | bytes | Mapping)
-        and getattr(value, "ndim", 1) > 0
-    )
+    is_one = isinstance(value, str | bytes | Mapping)
+    return isinstance(value, Iterable) and not is_one and getattr(value, "ndim", 1) > 0
 
 
 def columns_table(columns: Mapping[str, Any]) -> Table:

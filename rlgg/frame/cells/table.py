@@ -202,10 +202,6 @@ class TableBuilder:
         """Whether a column is to come as text. As a number, "3.10" would be "3.1"."""
         return is_identifier_name(name) and "seed" not in name.casefold()
 
-    def may_be_setting(self, name: str) -> bool:
-        """Whether a column's latest numbers recur, as those that name runs do."""
-        return recurs(self.numbers[name].arrays()[1][-10_000:])
-
     def finish(self, size: int, *, appended: bool = False) -> Table:
         """The table of all that was added."""
         table = Table(size, appended=appended, first=self.first)

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
 from .. import names
 from ..categories import is_fixed
 from ..cells.table import Table, recurs
+from ..names import Names
 from .layouts import long_columns
 from .shared_steps import settle_clashes
 from .step import find_clock, find_step
-from .table_schema import FEW_VALUES, Draft, Schema, are_short
+from .table_schema import FEW_VALUES, Draft, are_short
 
 _MOST_ATTEMPTS = 10_000  # A column "attempt" that counts higher is a metric.
 
 
-def infer_schema(
-    table: Table, step: str | None, run: Sequence[str], settings: Sequence[str]
-) -> Draft:
-    """The schema of a table that `straighten` has prepared. The table is not changed.
+def infer_schema(table: Table, step: str | None, run: Names, settings: Names) -> Draft:
+    """The schema of a table that `straighten` has prepared.
 
     The user may have named the `step`, the columns that tell each `run` apart, and
     more `settings` that are wanted as identifiers.
     """
-    draft = Draft(table, Schema())
+    draft = Draft(table)
     run = [names.find_column(table.names, name, "run") for name in run]
     if found := find_step(table, step):
         draft.assign("step", *found)
@@ -36,14 +33,14 @@ def infer_schema(
         draft.assign("clock", *found)
 
     for name in run:
-        draft.assign("runs", name, "run= names it")
+        draft.assign("splitting", name, "run= names it")
     _take_named(draft, settings, splits=not run)
-    if draft.schema.step is not None:
+    if draft.step is not None:
         _find_epochs(draft, may_change_step=step is None, splits=not run)
         settle_clashes(draft, splits=not run)
     elif step is None:
         _find_problem(draft)
-    if draft.schema.step is None and not run:
+    if draft.step is None and not run:
         _split_by_text(draft)
         _split_by_settings(draft)
         _split_by_outer_loops(draft)
@@ -54,12 +51,14 @@ def infer_schema(
     return draft
 
 
-def _take_named(draft: Draft, settings: Sequence[str], splits: bool) -> None:
+def _take_named(draft: Draft, settings: Names, splits: bool) -> None:
     """Seeds, and text that is named like a run, an algorithm or a task, split runs."""
     for name in dict.fromkeys(draft.numbers + draft.texts):
         asked = name in settings and not _is_schedule(draft.table, name)
         if (asked or _is_named(draft, name)) and not _is_logged(draft, name):
-            job = "runs" if splits and draft.codes(name).max() > 0 else "labels"
+            job = (
+                "splitting" if splits and draft.codes(name).max() > 0 else "describing"
+            )
             draft.assign(job, name, "config=" if asked else "its name")
 
 
@@ -78,7 +77,7 @@ def _is_logged(draft: Draft, name: str) -> bool:
           2  1014         1    410      happened to last longer than the one before.
           3  1021         2    980
     """
-    table, step = draft.table, draft.schema.step
+    table, step = draft.table, draft.step
     rows, values = table.texts.get(name) or table.numbers[name]
     is_run = name in table.texts and names.folded(name) in names.RUN_KEYS
     if step is None or len(rows) < 2 or is_run or recurs(values):
@@ -111,20 +110,20 @@ def _find_epochs(draft: Draft, may_change_step: bool, splits: bool) -> None:
         moves, rises = draft.moves(draft.steps), draft.moves(counts) > 0
         if 2 * (moves[rises] < 0).sum() < max((moves < 0).sum(), 1):
             continue
-        why = f"{draft.schema.step!r} starts again with each {name!r}"
+        why = f"{draft.step!r} starts again with each {name!r}"
         advice = "To choose another step, name it with step=."
         # Every epoch has the first step, whereas a resume goes back only part way.
         are_alike = pd.Series(draft.steps).groupby(counts).min().nunique() == 1
         if rises.all() and may_change_step:  # A row is an episode, with its length.
             draft.assign("step", name, why)
-            draft.schema.doubts.append(f"{why}, so that is the step. {advice}")
+            draft.table.notes.append(f"{why}, so that is the step. {advice}")
         elif rises.all() or (moves[rises] > 0).any() or not are_alike:
             continue
         elif is_outer:
             draft.assign("epoch", name, why)
-            draft.schema.doubts.append(f"{why}, so it is counted on. {advice}")
+            draft.table.notes.append(f"{why}, so it is counted on. {advice}")
         elif splits:  # People number the repeats of an experiment so too.
-            draft.assign("runs", name, why)
+            draft.assign("splitting", name, why)
         return
 
 
@@ -155,7 +154,7 @@ def _split_by_text(draft: Draft) -> None:
         in_blocks = np.count_nonzero(draft.moves(text.codes)) == more
         if more and recurs(text.codes) and (in_blocks or not np.ptp(sizes)):
             why = "its values are blocks, or have equally many rows"
-            draft.assign("runs", name, why)
+            draft.assign("splitting", name, why)
 
 
 def _split_by_settings(draft: Draft) -> None:
@@ -175,7 +174,7 @@ def _split_by_settings(draft: Draft) -> None:
             swept = recurs(codes) and codes.max() < FEW_VALUES and not decays
         if np.ptp(codes) and (swept or is_fixed(codes, draft.runs)):
             why = "it is named like a setting, and there is no step"
-            draft.assign("runs", name, why)
+            draft.assign("splitting", name, why)
 
 
 def _split_by_outer_loops(draft: Draft) -> None:
@@ -194,7 +193,7 @@ def _split_by_outer_loops(draft: Draft) -> None:
         in_blocks = np.count_nonzero(np.diff(codes)) == codes.max() > 0
         is_grid = len(codes) == (codes.max() + 1) * (draft.runs.max() + 1)
         if in_blocks and is_grid and draft.runs_by(name).max() + 1 == len(codes):
-            draft.assign("runs", name, "each seed has each of its values once")
+            draft.assign("splitting", name, "each seed has each of its values once")
 
 
 def _take_attempt(draft: Draft) -> None:
@@ -203,7 +202,7 @@ def _take_attempt(draft: Draft) -> None:
     rows, values = draft.table.numbers["attempt"]
     counts = values.min() == 0 and values.max() <= _MOST_ATTEMPTS
     # Rows that were added to a tidy frame have none.
-    is_whole = len(rows) == draft.table.size or draft.schema.keys is not None
+    is_whole = len(rows) == draft.table.size or draft.keys is not None
     if counts and is_whole and not (values % 1).any():
         draft.assign("attempt", "attempt", "its name")
 
@@ -213,7 +212,7 @@ def _take_fixed_settings(draft: Draft) -> None:
 
     In a long table any such number does, as its metrics are all in one column.
     """
-    is_long = draft.schema.keys is not None
+    is_long = draft.keys is not None
     value = names.first_named(draft.numbers, names.VALUE_KEYS)
     for name in draft.numbers:
         is_setting = names.is_setting_name(name)
@@ -221,7 +220,7 @@ def _take_fixed_settings(draft: Draft) -> None:
             continue
         tells = np.ptp(codes := draft.codes(name)) or (is_long and is_setting)
         if tells and is_fixed(codes, draft.runs) and (is_setting or recurs(draft.runs)):
-            draft.assign("labels", name, "it is fixed in each run")
+            draft.assign("describing", name, "it is fixed in each run")
 
 
 def _take_other_text(draft: Draft) -> None:
@@ -229,7 +228,7 @@ def _take_other_text(draft: Draft) -> None:
     for name in draft.texts:
         rows, values = draft.table.texts[name]
         varied = len(values.unique()) > 1 and not recurs(values)
-        names_scores = draft.schema.step is None and are_short(values)
+        names_scores = draft.step is None and are_short(values)
         if names.are_stamps(values.categories):
             draft.assign("left_out", name, "it holds times or lists")
         elif varied and not names_scores:
@@ -237,4 +236,4 @@ def _take_other_text(draft: Draft) -> None:
         elif names.folded(name) in names.REMARKS or 2 * len(rows) < draft.table.size:
             draft.assign("left_out", name, "it holds remarks")
         else:
-            draft.assign("labels", name, "its values do not cover the same steps")
+            draft.assign("describing", name, "its values do not cover the same steps")

@@ -5,17 +5,16 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...errors import listed
+from ...errors import counted, listed
 from .. import names
 from ..categories import among, drop_unused
-from ..cells.numbers import parse_number
+from ..cells.numbers import MULTIPLES, parse_number
 from ..cells.table import Cells, Floats, Table, TableBuilder, recurs, words_in
 from ..decisions import LAYOUT
 from ..secrets import is_secret
@@ -29,19 +28,19 @@ _PLUS_MINUS = re.compile(
 )
 _WITH_UNIT = re.compile(r"(.*[0-9]) ?([A-Za-zµ][A-Za-z/]{0,7})")
 _OF_TOTAL = re.compile(r"(?<=[0-9]) ?/ ?[0-9]{1,18}$")  # As in "3/100".
-_SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 _LONGEST = 60  # Characters of such a cell.
 
 
 def straighten(table: Table, step: str | None, named: Sequence[str] = ()) -> Table:
-    """The table that `infer_schema` takes. The given one is used up.
+    """The table that `infer_schema` takes. It is changed in place.
 
     The user has `named` some columns as identifiers, and perhaps the `step`.
     """
     drop_secrets(table, named)
     _restore_long_nans(table)
     _drop_summary_rows(table)
-    table = _with_seeds_in_a_column(_with_steps_in_a_column(table, step), named)
+    _unpivot_steps(table, step)
+    _unpivot_seeds(table, named)
     step = step and names.first_named(table.names, [names.folded(step)])
     _read_spelled_steps(table, step)
     _settle_index(table, has_step=bool(step := step or choose_step(table)))
@@ -79,10 +78,8 @@ def long_columns(table: Table, run: Sequence[str]) -> tuple[str, str] | None:
     key = names.first_named((n for n in table.texts if n not in run), names.METRIC_KEYS)
     if value is None or key is None:
         return None
-    has_metrics = not all(
-        names.may_shape_table(n) or names.is_setting_name(n) or n == f"{value}_error"
-        for n in table.numbers
-    )
+    rest = (name for name in table.numbers if not names.may_shape_table(name))
+    has_metrics = not all(map(names.is_setting_name, {*rest} - {f"{value}_error"}))
     if has_metrics and names.folded(key) in ("name", "tag", "key"):
         return None  # Beside other metrics, "value" is one too: the critic's.
     return key, value
@@ -111,7 +108,7 @@ def settle_mixed_columns(table: Table, labels: Collection[str | None] = ()) -> N
             )
 
 
-def _with_steps_in_a_column(table: Table, step: str | None) -> Table:
+def _unpivot_steps(table: Table, step: str | None) -> None:
     """Columns such as "100" and "200" become rows."""
     titles = [name for name in table.names if name == step or names.is_step_name(name)]
     steps = {} if titles or step else names.steps_in_header(table.names)
@@ -121,14 +118,13 @@ def _with_steps_in_a_column(table: Table, step: str | None) -> Table:
         if len(spelled) > 1 and all(at and n[0].isdigit() for n, at in spelled.items()):
             steps = {name: at[1] for name, at in spelled.items() if at}
             table.texts["metric"] = table.texts.pop(titles[0])
-    if not steps:
-        return table
-    why = "they are named like steps"
-    table.decide(LAYOUT, f"{listed(steps, 3)} are one curve", why, 'step="row"')
-    return unpivot(table, {n: ("value", {"step": str(at)}) for n, at in steps.items()})
+    if steps:
+        why = "they are named like steps"
+        table.decide(LAYOUT, f"{listed(steps, 3)} are one curve", why, 'step="row"')
+        unpivot(table, {n: ("value", {"step": str(at)}) for n, at in steps.items()})
 
 
-def _with_seeds_in_a_column(table: Table, named: Sequence[str]) -> Table:
+def _unpivot_seeds(table: Table, named: Sequence[str]) -> None:
     """Columns such as "Seed 0" and "Seed 1" become runs, if there are no others."""
     numbered = map(names.NUMBERED_SEED.fullmatch, table.numbers)
     seeds = {found[0]: found[1] for found in numbered if found}
@@ -136,12 +132,12 @@ def _with_seeds_in_a_column(table: Table, named: Sequence[str]) -> Table:
     has_others = named or names.first_named(table.names, ("seed", *names.VALUE_KEYS))
     are_distinct = len({*seeds.values()}) == len(seeds) > 1
     if has_others or not (are_distinct and all(map(names.is_summary, rest))):
-        return table
+        return
     for name in rest:
         del table.numbers[name]
         table.leave_out(f"the column {name!r}", "it sums up the seeds")
     table.decide(LAYOUT, f"{listed(seeds, 3)} are runs", "they are named like seeds")
-    return unpivot(table, {n: ("value", {"seed": seed}) for n, seed in seeds.items()})
+    unpivot(table, {n: ("value", {"seed": seed}) for n, seed in seeds.items()})
 
 
 def _read_spelled_steps(table: Table, asked: str | None) -> None:
@@ -220,13 +216,11 @@ def _drop_summary_rows(table: Table) -> None:
         else:
             continue
         if 0 < len(rows) < table.size:
-            which = f"{len(rows):,} rows" if len(rows) > 1 else "a row"
-            which = "the last row" if rows[0] == table.size - 1 else which
+            is_last = rows[0] == table.size - 1
+            which = "the last row" if is_last else counted(len(rows), "row")
+            which = f"{which}, {listed(words)} in {name!r}"
+            table.notes.append(f"Skipped {which}, as summing up the others.")
             table.drop_rows(rows)
-            table.notes.append(
-                f"Skipped {which}, {listed(words)} in {name!r}, as summing up the "
-                "others."
-            )
 
 
 def _sums_up(table: Table, row: int) -> bool:
@@ -242,7 +236,7 @@ def _sums_up(table: Table, row: int) -> bool:
 
 def _split_errors(table: Table, name: str) -> None:
     """Make a column of "mean ± error" two metrics, the second called `name_error`."""
-    found, (rows, codes) = _matches(table, name, _PLUS_MINUS)
+    found, (rows, codes) = _matches(table.texts[name], _PLUS_MINUS)
     if not found or f"{name}_error" in table.names:
         return
     # In "52 ± 3%" the one sign serves both numbers.
@@ -264,11 +258,11 @@ def _read_units(table: Table, name: str) -> bool:
 
     Beside plain numbers a unit could be another than theirs, so it is not read there.
     """
-    found, (rows, codes) = _matches(table, name, _WITH_UNIT)
+    found, (rows, codes) = _matches(table.texts[name], _WITH_UNIT)
     units = {match[2] for match in found}
     numbers = np.array([parse_number(match[1]) for match in found], float)
-    if units <= _SCALES.keys():
-        numbers *= [_SCALES[match[2]] for match in found]
+    if units <= MULTIPLES.keys():
+        numbers *= [MULTIPLES[match[2]] for match in found]
     elif len(units) > 1 or name in table.numbers:
         return False
     if not found or np.isnan(numbers).any():
@@ -279,19 +273,17 @@ def _read_units(table: Table, name: str) -> bool:
     return True
 
 
-def _matches(
-    table: Table, name: str, form: re.Pattern[str]
-) -> tuple[list[re.Match[str]], Cells]:
+def _matches(texts: Cells, form: re.Pattern[str]) -> tuple[list[re.Match[str]], Cells]:
     """The match of each distinct word, if all match, and which of them each row has."""
-    rows, words = words_in(table.texts[name])
+    rows, words = words_in(texts)
     words = drop_unused(words)
     tried = (len(w) <= _LONGEST and form.fullmatch(w) for w in words.categories)
     found: list[Any] = list(takewhile(bool, tried))
     return found * (len(found) == len(words.categories)), Cells(rows, words.codes)
 
 
-def unpivot(table: Table, moved: Mapping[str, tuple[str, Mapping[str, str]]]) -> Table:
-    """A table with one copy of the rows for each set of labels in the headers.
+def unpivot(table: Table, moved: Mapping[str, tuple[str, Mapping[str, str]]]) -> None:
+    """Copy a table's rows once for each set of labels in the headers.
 
     `moved` gives a column's new name and its labels, as in
     ``{"100": ("value", {"step": "100"})}``. The other columns are in every copy.
@@ -313,11 +305,7 @@ def unpivot(table: Table, moved: Mapping[str, tuple[str, Mapping[str, str]]]) ->
             parts[target] += [Cells(rows * count + i, values) for i in own]
         return {name: Cells.join(cells) for name, cells in parts.items()} | new
 
-    return replace(
-        table,
-        size=added.size,
-        numbers=spread(table.numbers, added.numbers),
-        texts=spread(table.texts, added.texts),
-        spellings=spread(table.spellings, added.spellings),
-        nan_or_empty=[],
-    )
+    table.numbers = spread(table.numbers, added.numbers)
+    table.texts = spread(table.texts, added.texts)
+    table.spellings = spread(table.spellings, added.spellings)
+    table.size, table.nan_or_empty = added.size, []

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,67 +11,60 @@ import pandas as pd
 
 from ...errors import InputError
 from .. import names
-from ..categories import Codes, Mask, combine, is_fixed, places, stable_order
+from ..categories import Codes, combine, is_fixed, members, places
 from ..cells.numbers import parse_number
 from ..cells.records import MAX_COLUMNS, TOO_MANY_KEYS
 from ..cells.table import Cells, Table
+from ..names import Names
 from ..runs import ROW, Points, Run, whole_if_possible
 from ..schema import OPTIONAL, REQUIRED
 from .guess import infer_schema
 from .layouts import drop_secrets, settle_mixed_columns, straighten
-from .step import note_stepless_rows, wall_times
-from .table_schema import Draft, Schema
+from .step import wall_times
+from .table_schema import Draft
 
 
 @np.errstate(invalid="ignore")  # A column may hold infinities.
 def table_runs(
-    table: Table,
-    schema: Schema | None = None,
-    *,
-    step: str | None = None,
-    run: Sequence[str] = (),
-    settings: Sequence[str] = (),
+    table: Table, step: str | None = None, run: Names = (), settings: Names = ()
 ) -> list[Run]:
     """The runs in a table, which is used up.
 
-    A `schema` that its writer declares holds unless the user has named columns; see
+    What its writer declares holds unless the user has named columns; see
     `infer_schema` for those.
     """
-    schema = Schema(step=table.step, clock=table.clock) if table.step else schema
-    if schema and schema.step not in (None, *table.numbers):
-        schema = None  # This file lacks what its writer should have written.
-    step = step or (schema.step if schema else None)
-    if schema and step == schema.step and not (run or settings):
+    declared = table.step if table.step in table.numbers else None
+    step, settings = step or declared, [n for n in settings if n in table.names]
+    if declared and step == declared and not (run or settings):
         drop_secrets(table, ())
-        settle_mixed_columns(table, (schema.step, schema.clock))
-        draft = Draft(table, schema)
+        settle_mixed_columns(table, (step, table.clock))
+        draft = Draft(table, step, clock=table.clock)
     elif (table := straighten(table, step, [*run, *settings])).numbers:
         draft = infer_schema(table, step, run, settings)
     else:
         return []
-    table.decisions += draft.schema.decisions(table)
-    table.notes += draft.schema.doubts
-    return _runs_of(draft) if table.numbers else []
+    draft.explain()
+    return _runs_of(draft)
 
 
 def _runs_of(draft: Draft) -> list[Run]:
-    table, schema = draft.table, draft.schema
+    table = draft.table
     runs, per_row = _named_runs(draft)
-    if (times := wall_times(table, schema.clock)) is not None:
+    if (times := wall_times(table, draft.clock)) is not None:
         per_row["wall_time"] = times
-    if schema.attempt is not None:
-        attempts = table.numbers[schema.attempt].dense(table.size)
+    if draft.attempt is not None:
+        attempts = table.numbers[draft.attempt].dense(table.size)
         per_row["attempt"] = whole_if_possible(np.nan_to_num(attempts))
-    if schema.step is not None:
-        note_stepless_rows(table, schema.step, draft.numbers)
-    elif not schema.samples:
+    if draft.step is not None:
+        draft.note_stepless_rows(draft.step)
+    elif not draft.samples:
         draft.steps = places(draft.series)
     steps = whole_if_possible(np.where(np.isnan(draft.steps), 0, draft.steps))
     for run, own in zip(runs, _curves(draft), strict=True):
         for key, (rows, values) in own.items():
             extra = {column: data[rows] for column, data in per_row.items()}
             points = Points(steps[rows], values, rows, extra)
-            if not schema.may_restart:
+            if not draft.may_restart:
                 points = replace(points.by_step(), order=rows)
             run.metrics[key] = points
     return [run for run in runs if run.metrics]
@@ -81,17 +72,17 @@ def _runs_of(draft: Draft) -> list[Run]:
 
 def _named_runs(draft: Draft) -> tuple[list[Run], dict[str, np.ndarray]]:
     """The runs with their labels, and the identifiers that change within a run."""
-    schema, per_row = draft.schema, {}
-    columns = schema.runs + schema.labels + schema.samples
+    per_row = {}
+    columns = draft.splitting + draft.describing + draft.samples
     changes = np.flatnonzero(np.diff(draft.runs, prepend=-1))
     first_rows = changes[np.unique(draft.runs[changes], return_index=True)[1]]
     seeds_last = sorted(columns, key=names.numbers_runs)
     firsts = {name: draft.labels(name)[first_rows] for name in seeds_last}
-    run_names = _run_names(firsts, schema.runs, len(first_rows))
-    runs = [Run({}, schema.step or ROW, name) for name in run_names]
+    run_names = _run_names(firsts, draft.splitting, len(first_rows))
+    runs = [Run({}, draft.step or ROW, name) for name in run_names]
     for name in firsts:
         _note_lookalikes(draft.table, name, column := draft.labels(name))
-        if name == "run" or (names.folded(name) == "run" and name in schema.runs):
+        if name == "run" or (names.folded(name) == "run" and name in draft.splitting):
             continue
         title = f"{name}_" if name in REQUIRED + OPTIONAL else name or "label"
         if not is_fixed(column.codes, draft.runs):
@@ -103,9 +94,7 @@ def _named_runs(draft: Draft) -> tuple[list[Run], dict[str, np.ndarray]]:
     return runs, per_row
 
 
-def _run_names(
-    labels: dict[str, Any], splitting: Sequence[str], count: int
-) -> list[str]:
+def _run_names(labels: dict[str, Any], splitting: Names, count: int) -> list[str]:
     """A run is named by a column of run names, or else by all that tells it apart."""
     own = names.first_named(labels, names.RUN_KEYS)
     if own and len(labels[own].dropna().unique()) == count:
@@ -124,29 +113,28 @@ def name_part(column: str, label: str) -> str:
 
 def _curves(draft: Draft) -> list[dict[str, Cells]]:
     """Each run's metrics, which are taken out of the table."""
-    table, schema, runs = draft.table, draft.schema, draft.runs
-    series, placed = runs, ~np.isnan(draft.steps)
+    table, runs = draft.table, draft.runs
+    series = np.where(np.isnan(draft.steps), -1, runs)  # Rows with -1 have no place.
     value = names.first_named(table.numbers, names.VALUE_KEYS) or ""
-    if schema.keys:
-        keys = _keys(table, schema.keys, value)
-        series, placed = combine([runs, keys.codes]), placed & keys.notna()
-    is_one_series = placed.all() and not series.any()
+    if draft.keys:
+        keys = _keys(table, draft.keys, value)
+        series = np.where((series >= 0) & keys.notna(), combine([runs, keys.codes]), -1)
+    is_one = not series.any()
     short = {n for n in draft.numbers if len(table.numbers[n].rows) < table.size}
 
     curves: list[dict[str, Cells]] = [{} for _ in range(runs.max() + 1)]
     for name in draft.numbers:
         cells = table.numbers.pop(name)
-        is_whole = is_one_series and len(cells.rows)
-        for part in [cells] if is_whole else _split(cells, placed, series):
+        for part in [cells] if is_one and len(cells.rows) else _split(cells, series):
             key, row = name, part.rows[0]
-            if schema.keys:
+            if draft.keys:
                 key = keys[row] if name == value else f"{keys[row]}/{name}"
             curves[runs[row]][key] = part
-    problems = names.problem_column(schema.samples) if schema.step else schema.samples
-    is_log = not (schema.keys or problems)
+    problems = names.problem_column(draft.samples) if draft.step else draft.samples
+    is_log = not (draft.keys or problems)
     if is_log and (unclear := short.intersection(table.nan_or_empty)):
-        for rows, _ in _split(Cells(np.arange(table.size), runs), placed, runs):
-            _restore_turns_to_nan(curves[runs[rows[0]]], rows, unclear)
+        for rows in members(series):
+            _restore_nans(curves[runs[rows[0]]], rows, unclear)
     return curves
 
 
@@ -161,9 +149,7 @@ def _keys(table: Table, name: str, value: str) -> pd.Categorical:
     return keys
 
 
-def _restore_turns_to_nan(
-    curves: dict[str, Cells], every_row: Codes, unclear: set[str]
-) -> None:
+def _restore_nans(curves: dict[str, Cells], all_rows: Codes, unclear: set[str]) -> None:
     """Of the metrics whose NaN looks like an empty cell, find those that turned NaN.
 
     step  loss  reward      The loss is on the reward's rows, and then on none. It would
@@ -177,7 +163,7 @@ def _restore_turns_to_nan(
     peers = {tuple(rows[:2]): rows for rows in sorted(rows_of.values(), key=len)}
     for key in unclear.intersection(rows_of):
         rows, count = rows_of[key], len(rows_of[key])
-        peer = every_row if rows[-1] == end else peers[tuple(rows[:2])]
+        peer = all_rows if rows[-1] == end else peers[tuple(rows[:2])]
         stops = 1 < count < len(peer) and peer[count] not in starts
         if stops and np.array_equal(rows, peer[:count]):
             nans = np.full(len(peer) - count, np.nan)
@@ -197,13 +183,6 @@ def _note_lookalikes(table: Table, name: str, labels: pd.Categorical) -> None:
             return
 
 
-def _split(cells: Cells, placed: Mask, series: Codes) -> Iterator[Cells]:
-    """A column's cells in the rows that are placed, one series at a time."""
-    cells = cells.where(placed[cells.rows])
-    codes = series[cells.rows]
-    if (codes[1:] < codes[:-1]).any():
-        order = stable_order(codes)
-        codes, cells = codes[order], Cells(cells.rows[order], cells.values[order])
-    changes = np.flatnonzero(codes[1:] != codes[:-1]) + 1
-    for start, end in pairwise(sorted({0, *changes.tolist(), len(codes)})):
-        yield Cells(cells.rows[start:end], cells.values[start:end])
+def _split(cells: Cells, series: Codes) -> list[Cells]:
+    """A column's cells, one series at a time."""
+    return [Cells(cells.rows[i], cells.values[i]) for i in members(series[cells.rows])]

@@ -15,11 +15,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import compress, pairwise
+from itertools import pairwise
 
 import numpy as np
 
-from ...errors import listed, warn
+from ...errors import counted, listed, warn
 from ..runs import Points, Run
 
 RESTARTS = ("auto", "latest", "keep", "longest")
@@ -55,8 +55,7 @@ def join_sessions(runs: Sequence[Run]) -> Run:
             joined.simultaneous.add(offset)
         elif previous is not None:
             joined.sessions[offset] = None
-        for place, step in run.sessions.items():
-            joined.sessions[offset + place] = step
+        joined.sessions |= {offset + at: step for at, step in run.sessions.items()}
         joined.name = run.name or joined.name
         joined.labels |= run.labels
         joined.config |= run.config
@@ -114,9 +113,9 @@ def warn_of_restarts(runs: Iterable[Run]) -> None:
     if hit := [run.name for run in runs if any(run.set_aside.values())]:
         total = sum(sum(run.set_aside.values()) for run in runs)
         said.append(
-            f"Set aside {total:,} point{'s' if total > 1 else ''} that a restart "
-            f'replaced, in {listed(hit, most=5)}. Use restarts="keep" to keep every '
-            'attempt, or "longest" to spare one that got further.'
+            f"Set aside {counted(total, 'point')} that a restart replaced, in "
+            f'{listed(hit, most=5)}. Use restarts="keep" to keep every attempt, or '
+            '"longest" to spare one that got further.'
         )
     if again := [run.name for run in runs if run.reruns]:
         said.append(
@@ -169,14 +168,11 @@ def _cut_attempts(run: Run, restarts: str) -> None:
 def _reruns(log: _Log, found: dict[int, Array], reach: Array) -> list[int]:
     """The attempts that start over, and get no clearly further than the one before."""
     latest = latest_start(steps := log.step[: log.ends[0]])
-    fresh = [
-        attempt
-        for attempt, (place, cuts) in enumerate(found.items(), 1)
-        if cuts[0] <= latest and not log.counts_on(place, cuts)
-    ]
+    anew = [c[0] <= latest and not log.counts_on(at, c) for at, c in found.items()]
+    fresh = np.flatnonzero(anew) + 1
     lengths = np.maximum.reduceat(reach - steps.min(), [0, *fresh])
     later = np.maximum.accumulate(lengths[::-1])[::-1][1:]
-    return list(compress(fresh, lengths[:-1] >= _FALSE_START * later))
+    return fresh[lengths[:-1] >= _FALSE_START * later].tolist()
 
 
 class _Log:
@@ -220,9 +216,8 @@ class _Log:
         proposals += [(int(self.place[i]), i) for i in self.falls.tolist()]
         tried = -1
         for place, i in sorted(proposals):
-            if i >= 0 and (
-                self.place[i - 1] < tried or i not in self.replaying(self.metric[i])
-            ):
+            is_new = i >= 0 and self.place[i - 1] >= tried
+            if i >= 0 and not (is_new and i in self.replaying(self.metric[i])):
                 continue
             tried = place
             if restart := self._restart_at(place):
@@ -249,12 +244,11 @@ class _Log:
         # A short attempt may lie wholly within one before the last.
         is_new = np.zeros(end - start, bool)
         is_new[np.unique(self.step[start:end], return_index=True)[1]] = True
-        replays = {
-            i
-            for i, (old, new) in zip(inner[1:].tolist(), pairwise(parts), strict=True)
-            if _replays(old, new)
-            or (new[-1] < old[0] and len(new) > 1 and not is_new[i - start])
-        }.intersection(falls.tolist())
+        replays, own = set(), set(falls.tolist())
+        for i, (old, new) in zip(inner[1:].tolist(), pairwise(parts), strict=True):
+            is_within = new[-1] < old[0] and len(new) > 1 and not is_new[i - start]
+            if i in own and (is_within or _replays(old, new)):
+                replays.add(i)
         return replays if 2 * len(replays) > len(falls) else set()
 
     def _around(self, place: int) -> tuple[Array, Array, Array]:

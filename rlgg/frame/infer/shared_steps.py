@@ -45,7 +45,7 @@ class Clashes:
     """
 
     def __init__(self, draft: Draft, rows: Codes, counters: Sequence[str] = ()) -> None:
-        self._draft, self._within = draft, (*draft.schema.samples, *counters)
+        self._draft, self._within = draft, (*draft.samples, *counters)
         series = combine([draft.series[rows]])
         order = stable_order(series)
         self.rows, self._series = rows[order], series[order]
@@ -136,13 +136,13 @@ class Clashes:
 
 def settle_clashes(draft: Draft, splits: bool) -> None:
     """Apply the rules. Unless `splits`, the user has said what tells runs apart."""
-    table, schema = draft.table, draft.schema
+    table = draft.table
     if (np.diff(draft.steps) > 0).all():
         return
     counters = [name for name in draft.numbers if _counts_rows(table, name)]
     samples = list(filter(names.names_samples, draft.texts + draft.numbers))
     others = [name for name in draft.numbers if name not in (*counters, *samples)]
-    if (probe := _surest_metric(table, others, schema.keys is not None)) is None:
+    if (probe := _surest_metric(table, others, draft.keys is not None)) is None:
         return
     rows = table.numbers[probe].rows
     rows = rows[~np.isnan(draft.steps[rows])]
@@ -156,11 +156,11 @@ def settle_clashes(draft: Draft, splits: bool) -> None:
     if splits:
         texts = list(filter(names.may_split_runs, draft.texts))
         while text := next(filter(clashes.lies_as_runs, texts), None):
-            draft.assign("runs", text, "its values cover the same steps")
+            draft.assign("splitting", text, "its values cover the same steps")
             clashes = Clashes(draft, rows, counters)
         numbers = [n for n in others if _may_be_setting(table, n, len(rows))]
         _split_by_settings(draft, clashes, [n for n in numbers if n != probe])
-    schema.may_restart = not schema.samples or clashes.count(*schema.runs) > 0
+    draft.may_restart = not draft.samples or clashes.count(*draft.splitting) > 0
 
 
 def _counts_rows(table: Table, name: str) -> bool:
@@ -205,7 +205,7 @@ def _split_by_settings(draft: Draft, clashes: Clashes, numbers: list[str]) -> No
         for name in columns:
             may_be = name in more and (recurs(runs) or names.is_setting_name(name))
             if name in chosen or (may_be and is_fixed(draft.codes(name), runs)):
-                draft.assign("runs", name, why)
+                draft.assign("splitting", name, why)
     elif clashes.count() and not _split_repeats(draft):
         _doubt_clashes(draft, clashes, columns)
 
@@ -252,8 +252,8 @@ def _split_repeats(draft: Draft) -> bool:
     if repeats.min() < fewest or (steps.reshape(-1, size) != steps[:size]).any():
         return False
     draft.known["repeat"] = as_categorical(places(draft.series) // size)
-    draft.assign("runs", "repeat", "the same steps are listed again and again")
-    draft.schema.doubts.append(
+    draft.assign("splitting", "repeat", "the same steps are listed again and again")
+    draft.table.notes.append(
         f"The same steps are listed {repeats.max()} times over, with no column to "
         "say why. They were read as that many runs, numbered in the column 'repeat'. "
         "Add a seed column to name them."
@@ -275,8 +275,8 @@ def _doubt_clashes(draft: Draft, clashes: Clashes, columns: list[str]) -> None:
         return (is_few and (is_setting or 2 * after < left)) or clashes.is_even(name)
 
     if might := list(filter(might_split, columns)):
-        run = [*draft.schema.runs, *might]
-        draft.schema.doubts.append(
+        run = [*draft.splitting, *might]
+        draft.table.notes.append(
             f"{left:,} rows repeat a step of their run, and count as its samples or "
             f"restarts. {listed(might)} may tell runs apart: if so, say so with "
             f"run={run if len(run) > 1 else run[0]!r}."

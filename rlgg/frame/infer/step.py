@@ -1,4 +1,4 @@
-"""Find a table's step and clock, and each row's."""
+"""Find the columns that hold a table's step and its clock."""
 
 from __future__ import annotations
 
@@ -9,11 +9,9 @@ import pandas as pd
 
 from ...errors import InputError, listed
 from .. import names
-from ..categories import Codes, Mask, among
 from ..cells.table import Cells, Floats, Table
 from ..runs import ROW
 
-_UNTRAINED = re.compile("base|init|pretrained|untrained", re.IGNORECASE)
 _ISO_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:")
 _DATES = 1e9, 4e12  # From 2001 in seconds to 2096 in milliseconds.
 _LATEST_DURATION = 1e8  # Seconds. A clock that reads more counts from 1970.
@@ -23,16 +21,14 @@ def find_step(table: Table, asked: str | None) -> tuple[str, str] | None:
     """The column of steps and the reason for it, or None if rows are to be counted."""
     if asked == ROW and ROW not in table.names:
         return None
-    name: str | None
+    in_words = names.first_named(table.texts, ("step", *names.TRAINER_STEPS))
     if asked is not None:
         name = names.find_column(table.names, asked, "step")
         why = "step= or the data's layout names it"
-    else:
-        in_words = names.first_named(table.texts, ("step", *names.TRAINER_STEPS))
-        name = choose_step(table) or in_words
+    elif name := choose_step(table) or in_words or "":
         others = [n for n in table.numbers if n != name and names.is_step_name(n)]
         why = f"its name ranks above {listed(others, 3)}" if others else "its name"
-    if name is None:
+    else:
         return None
     if name not in table.numbers:
         raise InputError(
@@ -110,83 +106,6 @@ def _counts(table: Table, name: str) -> bool:
     return not (is_wordy or is_time or is_length)
 
 
-def row_steps(table: Table, name: str) -> Floats:
-    """Each row's step, or NaN if it cannot be placed."""
-    steps = _logged_steps(table, name)
-    if not (missing := np.isnan(steps)).any():
-        return steps
-    if _is_log(table, name):  # As W&B does it.
-        return np.asarray(pd.Series(steps).ffill())
-    return np.where(missing & _untrained_rows(table, name, missing), 0, steps)
-
-
-def note_stepless_rows(table: Table, name: str, metrics: list[str]) -> None:
-    """Say what became of the metrics in rows that have no step."""
-    missing = np.flatnonzero(np.isnan(_logged_steps(table, name)))
-    public = [key for key in metrics if len(missing) and not key.startswith("_")]
-    held = {key: np.isin(missing, table.numbers[key].rows) for key in public}
-    if hit := [key for key in held if held[key].any()]:
-        lost = np.isnan(row_steps(table, name)[missing[np.any([*held.values()], 0)]])
-        placed = "put at the step before" if _is_log(table, name) else "put at step 0"
-        counts = {"set aside": lost.sum(), placed: (~lost).sum()}
-        fates = " and ".join(f"{n:,} {fate}" for fate, n in counts.items() if n)
-        words = table.texts.get(name)
-        instead = f" (one says {words.values[0]!r})" if words else ""
-        table.notes.append(
-            f"Rows with {listed(hit, most=3)} have no number for {name!r}{instead}: "
-            f"{fates}. To use another column as the step, name it with step=."
-        )
-
-
-def _is_log(table: Table, step: str) -> bool:
-    return step not in table.texts and (table.appended or "_step" in table.numbers)
-
-
-def _logged_steps(table: Table, name: str) -> Floats:
-    """A column's steps, with gaps filled from the same counter under another name."""
-    steps = table.numbers[name].dense(table.size)
-    if np.isfinite(steps).all():
-        return steps
-    steps = np.where(np.isfinite(steps), steps, np.nan)
-    key = names.folded(names.leaf(name))
-    for other, (rows, values) in table.numbers.items():
-        is_twin = key in names.TRAINER_STEPS and names.folded(names.leaf(other)) == key
-        if not (is_twin or other.casefold() in ("step", "_step")):
-            continue
-        known = ~np.isnan(steps[rows])
-        if is_twin or (known.any() and (steps[rows][known] == values[known]).all()):
-            use = ~known & np.isfinite(values)
-            steps[rows[use]] = values[use]
-    if "_step" in table.numbers:  # The evaluation before training has no counter yet.
-        steps[np.isnan(steps) & (table.numbers["_step"].dense(table.size) == 0)] = 0
-    return steps
-
-
-def _untrained_rows(table: Table, step: str, missing: Mask) -> Mask:
-    """The rows whose step says "base", and those of a run that has no step at all."""
-    found = np.zeros(table.size, bool)
-    for name in filter(names.names_runs, table.texts):
-        labels = table.labels(name)
-        summaries = among(labels, list(filter(names.is_summary, labels.categories)))
-        stepped = np.isin(labels.codes, labels.codes[~missing])
-        found |= ~(stepped | summaries | labels.isna())
-    if step in table.texts:
-        rows, words = table.texts[step]
-        found[rows] |= among(words, list(filter(_UNTRAINED.match, words.categories)))
-    return found
-
-
-def counted_on(steps: Floats, epochs: Floats, runs: Codes) -> Floats:
-    """Steps within epochs, each shifted by the length of its run's earlier epochs."""
-    grid = np.unique(steps[~np.isnan(steps)])
-    # An epoch whose steps count from 0 lasts one stride longer than its last step.
-    stride = grid[1] if grid[0] == 0 and len(grid) > 1 else 0
-    by_epoch = pd.Series(steps).groupby([runs, pd.Series(epochs).ffill().bfill()])
-    lengths = by_epoch.max() + stride
-    before = lengths.groupby(level=0).cumsum() - lengths
-    return steps + before.to_numpy()[by_epoch.ngroup()]
-
-
 def find_clock(table: Table) -> tuple[str, str] | None:
     """The column of wall times, and why. One called "time" must hold dates."""
     for key in names.CLOCKS:
@@ -210,9 +129,8 @@ def wall_times(table: Table, clock: str | None) -> Floats | None:
         return cells.dense(table.size) / next(units, 1.0)
     if clock in table.texts:
         rows, texts = table.texts[clock]
-        times = pd.to_datetime(
-            texts.categories, format="ISO8601", utc=True, errors="coerce"
-        )
+        dates = texts.categories
+        times = pd.to_datetime(dates, format="ISO8601", utc=True, errors="coerce")
         seconds = np.asarray((times - pd.Timestamp(0, tz="UTC")).total_seconds())
         return Cells(rows, seconds[texts.codes]).dense(table.size)
     runtime = table.numbers.get("_runtime")  # W&B's, which is a metric as well.

@@ -44,6 +44,7 @@ _METHODS = _any_of(
     r"qmix vdn coma [ic]ql rainbow impala dreamer.* (td)?mpc\d? drq.*"
 )
 _OF_SEEDS = _any_of(".*(per|by)_(seed|run) seeds? runs trials")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]+)=[^=,]+")
 _COUNT = re.compile(r"[0-9]+(\.0|[kK]|e\+?[0-9]+)?")
 
 
@@ -131,6 +132,15 @@ def is_method(key: str) -> bool:
     return any(map(_METHODS.fullmatch, re.split(r"[\W_]+", key)))
 
 
+def name_of_level(level: Collection[str]) -> str:
+    """What some keys tell apart, which is "lr" for "lr=0.1" and "lr=0.2"."""
+    assigned = {found and found[1] for found in map(_ASSIGNMENT.fullmatch, level)}
+    if len(assigned) == 1 and (name := assigned.pop()):
+        return name
+    other = "task" if all(map(is_task, level)) else "variant"
+    return "method" if any(map(is_method, level)) else other
+
+
 def is_list(value: Any) -> bool:
     """Whether a value is a list or an array, and can be gone through again."""
     return is_sequence(value) and hasattr(value, "__len__")
@@ -149,9 +159,8 @@ def is_single(value: Any) -> bool:
 def by_rows(node: Node) -> Node:
     """pandas' {column: {row: cell}} as {row: {column: cell}}; any other as it is."""
     for column in node.values():
-        if not (isinstance(column, Mapping) and column):
-            return node
-        if not all(str(row).isdigit() and is_single(v) for row, v in column.items()):
+        cells = column.items() if isinstance(column, Mapping) else ()
+        if not (cells and all(str(row).isdigit() and is_single(v) for row, v in cells)):
             return node
     index = dict.fromkeys(row for column in node.values() for row in column)
     return {as_label(row): {k: c.get(row) for k, c in node.items()} for row in index}
@@ -197,13 +206,10 @@ def _is_log(items: Any) -> bool:
 def step_records(node: Node, word: str, steps: dict[str, float]) -> list[Node]:
     """A record for each key. "step_3" only numbers one that has a step of its own."""
     rows: list[Any] = [node[k] if isinstance(node[k], Mapping) else {} for k in steps]
-    own = [
-        key.lower()
-        for key in map(str, rows[0])
-        if is_own_step(key) or names.folded(key) in names.TRAINER_STEPS
-    ]
+    first = map(str, rows[0])
+    own = [k for k in first if is_own_step(k) or names.folded(k) in names.TRAINER_STEPS]
     is_index = own and not (word or names.steps_in_header(node))  # As pandas writes it.
-    if is_index or (word in ("", "step") and any("step" in key for key in own)):
+    if is_index or (word in ("", "step") and "step" in " ".join(own).lower()):
         return rows
     pairs = zip(steps.values(), rows, strict=True)
     return [{word or "step": step, **row} for step, row in pairs]
@@ -237,9 +243,8 @@ def with_seeds_named(node: Node) -> Node:
             named[key] = dict(zip(labels, rows, strict=True))
             named.pop("seeds", None)
         elif _OF_SEEDS.fullmatch(key) and isinstance(value, Mapping):
-            named[key] = {
-                f"seed={k}" if str(k).isdigit() else k: value[k] for k in value
-            }
+            seeded = (f"seed={k}" if str(k).isdigit() else k for k in value)
+            named[key] = dict(zip(seeded, value.values(), strict=True))
         elif _OF_SEEDS.fullmatch(key) and is_vector(value) and "per" in key:
             named[key] = {f"seed={place}": cell for place, cell in enumerate(value)}
     return named

@@ -20,7 +20,6 @@ from ...errors import InputError
 from .. import names
 from ..categories import as_label
 from ..cells.records import OfList, check_depth, flatten, is_sequence, records_table
-from ..cells.table import Table
 from ..decisions import LAYOUT, Account
 from ..infer.reshape import name_part
 from . import keys
@@ -41,6 +40,7 @@ class Leaf:
 
     value: Any
     is_list: bool = False
+    is_table: bool = False
     run: tuple[Level, ...] = ()
     path: tuple[str, ...] = ()
     steps: Any = None  # Of a list that came with its own.
@@ -50,11 +50,6 @@ class Leaf:
     def key(self) -> str:
         """The metric's name."""
         return "/".join(self.path)
-
-    @property
-    def is_table(self) -> bool:
-        """Whether it holds records."""
-        return isinstance(self.value, Table)
 
     @property
     def is_single(self) -> bool:
@@ -68,7 +63,8 @@ class Leaf:
         return {name for name in found if not keys.is_axis(name)}
 
 
-Below = dict[str, list[Leaf]]  # The leaves under each key of a dict.
+Leaves = list[Leaf]
+Below = dict[str, Leaves]  # The leaves under each key of a dict.
 
 
 @dataclass
@@ -91,9 +87,7 @@ class Walk:
         """Whether a list holds steps."""
         return key == self.step or keys.is_axis(key)
 
-    def leaves(
-        self, data: Any, axes: Collection[int] = (), depth: int = 0
-    ) -> list[Leaf]:
+    def leaves(self, data: Any, axes: Collection[int] = (), depth: int = 0) -> Leaves:
         """The leaves of any data. `axes` has the lengths of the steps above it."""
         check_depth(depth)
         if fields := getattr(getattr(data, "dtype", None), "names", None):
@@ -114,7 +108,7 @@ class Walk:
             return self._of_matrix(items, axes, depth + 1)
         return [Leaf(items, True)] if len(items) else []
 
-    def _as_table(self, node: Node) -> list[Leaf]:
+    def _as_table(self, node: Node) -> Leaves:
         """The one leaf of a dict that is keyed by steps or problems, or is pandas'."""
         if self.metric:
             return []
@@ -131,7 +125,7 @@ class Walk:
         values = [_summed_up(node[key]) for key in steps]
         return [Leaf(values, True, steps=list(steps.values()))]
 
-    def _of_dict(self, node: Node, axes: Collection[int], depth: int) -> list[Leaf]:
+    def _of_dict(self, node: Node, axes: Collection[int], depth: int) -> Leaves:
         if "xs" in node and "ys" in node:  # Dreamer's score files.
             node = {{"xs": "step", "ys": "score"}.get(k, k): v for k, v in node.items()}
         node = keys.with_seeds_named(node)
@@ -147,7 +141,7 @@ class Walk:
         self._settle_lists(below)
         return self._under_keys(below, keys.seeds_in(node))
 
-    def _under_keys(self, below: Below, seeds: dict[str, str]) -> list[Leaf]:
+    def _under_keys(self, below: Below, seeds: dict[str, str]) -> Leaves:
         """Put each key before the run or before the metric of the leaves under it."""
         others = {key: below[key] for key in below if key not in seeds}
         own = {len(x.value) for k, x in _lists(others).items() if keys.is_metric(k)}
@@ -155,17 +149,14 @@ class Walk:
             _make_parts(chain.from_iterable(below.values()), own)
         runs = self._run_keys(others, is_run)
         # In {"reward": {"ppo": [[...]]}, "kl": ...} the top keys are metrics.
-        are_metrics = not self.metric and any(
-            keys.is_metric(key) or keys.PART.fullmatch(key)
-            for key, leaves in below.items()
-            if any(leaf.run and not leaf.path for leaf in leaves)
-        )
+        over = (key for key in below if any(x.run and not x.path for x in below[key]))
+        are_metrics = any(keys.is_metric(k) or keys.PART.fullmatch(k) for k in over)
         holders = [key for key in below if any(leaf.run for leaf in below[key])]
         for key, leaves in below.items():
             is_part = not self.metric and keys.PART.fullmatch(key)
+            names_bare = (are_metrics and not self.metric) or self.is_axis(key)
             for leaf in leaves:
-                is_bare = not leaf.path and not leaf.is_table
-                is_name = is_part or (is_bare and (are_metrics or self.is_axis(key)))
+                is_name = is_part or (names_bare and not (leaf.path or leaf.is_table))
                 if key in seeds:
                     leaf.run = (Level(key, (("seed", seeds[key]),), True), *leaf.run)
                 elif is_name if leaf.run else key not in runs:
@@ -223,7 +214,7 @@ class Walk:
         is_logged = any(self.is_axis(key) or keys.is_metric(key) for key in lists)
         return any(leaf.metrics and (is_logged or leaf.is_table) for leaf in leaves)
 
-    def _of_records(self, items: list[Any], depth: int) -> list[Leaf]:
+    def _of_records(self, items: list[Any], depth: int) -> Leaves:
         """Records are a table's rows, or else each a run."""
         records = [item for item in items if isinstance(item, Mapping)]
         if self.in_memory and len(records) < len(items):
@@ -250,7 +241,7 @@ class Walk:
                 leaf.run = (*levels, *leaf.run)
         return list(chain.from_iterable(each))
 
-    def _are_rows(self, each: list[list[Leaf]], labels: list[Any]) -> bool:
+    def _are_rows(self, each: list[Leaves], labels: list[Any]) -> bool:
         """Whether records are a log's, with samples such as "rewards": [1, 0, 1]."""
         lists = [leaf for leaf in each[0] if leaf.is_list]
         timed = any(self.is_axis(x.key) or keys.CURVE.search(x.key) for x in lists)
@@ -263,31 +254,26 @@ class Walk:
         is_told |= is_longer and bool(labels[0])
         return not is_told and any(map(_is_measured, each[0]))
 
-    def _labels(self, records: list[list[Leaf]]) -> list[tuple[tuple[str, str], ...]]:
+    def _labels(self, records: list[Leaves]) -> list[tuple[tuple[str, str], ...]]:
         """For each record, the identifiers in which the records differ, seeds last."""
-        found = [
-            {
-                leaf.key: as_label(leaf.value)
-                for leaf in leaves
-                if leaf.is_single and not (leaf.run or is_sequence(leaf.value))
-                if leaf.key in self.run
-                or keys.is_identifier(leaf.key, leaf.value)
-                or names.is_setting_name(leaf.key)
-            }
-            for leaves in records
-        ]
-        columns = [name for name in self.run if name in found[0]] or [
-            name for name in found[0] if len({own.get(name) for own in found}) > 1
-        ]
+        each = (filter(self._may_label, leaves) for leaves in records)
+        found = [{leaf.key: as_label(leaf.value) for leaf in own} for own in each]
+        varied = [name for name in found[0] if len({x.get(name) for x in found}) > 1]
+        columns = [name for name in self.run if name in found[0]] or varied
         columns.sort(key=names.numbers_runs)
         return [tuple((c, own[c]) for c in columns if c in own) for own in found]
+
+    def _may_label(self, leaf: Leaf) -> bool:
+        is_named = leaf.key in self.run or names.is_setting_name(leaf.key)
+        is_plain = leaf.is_single and not (leaf.run or is_sequence(leaf.value))
+        return is_plain and (is_named or keys.is_identifier(leaf.key, leaf.value))
 
     def _table(self, records: Iterable[Any], of_list: OfList | None = None) -> Leaf:
         table = records_table(records, of_list=of_list or list_in_record)
         table.appended = self.in_memory
-        return Leaf(table)
+        return Leaf(table, is_table=True)
 
-    def _of_matrix(self, rows: Any, axes: Collection[int], depth: int) -> list[Leaf]:
+    def _of_matrix(self, rows: Any, axes: Collection[int], depth: int) -> Leaves:
         """A list for each seed, a list for each step, or (step, value) pairs."""
         is_array = isinstance(rows, np.ndarray)
         rows = rows if is_array else [() if row is None else row for row in rows]

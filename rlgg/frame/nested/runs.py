@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
@@ -13,38 +13,37 @@ import pandas as pd
 
 from ...errors import InputError, listed
 from .. import names
-from ..categories import as_label
+from ..categories import as_label, grouped
 from ..cells.records import columns_table, is_sequence
 from ..cells.table import Cells, Table
 from ..infer.reshape import table_runs
 from ..infer.restarts import settle_restarts
+from ..names import Names
 from ..runs import ROW, Points, Run, distinct_names
 from . import keys
-from .leaves import Leaf, Level, Walk
+from .keys import is_of_settings
+from .leaves import Leaf, Leaves, Level, Walk
 
 Path = tuple[Level, ...]
+Part = tuple[Table, str | None, Leaves]  # A table, its step if known, and its leaves.
 
 
 def runs_of_leaves(
-    leaves: list[Leaf], walk: Walk, restarts: str, unnamed: str = "value"
+    leaves: Leaves, walk: Walk, restarts: str, unnamed: str = "value"
 ) -> list[Run]:
     """The runs in some leaves. Numbers that no key names are the metric `unnamed`."""
     _name_bare_numbers(leaves, walk.metric, unnamed)
-    held: dict[Path, list[Leaf]] = defaultdict(list)
-    for leaf in leaves:
-        held[leaf.run].append(leaf)
+    held = grouped(leaves, lambda leaf: leaf.run)
     parents = {above for path in held for above in _above(path)}
     columns = _level_columns(held)
     runs, read = [], set[Leaf]()
     for path, own in held.items():
         shared = [leaf for above in _above(path) for leaf in held.get(above, ())]
         singles = [leaf for leaf in shared + own if leaf.is_single]
-        labels = {
-            s.key: as_label(s.value)
-            for s in singles
-            if keys.is_identifier(s.key, s.value) and not keys.is_of_settings(s.key)
-        }
-        labels |= zip(columns, _keys_of_seeds(path), strict=False)
+        named = (s for s in singles if keys.is_identifier(s.key, s.value))
+        labels = {s.key: as_label(s.value) for s in named if not is_of_settings(s.key)}
+        for (column, kind), key in zip(columns, _keys_of_seeds(path), strict=False):
+            labels[column] = key.removeprefix(f"{kind}=")
         labels |= (pair for level in path for pair in level.labels)
         run_columns = [name for name in walk.run if name not in labels]
         parts = []
@@ -90,7 +89,7 @@ def _above(path: Path) -> list[Path]:
     return [place for place in dict.fromkeys(places) if place != path]
 
 
-def _name_bare_numbers(leaves: list[Leaf], metric: str | None, unnamed: str) -> None:
+def _name_bare_numbers(leaves: Leaves, metric: str | None, unnamed: str) -> None:
     """In {"y": [[...], [...]]} the one key above the seeds is the metric."""
     bare = [leaf for leaf in leaves if not leaf.path and not leaf.is_table]
     lowest = [next((k for k in leaf.run[::-1] if not k.labels), None) for leaf in bare]
@@ -99,23 +98,22 @@ def _name_bare_numbers(leaves: list[Leaf], metric: str | None, unnamed: str) -> 
         key = None
     for leaf in bare:
         leaf.path = (key.name if key else metric or unnamed,)
-    for leaf in leaves if key else []:
+    for leaf in leaves:
         leaf.run = tuple(level for level in leaf.run if level != key)
 
 
-def _level_columns(paths: Iterable[Path]) -> list[str]:
-    """What to call each level of keys above the seeds."""
+def _level_columns(paths: Iterable[Path]) -> list[tuple[str, str]]:
+    """For each level of keys above the seeds, its column and what its keys call it."""
     levels = [{*found} - {None} for found in zip_longest(*map(_keys_of_seeds, paths))]
-    columns = []
-    for level in levels:
-        other = "task" if all(map(keys.is_task, level)) else "variant"
-        columns.append("method" if any(map(keys.is_method, level)) else other)
+    kinds = list(map(keys.name_of_level, levels))
+    columns = kinds.copy()
     # Benchmarks such as marl-eval's write {suite: {task: {method: {seed: ...}}}}.
     if columns[-2:] == ["variant", "method"] and "task" not in columns:
         columns[-2] = "task"
     if columns[:2] == ["variant", "task"] and len(levels[0]) == 1:
         columns[0] = "suite"
-    return [re.sub(r" \((\d+)\)$", r"_\1", name) for name in distinct_names(columns)]
+    columns = [re.sub(r" \((\d+)\)$", r"_\1", name) for name in distinct_names(columns)]
+    return list(zip(columns, kinds, strict=True))
 
 
 def _keys_of_seeds(path: Path) -> list[str]:
@@ -123,14 +121,12 @@ def _keys_of_seeds(path: Path) -> list[str]:
     return [level.name for level in path if has_seed and not level.labels]
 
 
-def _tables(
-    own: list[Leaf], shared: list[Leaf], walk: Walk, is_parent: bool
-) -> Iterator[tuple[Table, str | None, list[Leaf]]]:
-    """A run's tables, each with its step if that is known, and the leaves in it."""
+def _tables(own: Leaves, shared: Leaves, walk: Walk, is_parent: bool) -> Iterator[Part]:
+    """A run's leaves as tables."""
     records = [leaf for leaf in own if leaf.is_table]
     lists = [leaf for leaf in own if leaf.is_list]
     singles = [leaf for leaf in own if leaf.is_single and not is_sequence(leaf.value)]
-    singles = [leaf for leaf in singles if not keys.is_of_settings(leaf.key)]
+    singles = [leaf for leaf in singles if not is_of_settings(leaf.key)]
     has_curves = lists or not all(_is_samples(leaf.value) for leaf in records)
     uses = Counter(name for leaf in records + lists for name in leaf.metrics)
     for leaf in records:
@@ -164,11 +160,9 @@ def _tell_columns_apart(leaf: Leaf, uses: Counter[str]) -> None:
             leaf.value.numbers[f"{leaf.key}/{name}"] = leaf.value.numbers.pop(name)
 
 
-def _by_steps(
-    curves: list[Leaf], axes: list[Leaf], walk: Walk
-) -> Iterable[tuple[list[Leaf], list[Leaf]]]:
+def _by_steps(curves: Leaves, axes: Leaves, walk: Walk) -> list[tuple[Leaves, Leaves]]:
     """The curves in groups, each with the nearest lists of steps that fit it."""
-    groups: dict[Any, tuple[list[Leaf], list[Leaf]]] = {}
+    groups: dict[Any, tuple[Leaves, Leaves]] = {}
     scopes = {keys.scope(curve.key) for curve in curves}
     for curve in curves:
         if curve.steps is not None:
@@ -185,10 +179,10 @@ def _by_steps(
             _note_unpaired(curve, axes, walk)
         which = (size if steps else None, *steps)
         groups.setdefault(which, (steps, []))[1].append(curve)
-    return groups.values()
+    return list(groups.values())
 
 
-def _note_unpaired(curve: Leaf, axes: list[Leaf], walk: Walk) -> None:
+def _note_unpaired(curve: Leaf, axes: Leaves, walk: Walk) -> None:
     # "steps" may be the lengths of episodes, and then say nothing of other lists.
     near = (a for a in axes if curve.path[: len(a.path) - 1] == a.path[:-1])
     if axis := next((a for a in near if keys.is_own_step(a.key)), None):
@@ -199,9 +193,7 @@ def _note_unpaired(curve: Leaf, axes: list[Leaf], walk: Walk) -> None:
         walk.account.notes.append(f"{what} in {axis.key!r}, so it is counted by rows.")
 
 
-def _curves_table(
-    axes: list[Leaf], curves: list[Leaf], filling: list[Leaf], walk: Walk
-) -> tuple[Table, str | None, list[Leaf]]:
+def _curves_table(axes: Leaves, curves: Leaves, filling: Leaves, walk: Walk) -> Part:
     first, step = curves[0], None
     columns = {axis.key: axis.value[: len(first.value)] for axis in axes}
     if first.steps is not None:
@@ -218,17 +210,14 @@ def _curves_table(
 
 def _is_samples(table: Table) -> bool:
     """Whether a table holds scored problems, all at one step."""
-    is_named = any(map(names.is_outcome, table.texts)) or any(
-        names.names_samples(name) or name in ("i", "id") or names.problem_column([name])
-        for name in table.names
-    )
+    ids = (n for n in table.names if names.names_samples(n) or n in ("i", "id"))
+    has_id = any(ids) or bool(names.problem_column(table.names))
+    is_named = has_id or any(map(names.is_outcome, table.texts))
     stepped = any(map(keys.is_own_step, table.names))
     return is_named and keys.is_scored_problem(table.names) and not stepped
 
 
-def _table_runs(
-    table: Table, step: str | None, run: Sequence[str], walk: Walk
-) -> list[Run]:
+def _table_runs(table: Table, step: str | None, run: Names, walk: Walk) -> list[Run]:
     """A table's runs. Scored problems give their mean, in which each counts once."""
     if are_samples := _is_samples(table):
         if ids := [name for name in table.numbers if not keys.is_score(name)]:
@@ -239,8 +228,7 @@ def _table_runs(
         # Their subjects, answers and the like must not make runs of them.
         kept = [name for name in table.texts if names.names_runs(name) or name in run]
         table.texts = {name: table.texts[name] for name in kept}
-    settings = [name for name in walk.settings if name in table.names]
-    runs = table_runs(table, step=step or walk.step, run=run, settings=settings)
+    runs = table_runs(table, step or walk.step, run, walk.settings)
     walk.account.notes += table.notes
     walk.account.decisions += table.decisions
     for one in runs if are_samples else []:

@@ -67,9 +67,8 @@ def split_line(line: str, separator: str) -> list[str]:
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number under either decimal mark."""
-    return parse_number(cell) is not None or (
-        "," in cell and parse_number(cell, ",") is not None
-    )
+    marks = ".," if "," in cell else "."
+    return any(parse_number(cell, mark) is not None for mark in marks)
 
 
 def is_rule(line: str) -> bool:
@@ -109,9 +108,8 @@ def sniff_headerless(text: str, columns: Sequence[str]) -> Dialect | None:
 def sniff_one_metric(text: str, metric: str) -> Dialect | None:
     """The dialect of bare rows of a whole, rising step and a value, after any date."""
     dialect = sniff_headerless(text, ["step", metric])
-    if not (
-        dialect := dialect or sniff_headerless(text, ["wall_time", "step", metric])
-    ):
+    dialect = dialect or sniff_headerless(text, ["wall_time", "step", metric])
+    if not dialect:
         return None
     cells = [map(parse_number, row[: len(dialect.header) - 1]) for row in dialect.rows]
     *clocks, steps = np.array(list(map(list, cells)), float).T
@@ -189,9 +187,7 @@ def _aligned_header(line: str, rows: list[str]) -> list[str] | None:
     return None
 
 
-def _header_row(
-    rows: list[list[str]], numeric: list[bool], separator: str
-) -> int | None:
+def _header_row(rows: list[list[str]], numeric: list[bool], mark: str) -> int | None:
     """The fullest row of words above the numbers. Titles have fewer cells."""
     widths = [len(row) for row, has in zip(rows, numeric, strict=True) if has][-20:]
     if not widths:
@@ -205,7 +201,7 @@ def _header_row(
             break  # A wider header may follow, from a script that has since grown.
         if numeric[k] and not (len(row) == width and _is_header_of_numbers(row)):
             continue
-        is_full = len(row) == width + (separator == SPACES)
+        is_full = len(row) == width + (mark == SPACES)
         if row[0].startswith("#") and (not is_full or any(map(is_number, row))):
             continue
         filled = [cell for cell in row if not is_blank(cell)]
@@ -226,12 +222,9 @@ def _is_header_of_numbers(row: list[str]) -> bool:
     numbers = [cell.strip() for cell in row if is_number(cell)]
     steps = [at[1] for cell in numbers if (at := names.spelled_step(cell))]
     first = row[0].strip()
-    titled = (
-        not first
-        or names.names_runs(first)
-        or names.folded(first) in ("label", *names.METRIC_KEYS)
-        or (not is_number(first) and len(names.steps_in_header(numbers)) > 2)
-    )
+    titled = not first or names.names_runs(first)
+    titled |= names.folded(first) in ("label", *names.METRIC_KEYS)
+    titled |= not is_number(first) and len(names.steps_in_header(numbers)) > 2
     are_steps = len(steps) == len(numbers) > 1
     count_up = are_steps and steps == sorted({step // 1 for step in steps})
     return (titled and count_up) or names.step_rank(first) is not None

@@ -10,13 +10,16 @@ import struct
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from . import wire
-from .tfrecord import Array, Batch, batches, gather
+from .tfrecord import Array, batches, gather
+
+Columns = list[Array]
 
 # Field numbers, from event.proto, summary.proto and tensor.proto.
 _WALL_TIME, _STEP, _SUMMARY, _SESSION_LOG = 1, 2, 5, 7
@@ -31,6 +34,7 @@ _FORMATS |= {6: "<b", 5: "<h", 3: "<i", 9: "<q", 4: "<B", 17: "<H", 22: "<I", 23
 
 _LONGEST_TEMPLATE = 1024
 _MOST_LAYOUTS = 8
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # Mixes the bits of a hash.
 
 
 class Scalar(NamedTuple):
@@ -40,16 +44,6 @@ class Scalar(NamedTuple):
     value: float
     at: int = 0
     format: str = ""
-
-
-class Scalars(NamedTuple):
-    """Columns of decoded scalars. `places` are offsets in the file."""
-
-    tags: Array
-    steps: Array
-    values: Array
-    times: Array
-    places: Array
 
 
 class _Layout(NamedTuple):
@@ -71,14 +65,11 @@ class EventDecoder:
         self.count = 0  # Of the scalars so far.
         self._layouts = [_Layout(4, "<f", _SIMPLE_VALUE << 3 | 5)]
 
-    def scalars(self, chunks: Iterable[bytes]) -> Iterator[list[Array]]:
-        """Columns of tags, steps, values, times and offsets, a batch at a time."""
-        for batch in batches(chunks, self.damaged):
-            yield list(self.decode(batch))
+    def scalars(self, chunks: Iterable[bytes]) -> Iterator[Columns]:
+        """Columns of tags, steps, values, times and offsets, in logged order."""
+        return starmap(self._decode, batches(chunks, self.damaged))
 
-    def decode(self, batch: Batch) -> Scalars:
-        """The scalars of a batch, in logged order."""
-        data, starts, ends, offset = batch
+    def _decode(self, data: bytes, starts: Array, ends: Array, offset: int) -> Columns:
         usual = (ends - starts > 16) & (ends - starts < _LONGEST_TEMPLATE)
         usual &= gather(data, starts, "u1") == (_WALL_TIME << 3 | 1)
         steps, bodies = np.zeros_like(starts), ends.copy()
@@ -103,21 +94,19 @@ class EventDecoder:
         *others, places = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(places, kind="stable") if len(parts) > 1 else slice(None)
         self.count += len(places)
-        return Scalars._make(column[order] for column in (*others, places + offset))
+        return [column[order] for column in (*others, places + offset)]
 
     def _match(self, data: bytes, bodies: Array, ends: Array, layout: _Layout) -> Array:
         """The tag of each record that has a layout, and -1 for the others."""
         at, size = ends - layout.back, struct.calcsize(layout.format)
         tags, hits = np.full(len(at), -1), np.flatnonzero(at - bodies >= 8)
         hits = hits[gather(data, at[hits] - 1, "u1") == layout.marker]
-        kinds = _kinds(data, bodies[hits], at[hits], ends[hits], layout.back - size)
-        examples = np.zeros(kinds.max(initial=-1) + 1, np.intp)
-        examples[kinds] = hits
-        for i in examples:
+        twins = _twins(data, bodies[hits], at[hits], ends[hits], layout.back - size)
+        for i in hits[pd.unique(twins)]:
             head, tail = data[bodies[i] : at[i]], data[at[i] + size : ends[i]]
             if (tag := _template_tag(head, layout.format, tail)) is not None:
                 tags[i] = self._number(tag)
-        tags[hits] = tags[examples][kinds]
+        tags[hits] = tags[hits[twins]]
         return tags
 
     def _number(self, tag: str) -> int:
@@ -144,17 +133,22 @@ class EventDecoder:
         return [(self._number(s.tag), step, s.value, time, start) for s in scalars]
 
 
-def _kinds(data: bytes, bodies: Array, at: Array, ends: Array, tail: int) -> Array:
-    """Number the records, alike where they are the same bytes but for their value."""
-    kinds = at - bodies
-    offsets = range(0, kinds.max(initial=0), 8)
+def _twins(data: bytes, bodies: Array, at: Array, ends: Array, tail: int) -> Array:
+    """For each record, one that stands for all with its bytes but for their value."""
+    sizes, every = at - bodies, np.arange(len(at))
+    offsets = range(0, sizes.max(initial=0), 8)
     words = [gather(data, np.minimum(bodies + i, at - 8), "<u8") for i in offsets]
     for back in range(0, tail, 8):
         excess = np.uint64(8 * max(0, back + 8 - tail))  # The value's bits.
         words.append(gather(data, ends - back - 8, "<u8") >> excess)
+    mixed = sizes.astype(np.uint64)
     for word in words:
-        kinds = pd.factorize(kinds * len(kinds) + pd.factorize(word)[0])[0]
-    return kinds
+        mixed = (mixed ^ (mixed >> np.uint64(29))) * _ODD + word
+    kinds, examples = pd.factorize(mixed)[0], np.zeros_like(every)
+    examples[kinds] = every
+    twins = examples[kinds]
+    # Where hashes collide, each record stands for itself.
+    return twins if all((c == c[twins]).all() for c in (sizes, *words)) else every
 
 
 def _steps(data: bytes, at: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 
 from ...errors import InputError
-from ...frame.cells.records import MAX_DEPTH
+from ...frame.cells.records import TOO_DEEP
 from ..files import LogFile
 from . import text
 
@@ -21,7 +21,6 @@ _DECODER = json.JSONDecoder(
 )
 _NEXT_ITEM = re.compile(r"[^\s,:]")
 _OPENING = re.compile(r'\{\s*"[^"\n]*"|\[(?=\s*[-0-9])')  # Of every item of a list.
-_TOO_DEEP = f"A record is nested more than {MAX_DEPTH} levels deep, which is the limit."
 
 
 def loads(data: bytes | str) -> Any:
@@ -40,7 +39,7 @@ def _value_at(source: str, at: int) -> tuple[Any, int]:
     try:
         return _DECODER.raw_decode(source, at)
     except RecursionError:
-        raise InputError(_TOO_DEEP) from None
+        raise InputError(TOO_DEEP) from None
 
 
 def document(log: LogFile) -> str:
@@ -86,11 +85,7 @@ def records(log: LogFile, live: bool = True) -> Iterator[dict[str, Any]]:
     """
     damaged = []
     for number, line in text.lines(log):
-        try:
-            record = orjson.loads(line)
-        except orjson.JSONDecodeError:
-            record = _or_none(line)
-        if type(record) is dict:
+        if type(record := _or_none(line)) is dict:
             yield record
         elif line.strip(b"\0 \t\n[]") and not line.startswith(text.REMARKS):
             saved = _salvage(line)

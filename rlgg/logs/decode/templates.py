@@ -9,18 +9,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ...frame.cells.numbers import parse_number
+from ...frame.categories import grouped, members
+from ...frame.cells.numbers import MULTIPLES, parse_number
 from ..files import LogFile
 from .printed import Field, Role, Template, parse
 from .text import COLOR_CODE, TABLE_SUFFIXES, blocks, head_text
 
-Array = NDArray[Any]
+Array = np.ndarray
 
 # Digits that hang on a word, as in "top5", "pass@1" and "llama-7b", are a part of it.
 _DIGITS = (
@@ -38,7 +37,6 @@ _DURATION = re.compile(r"(?<![\w.])(?:\d{1,4}[hm] ?){1,2}\d\d?(?:\.\d+)?[ms]\b")
 _LAST_PAIR = re.compile(
     r"""(?P<key>[\w/@.-]+['"]?[\s:=]+(?:[\w.]+\()?)(-?\d[\d.]*(?:e[-+]?\d*)?)$"""
 )
-_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "μs": 1e-6, "ms": 1e-3, "m": 60, "min": 60}
 _SECONDS |= {"mins": 60, "minutes": 60, "h": 3600, "hour": 3600, "hours": 3600}
 _SECONDS |= {"s": 1, "sec": 1, "secs": 1, "seconds": 1}
@@ -84,14 +82,12 @@ class TemplateReader:
         self._units: dict[str, str] = {}  # The first that each key was printed with.
         self._counters: dict[str, str] = {}  # "Episode" and "episode" are one.
         self._parse = lru_cache(maxsize=10_000)(parse)
-        parts: dict[Template, list[Lines]] = defaultdict(list)
-        text = ""
+        found, text = list[Lines](), ""
         for block in blocks(log):
             above, text = text, _plain(block.decode())
             text = without_cut_number(text, above, self.lines + 1, self.notes)
-            for lines in self._lines(text):
-                parts[lines.template].append(lines)
-        joined = map(_joined, parts.values())
+            found += self._lines(text)
+        joined = map(_joined, grouped(found, lambda lines: lines.template).values())
         self.groups = [part for lines in joined for part in _keys_spelled_out(lines)]
 
     def _lines(self, text: str) -> Iterator[Lines]:
@@ -103,7 +99,7 @@ class TemplateReader:
         firsts = counts.cumsum() - counts  # The place of each line's first number.
         kinds, found = pd.factorize(np.fromiter(layouts, object))
         said = np.fromiter(words, object)[codes]
-        for (template, places), rows in zip(found, _members(kinds[codes]), strict=True):
+        for (template, places), rows in zip(found, members(kinds[codes]), strict=True):
             columns = dict(
                 self._column(field, unit, numbers[firsts[rows] + place])
                 for field, (place, unit) in zip(template.fields, places, strict=True)
@@ -121,7 +117,7 @@ class TemplateReader:
             field = field._replace(key=key)
         if unit == "%":
             return field, values / 100  # Division is exact where 0.01 is not.
-        if multiple := _MULTIPLES.get(unit.partition("/")[0]):
+        if multiple := MULTIPLES.get(unit.partition("/")[0]):
             return field, (values * multiple).round(6)  # 1.1k is a whole step.
         if not unit:
             return field, values
@@ -163,9 +159,8 @@ def without_cut_number(
         return text
     at = above.rfind(last["key"])
     like = _NUMBER.match(above[at + len(last["key"]) :][:50]) if at >= 0 else None
-    ours, theirs = (
-        len(n.partition(".")[2]) for n in (last[2], like[0] if like else usual)
-    )
+    ours = len(last[2].partition(".")[2])
+    theirs = len((like[0] if like else usual).partition(".")[2])
     # Python prints a float with as many digits as it needs, and a format with a few.
     is_short = theirs > 1 and ours < (theirs if theirs <= 6 else theirs - 3)
     if not (is_short or "(" in last["key"] or text.count("{") > text.count("}")):
@@ -174,16 +169,11 @@ def without_cut_number(
     return text.removesuffix(last[0])
 
 
-def _masked(text: str, number: re.Pattern[str]) -> tuple[Array, Array, Any]:
+def _masked(text: str, number: re.Pattern[str]) -> tuple[Array, Array, Array]:
     """The numbers of some lines, each line's code, and the distinct masked lines."""
     pieces = number.split(text)
     masked = "#".join(pieces[::2]).removesuffix("\n").split("\n")
     return np.fromiter(pieces[1::2], object), *pd.factorize(np.fromiter(masked, object))
-
-
-def _members(codes: Array) -> list[Array]:
-    """For each code, the places that have it."""
-    return np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
 
 
 def _plain(text: str) -> str:
@@ -227,7 +217,7 @@ def _keys_spelled_out(lines: Lines) -> Iterator[Lines]:
     codes = np.unique([*inner.values()], axis=1, return_inverse=True)[1].ravel()
     sizes = np.bincount(codes)
     are_names = len(sizes) == 1 or (sizes.min() > 1 and np.ptp(sizes) <= 1)
-    for part in map(lines.where, _members(codes)) if are_names else [lines]:
+    for part in map(lines.where, members(codes)) if are_names else [lines]:
         columns, numbers = {}, list[Array]()
         for field, values in part.columns.items():
             if field.role == "in key":  # They come last first, just before their key.

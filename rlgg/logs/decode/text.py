@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ...errors import InputError
+from ...errors import InputError, counted
 from ..files import HEAD, LogFile
 
 MAX_LINE = 64 << 20
@@ -25,12 +25,11 @@ NAME_COLUMNS = "Name each of its columns, as in columns=['step', 'reward']."
 IN_PYTHON = "Load it in Python, and give its lists or table to rl.tidy."
 _UNPACK = "Unpack it first."
 _NO_NUMBERS = "Name the log that it was made from."
+_DOWNLOAD = "Download the raw file, or export the table as CSV."
+_PICKLE = "a pickle, which is never loaded", f"If you trust it: {IN_PYTHON}"
 _WITH_MAGIC = (".wandb", ".parquet", ".npy", ".npz", ".xlsx")
 _SIGNATURES = {
-    rb"\x80[\x02-\x05]|PK\x03\x04.{,196}\.pkl": (
-        "a pickle, which is never loaded",
-        f"If you trust it: {IN_PYTHON}",
-    ),
+    rb"\x80[\x02-\x05]|PK\x03\x04.{,196}\.pkl": _PICKLE,
     rb"\x93NUMPY": ("a NumPy array", IN_PYTHON),
     rb"SQLite format 3\0": ("a database of no known tracker", IN_PYTHON),
     rb"\x89HDF": ("an HDF5 file", IN_PYTHON),
@@ -45,10 +44,7 @@ _SIGNATURES = {
     rb"\x89PNG|\xff\xd8\xff": ("a picture", _NO_NUMBERS),
     rb"%PDF": ("a PDF", _NO_NUMBERS),
     rb"version https://git-lfs": ("a pointer of Git LFS", "Run git lfs pull."),
-    rb"(?i)<(!doctype|html|\?xml)": (
-        "a web page or XML",
-        "Download the raw file, or export the table as CSV.",
-    ),
+    rb"(?i)<(!doctype|html|\?xml)": ("a web page or XML", _DOWNLOAD),
 }
 
 
@@ -127,11 +123,9 @@ def note_skipped(log: LogFile, kind: str, places: Iterable[int], unit: str) -> N
     """Note damaged records, and where the first few are."""
     if places := list(places):
         shown = ", ".join(map(str, places[:5])) + (", …" if len(places) > 5 else "")
-        plural = "s" * (len(places) > 1)
-        log.notes.append(
-            f"Skipped {len(places):,} damaged {kind}{plural}, "
-            f"at {unit}{plural} {shown}."
-        )
+        what = counted(len(places), f"damaged {kind}")
+        units = unit if len(places) == 1 else f"{unit}s"
+        log.notes.append(f"Skipped {what}, at {units} {shown}.")
 
 
 def by_magic(log: LogFile) -> tuple[str, str] | None:
@@ -156,7 +150,5 @@ def looks_like(log: LogFile) -> tuple[str, str]:
         return "JSON with other text around it", "Delete that text."
     if _ROW_OF_NUMBERS.match(start):
         return "a table with no header", NAME_COLUMNS
-    return (
-        "text with no table and no key that comes again",
-        "For prose, give a template, as in line='reward {reward} at step {step}'.",
-    )
+    advice = "For prose, give a template, as in line='reward {reward} at step {step}'."
+    return "text with no table and no key that comes again", advice

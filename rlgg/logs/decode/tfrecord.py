@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from google_crc32c import value as crc32c
 
 Array = np.ndarray
+# Some bytes, the start and end of each sound payload, and their offset in the file.
+Batch = tuple[bytes, Array, Array, int]
 
 HEADER, FOOTER = 12, 4
 _SHORT = 1024
@@ -20,15 +22,6 @@ _RESET = 0x641F6454
 # Where a length could start: it is under 4 GB and is not 0.
 _LENGTH = re.compile(rb"(?!\0{4})(?=....\0{4})", re.DOTALL)
 _NOT_ZERO = re.compile(rb"[^\0]")
-
-
-class Batch(NamedTuple):
-    """Sound records: the bytes that hold them, and each payload's start and end."""
-
-    data: bytes
-    starts: Array
-    ends: Array
-    offset: int  # Of `data` in the file.
 
 
 def _masked(crc: Any) -> Any:
@@ -77,7 +70,7 @@ def batches(chunks: Iterable[bytes], damaged: list[int]) -> Iterator[Batch]:
                 starts, ends = records + HEADER, np.append(records[1:], at) - FOOTER
                 sound = _are_sound(data, starts, ends)
                 damaged += (records[~sound] + offset).tolist()
-                yield Batch(data, starts[sound], ends[sound], offset)
+                yield data, starts[sound], ends[sound], offset
                 # A record that a crash cut short has swallowed the next one's start.
                 resume = resume if sound[-1] else int(starts[-1])
             if missing:

@@ -16,7 +16,6 @@ import numpy as np
 
 from ...errors import InputError
 from ...frame.cells.numbers import parse_number
-from ...frame.infer.table_schema import Schema
 from ...frame.runs import Run
 from ..decode.templates import is_mostly_pairs, without_cut_number
 from ..decode.text import console_lines, head_text, lines_with, note_skipped
@@ -48,9 +47,8 @@ _NUMBER_ROW = re.compile(r"^[^|]*+\| ++([A-Za-z][^|]*+)\| +-?[0-9][-+.0-9e]* *\|
 _RULE = re.compile(r"^[^|]*?(?<![-+])-{10,}\s*$")
 
 _TOKEN = re.compile(r"\{([^\W\d][\w/.@-]*)(?::([^{}]+))?\}|\*+")
-_NUMBER = (
-    r"[-+−]?(?:\.?\d{1,40}(?:[.,]\d{1,40}){0,6}(?:\.?[eE][-+]?\d{1,4})?%?|nan|inf)"
-)
+_DIGITS = r"\.?\d{1,40}(?:[.,]\d{1,40}){0,6}(?:\.?[eE][-+]?\d{1,4})?"
+_NUMBER = f"[-+−]?(?:{_DIGITS}%?|nan|inf)"
 _WORD = r"[^\s,;|]{1,200}"
 
 
@@ -61,7 +59,7 @@ def is_verl(log: LogFile) -> bool:
 
 def read_verl(log: LogFile, request: Request) -> list[Run]:
     """The lines' pairs, and the validation before and after them."""
-    return request.runs_of_records(_verl_records(log), log, schema=Schema(step="step"))
+    return request.runs_of_records(_verl_records(log), log, step="step")
 
 
 def _verl_records(log: LogFile) -> Iterator[Record]:
@@ -133,7 +131,7 @@ def read_trainer(log: LogFile, request: Request) -> list[Run]:
     epochs = [one.record.get("epoch") for one in printed if "loss" in one.record]
     has_step = request.step or any("step" in one.record for one in printed)
     if not has_step and any(a == b for a, b in pairwise(epochs)):
-        _add_steps_of_bars(printed, redraws, log)
+        _add_steps(printed, redraws, log)
     return request.runs_of_records((one.record for one in printed), log)
 
 
@@ -157,14 +155,11 @@ def _trainer_dicts(log: LogFile, redraws: list[_Bar]) -> Iterator[_Printed]:
     note_skipped(log, "record", damaged, "line")
 
 
-def _add_steps_of_bars(
-    printed: list[_Printed], redraws: list[_Bar], log: LogFile
-) -> None:
+def _add_steps(printed: list[_Printed], redraws: list[_Bar], log: LogFile) -> None:
     """tqdm may lag before a message, but draws its bar anew right after one."""
     training = [one for one in printed if "loss" in one.record]
-    totals = Counter(
-        bar[1] for one in training for bar in (one.before, one.after) if bar
-    )
+    bars = [bar for one in training for bar in (one.before, one.after) if bar]
+    totals = Counter(total for _, total in bars)
     total = max(totals, key=totals.__getitem__, default=None)
     redrawn = any(one.before == one.after for one in training)
 

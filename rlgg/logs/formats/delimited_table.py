@@ -91,40 +91,46 @@ def _pop_ray_config(table: Table) -> dict[str, str]:
     return config
 
 
-def has_levels(log: LogFile) -> bool:
-    """Full rows of names, above a row that names only the index, as pandas writes."""
-    return _levels(log) is not None
-
-
 def read_levels(log: LogFile, request: Request) -> list[Run]:
     """A level that has a name is an identifier. The others make the key."""
-    found = _levels(log)
+    found = levels_of(log)
     assert found is not None
     dialect, levels = found
-    index = [i for i, name in enumerate(dialect.header) if name] or [0]
-    titles = [next(filter(None, (row[i] for i in index)), "") for row in levels]
     header, moved, cells = list(dialect.header), {}, [""] * len(levels)
+    index = [i for i, name in enumerate(header) if name] or [0]
+    # A column of text that was added since fills the header's rows, and names no level.
+    full, last = [i for i in index if all(row[i] for row in levels)], levels[-1]
+    added = [i for i in full if header[i] == last[i] or "" in header[index[0] : i]]
+    own = [i for i in index if i not in added]
+    titles = [next(filter(None, (row[i] for i in own)), "") for row in levels]
+    for i in added:
+        header[i] = levels[0][i]
     for i in (i for i in range(len(header)) if i not in index):
         # A workbook writes an upper name once, over all of its columns.
         upper = zip(levels[:-1], cells, strict=False)
-        cells = [*(row[i] or before for row, before in upper), levels[-1][i]]
+        cells = [*(row[i] or before for row, before in upper), last[i]]
         parts = list(zip(titles, cells, strict=True))
         key = "/".join(cell for title, cell in parts if cell and not title)
         header[i] = f"\0{i}"
         moved[header[i]] = key or "value", {t: cell for t, cell in parts if t}
     table = read_table(log, dialect._replace(header=header), request.whole())
     table.decide(LAYOUT, f"the header has {len(levels)} levels", "pandas writes it so")
-    return request.runs_of_table(unpivot(table, moved), log)
+    unpivot(table, moved)
+    return request.runs_of_table(table, log)
 
 
-def _levels(log: LogFile) -> tuple[Dialect, list[list[str]]] | None:
-    """The dialect, whose header has the names of the index, and the levels."""
+def levels_of(log: LogFile) -> tuple[Dialect, list[list[str]]] | None:
+    """Full rows of names, above a row that names only the index, as pandas writes.
+
+    That row is the dialect's header.
+    """
     if not (dialect := dialect_of(log)) or (mark := dialect.separator[0]) not in ",\t;":
         return None
     lines = head_text(log, 50_000).split("\n", _LINES_TO_TELL)[:-1]
     split = ([cell.strip() for cell in split_line(line, mark)] for line in lines)
     filled = {number: row for number, row in enumerate(split) if any(row)}
-    numbers = list(dropwhile(lambda n: _is_title(filled[n]), filled))
+    titles = {n for n, row in filled.items() if len(row) < 3 or not any(row[1:])}
+    numbers = list(dropwhile(titles.__contains__, filled))
     rows = [filled[number] for number in numbers]
     # The top level leaves the index's cell empty, or repeats its names.
     if len(rows) < 3 or len(set(rows[0]) - {""}) == (width := len(rows[0])):
@@ -141,10 +147,6 @@ def _levels(log: LogFile) -> tuple[Dialect, list[list[str]]] | None:
     if repeats and not any(map(is_number, rows[1])):
         return Dialect(mark, numbers[1], [""] * width), rows[:2]
     return None
-
-
-def _is_title(row: list[str]) -> bool:
-    return len(row) < 3 or not any(row[1:])
 
 
 def _names_the_index(row: list[str]) -> bool:

@@ -12,7 +12,6 @@ import numpy as np
 from ...frame.cells.records import columns_table, flatten, records_table
 from ...frame.decisions import Account
 from ...frame.infer.reshape import table_runs
-from ...frame.infer.table_schema import Schema
 from ...frame.nested import keys
 from ...frame.nested.leaves import Leaf, list_in_record
 from ...frame.nested.runs import joined_by_name
@@ -91,7 +90,7 @@ def _records_runs(
     rows = _unwrapped(chain([first], records), config)
     table = records_table(rows, after_block=request.sifter(), of_list=list_in_record)
     table.appended = appended
-    runs = request.runs_of_leaves([Leaf(table)], log)
+    runs = request.runs_of_leaves([Leaf(table, is_table=True)], log)
     for run in runs:
         run.config = flatten(config)
     return runs
@@ -172,7 +171,7 @@ def read_trainer_state(log: LogFile, request: Request) -> list[Run]:
     source = json_text.document(log)
     start = source.index("[", source.index('"log_history"')) + 1
     records = (x for x in json_text.items(log, source, start) if isinstance(x, dict))
-    return request.runs_of_records(records, log, schema=Schema(step="step"))
+    return request.runs_of_records(records, log, step="step")
 
 
 def furthest_checkpoint(runs: Sequence[Run]) -> Run:
@@ -206,11 +205,14 @@ def read_sacred(log: LogFile, request: Request) -> list[Run]:
     for key, columns in curves.items():
         size = min(map(len, columns.values()))  # It may have been saved in between.
         table = columns_table({name: cells[:size] for name, cells in columns.items()})
-        clock = "timestamp" if "timestamp" in columns else None
+        table.step, table.clock = (
+            "step",
+            "timestamp" if "timestamp" in columns else None,
+        )
         if "y" not in table.numbers:
             log.leave_out(repr(key), "its values are no numbers")
             continue
-        for run in table_runs(table, Schema(step="step", clock=clock)):
+        for run in table_runs(table):
             run.metrics = {key: run.metrics["y"]}
             runs.append(run)
         log.notes += table.notes

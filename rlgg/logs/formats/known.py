@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -36,15 +36,13 @@ class Format:
     """How to tell a format by a file's content, and how to read it."""
 
     name: str
-    claims: Callable[[LogFile], bool]
+    claims: Callable[[LogFile], object]
     # The file's runs with their points in logged order, or a finished frame.
     read: Callable[..., list[Run] | pd.DataFrame]
     # Puts together the several files of one run.
     join: Callable[[Sequence[Run]], Run] | None = None
     # Adds what lies beside those files, and returns notes.
     annotate: Callable[[Run, LogFile, Request], list[str]] | None = None
-    # Its titled tables, if it has several.
-    grids: Callable[[LogFile], Iterable[tuple[str, LogFile]]] | None = None
     on_request: bool = False  # Such files often lie beside logs, and must be asked for.
     rounds: bool = False  # It is believed only after the formats that are exact.
 
@@ -93,7 +91,7 @@ FORMATS = (
     Format("parquet", stored.is_parquet, stored.read_parquet),
     Format("stored csv", stored.is_stored_csv, stored.read_stored_csv),
     _optional("numpy arrays", arrays.is_numpy, arrays.read_numpy),
-    _optional("workbook", grids.is_workbook, _read_grids, grids=grids.tables),
+    _optional("workbook", grids.is_workbook, _read_grids),
     _optional("eval results", eval_results.claims, eval_results.read),
     Format("sacred", json_files.is_sacred, json_files.read_sacred),
     Format(
@@ -110,8 +108,8 @@ FORMATS = (
     _console("verl console", consoles.is_verl, consoles.read_verl),
     _console("trainer console", consoles.is_trainer, consoles.read_trainer),
     _printed(_is_plainly_printed),
-    Format("pandas levels", delimited_table.has_levels, delimited_table.read_levels),
-    Format("markdown", grids.is_markdown, _read_grids, grids=grids.tables),
+    Format("pandas levels", delimited_table.levels_of, delimited_table.read_levels),
+    Format("markdown", grids.is_markdown, _read_grids),
     _console("boxed console", consoles.is_boxed, consoles.read_boxed),
     _optional("number lines", arrays.is_number_lines, arrays.read_number_lines),
     Format("delimited table", delimited_table.claims, delimited_table.read),

@@ -107,16 +107,14 @@ class PrintedTable:
         has_step[self.at] = True
         placed = [(lines, self.at.searchsorted(lines.at)) for lines in step.groups]
         rest = filter(len, (lines.where(~has_step[lines.at]) for lines in groups))
-        for lines in self._under_headings(list(rest), groups):
+        for lines in self._scoped(list(rest), groups):
             if self._is_curve(lines):
                 placed.append(self._placed(lines))
             else:
                 self._take_settings(lines)
         self._fill([self._last_drawings(*one) for one in placed if len(one[0])])
 
-    def _under_headings(
-        self, rest: list[Lines], groups: list[Lines]
-    ) -> Iterator[Lines]:
+    def _scoped(self, rest: list[Lines], groups: list[Lines]) -> Iterator[Lines]:
         """Give a line the scope above it, if it is indented or has two uses.
 
         step 9
@@ -124,11 +122,8 @@ class PrintedTable:
         Evaluating
         acc: 0.4     This one is "eval/acc".
         """
-        heads = [
-            Cells(lines.at, np.full(len(lines), lines.template.scope, object))
-            for lines in groups
-            if lines.template.scope
-        ]
+        scoped = [(g.at, g.template.scope) for g in groups if g.template.scope]
+        heads = [Cells(at, np.full(len(at), scope, object)) for at, scope in scoped]
         every = Cells.join([Cells(np.array([-1]), np.array(["eval"], object)), *heads])
         of_tests = every.where(np.isin(every.values, ["eval", "val", "test"]))
         for lines in rest:
@@ -144,11 +139,9 @@ class PrintedTable:
             own = np.where(holds & (len(np.unique(gaps[holds])) > 1), scopes[head], "")
             for scope in dict.fromkeys(own):
                 part = lines.where(own == scope)
-                columns = {
-                    field._replace(scope=scope or field.scope): values
-                    for field, values in part.columns.items()
-                }
-                yield replace(part, columns=columns)
+                fields = [f._replace(scope=scope or f.scope) for f in part.columns]
+                part.columns = dict(zip(fields, part.columns.values(), strict=True))
+                yield part
 
     def _is_curve(self, lines: Lines) -> bool:
         """Whether lines with no step recur as the run goes on, unlike its settings."""
@@ -157,10 +150,10 @@ class PrintedTable:
             return False
         if not values:
             return any(map(goes_up, lines.having("counter").values()))
-        if all(names.numbers_runs(key) or names.is_outcome(key) for key in values):
-            return any(map(names.is_metric_name, values))
         if any(map(names.is_metric_name, values)):
             return True
+        if all(names.numbers_runs(key) or names.is_outcome(key) for key in values):
+            return False
         # What is left may be a model's arithmetic, or settings that a resume printed.
         strides = np.diff(self.visits[self.at.searchsorted(lines.at[1:]) - 1])
         is_regular = len(gaps) > 2 and np.ptp(strides) == 0
@@ -169,9 +162,8 @@ class PrintedTable:
         varies = any(len(pd.unique(numbers)) > 1 for numbers in values.values())
         if 2 * len(gaps) > self.visits[-2]:
             is_once = 2 * len(lines) < 3 * len(gaps) and not lines.having("counter")
-            return measures(lines) or (
-                is_once and (varies or len(gaps) > self.visits[-2])
-            )
+            is_everywhere = len(gaps) > self.visits[-2]
+            return measures(lines) or (is_once and (varies or is_everywhere))
         return sum([is_regular, varies, measures(lines)]) > 1
 
     def _placed(self, lines: Lines) -> Placed:
@@ -232,8 +224,7 @@ class PrintedTable:
         if self.step != ROW:
             table.numbers[self.step] = Cells(np.arange(len(at)), steps)
         counters = {key for lines, _ in placed for key in lines.having("counter")}
-        for key, parts in self._columns(placed, rows).items():
-            cells = _one_a_row(parts)
+        for key, cells in self._columns(placed, rows).items():
             # "Step [600/600]" says nothing, but "steps=200" is an episode's length.
             if key in counters and key[-1] != "s" and len(pd.unique(cells.values)) == 1:
                 self.settings[key] = cells.values[0]
@@ -245,9 +236,7 @@ class PrintedTable:
         self._add_words([lines for lines, _ in placed], rows, steps)
         self._add_labels(at)
 
-    def _columns(
-        self, placed: list[Placed], rows: list[Array]
-    ) -> dict[str, list[Cells]]:
+    def _columns(self, placed: list[Placed], rows: list[Array]) -> dict[str, Cells]:
         """Each metric's cells. The commonest template of a key has that name.
 
         step=9 reward=1         If another gives the key at the same steps, it is a
@@ -280,7 +269,7 @@ class PrintedTable:
                 columns[key].append(cells)
             if date := lines.having("date"):
                 columns["timestamp"].append(_times(own, **date))
-        return columns
+        return {key: _one_a_row(parts) for key, parts in columns.items()}
 
     def _add_words(self, groups: list[Lines], rows: list[Array], steps: Array) -> None:
         """Words tell runs apart if so named, or if they vary where steps repeat."""

@@ -10,7 +10,6 @@ import numpy as np
 from ...frame.cells.records import columns_table
 from ...frame.infer.layouts import settle_mixed_columns
 from ...frame.infer.restarts import join_sessions
-from ...frame.infer.table_schema import Schema
 from ...frame.runs import Points, Run, whole_if_possible
 from ..decode import json_text
 from ..decode.text import head_text
@@ -47,22 +46,19 @@ def read_monitor(log: LogFile, request: Request) -> list[Run]:
     log.notes += table.notes
     if not {"l", "t"} <= table.numbers.keys():
         return []
-    lengths = table.numbers["l"].dense(table.size)
-    times = table.numbers.pop("t").dense(table.size).copy()
-    whole = np.isfinite(lengths) & np.isfinite(times)
+    lengths, ends = (table.numbers[name].dense(table.size) for name in ("l", "t"))
+    whole = np.isfinite(lengths) & np.isfinite(ends)
     if lost := int((~whole).sum()):
         log.notes.append(f"Episodes with no length or time were skipped: {lost:,}.")
-    about = _about(log)
+        table.drop_rows(np.flatnonzero(~whole))
+    ends, about = ends[whole], _about(log)
     # A file that was appended to starts its clock again.
-    ends = times[whole]
     resets = np.cumsum(np.r_[0, np.where(np.diff(ends) < 0, ends[:-1], 0)])
-    times[whole] = ends + resets + about["t_start"]
-    metrics = {}
-    for name, cells in table.numbers.items():
-        rows, values = cells.where(whole[cells.rows])
-        if len(rows):
+    times, metrics = ends + resets + about["t_start"], {}
+    for name, (rows, values) in table.numbers.items():
+        if name != "t":
             metrics[name] = Points(rows, values, rows, {"wall_time": times[rows]})
-    return [Run(metrics, _STEP_NAME, config=about)] if "l" in metrics else []
+    return [Run(metrics, _STEP_NAME, config=about)] if metrics else []
 
 
 def join_monitors(runs: Sequence[Run]) -> Run:
@@ -73,8 +69,8 @@ def join_monitors(runs: Sequence[Run]) -> Run:
     steps = whole_if_possible(np.cumsum(lengths.value[by_time]))
     for name, points in metrics.items():
         order = by_time.argsort()[lengths.order.searchsorted(points.order)]
-        points.step, points.order = steps[order], order
-        metrics[name] = points.take(order.argsort())
+        in_time = Points(steps[order], points.value, order, points.extra)
+        metrics[name] = in_time.take(order.argsort())
     return Run(metrics, _STEP_NAME, config=runs[0].config)
 
 
@@ -110,4 +106,5 @@ def read_evaluations(log: LogFile, request: Request) -> list[Run]:
     for name in (name for name in arrays if _KEYS.get(name, name) not in means):
         log.notes.append(f"Skipped {name!r}, which is not one row an evaluation.")
     table = columns_table(means)
-    return request.runs_of_table(table, log, schema=Schema(step="timesteps"))
+    table.step = _STEP_NAME
+    return request.runs_of_table(table, log)

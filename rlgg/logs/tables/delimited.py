@@ -124,7 +124,8 @@ class _Reader:
         self.builder = request.builder(self.header)
         as_text = map(self.builder.is_verbatim, self.header)
         self.verbatim = {i for i, is_text in enumerate(as_text) if is_text}
-        self.first_cell = dialect.rows[0][0] if dialect.rows else ""
+        first = dialect.rows[0][0] if dialect.rows else ""
+        self.first_step = first if is_number(first) else None
         self.size = self.line = 0
         self.tail = b""
         self.damaged: list[int] = []
@@ -146,13 +147,11 @@ class _Reader:
         """Add a block's rows to the table."""
         self.decimal = self.decimal or self._find_decimal(block)
         self.builder.decimal = self.decimal or "."
-        lines, is_whole = _count(block, b"\n"), block.endswith(b"\n")
+        is_whole = block.endswith(b"\n")
         may_be_clean = is_whole and self.separator not in PADDING and not self.headings
-        if not may_be_clean or not (
-            self._add_numbers(block, lines) or self._add_clean(block)
-        ):
+        if not (may_be_clean and (self._add_numbers(block) or self._add_clean(block))):
             self._add_by_line(block)
-        self.line, self.tail = self.line + lines, block[-_CUT_OFF_TAIL:]
+        self.line, self.tail = self.line + _count(block, b"\n"), block[-_CUT_OFF_TAIL:]
 
     def finish(self) -> Table:
         """The table, with a column for each kind of title that varies."""
@@ -178,23 +177,21 @@ class _Reader:
         ]
         return dialects.find_decimal(cells, self.separator)
 
-    def _add_numbers(self, block: bytes, lines: int) -> bool:
+    def _add_numbers(self, block: bytes) -> bool:
         """Add a block whose lines are all whole, and have only numbers and gaps.
 
         Without its empty cells it is a JSON list, which orjson parses exactly and
         faster than pandas does. A sparse log then costs only what it holds.
         """
         first, width = block[: block.find(b"\n")], len(self.header)
-        is_plain = not first.translate(
-            None, f"0123456789.+-eE{self.separator}".encode()
-        )
-        if not is_plain or self.verbatim or self.decimal == "," or b'"' in block:
+        has_text = first.strip(f"0123456789.+-eE{self.separator}".encode())
+        if has_text or self.verbatim or self.decimal == "," or b'"' in block:
             return False
         listed = bytearray(b"[") + block
         data = np.frombuffer(listed, np.uint8)[1:]
-        ends = np.flatnonzero((data == ord(self.separator)) | (data == ord("\n")))
-        line_ends = data[ends[width - 1 :: width]] == ord("\n")
-        if len(ends) != lines * width or not line_ends.all():
+        lines = int(np.count_nonzero(is_newline := data == ord("\n")))
+        ends = np.flatnonzero((data == ord(self.separator)) | is_newline)
+        if len(ends) != lines * width or not is_newline[ends[width - 1 :: width]].all():
             return False
         filled = np.flatnonzero(np.diff(ends, prepend=-1) > 1)
         data[ends] = ord(" ")
@@ -218,11 +215,9 @@ class _Reader:
         width, separator = len(self.header), self.separator.encode()
         bare = _QUOTED.sub(b"", block) if b'"' in block else block
         lines = _count(bare, b"\n")
-        if (
-            self.separator == self.builder.decimal
-            or _count(bare, separator) != lines * (width - 1)
-            or any(mark in bare for mark in (b"\0", b'"', b"#"))
-        ):
+        fits = _count(bare, separator) == lines * (width - 1)
+        has_marks = any(mark in bare for mark in (b"\0", b'"', b"#"))
+        if has_marks or not fits or self.separator == self.builder.decimal:
             return False
         try:
             frame = pd.read_csv(
@@ -270,11 +265,7 @@ class _Reader:
             elif self._is_heading(cells):
                 self.headings.append((number, cells))
             else:
-                if (
-                    self.headings
-                    and cells[0] == self.first_cell
-                    and is_number(cells[0])
-                ):
+                if self.headings and cells[0] == self.first_step:
                     self._start_section()
                 self.rows += [*self.headings, (number, cells)]
                 self.headings = []
@@ -342,10 +333,9 @@ class _Reader:
         rows = [row for row in self.rows if not self._is_remark(row[1])]
         short = sum(1 < len(cells) < width for _, cells in rows)
         # Some writers leave out the empty cells at a row's end.
-        is_ragged = self.separator != SPACES and (
-            (short > 1 and 10 * short >= len(rows))
-            or any(len(cells) == width and not cells[-1] for _, cells in rows)
-        )
+        is_ragged = short > 1 and 10 * short >= len(rows)
+        is_ragged |= any(len(cells) == width and not cells[-1] for _, cells in rows)
+        is_ragged &= self.separator != SPACES
         for number, cells in rows:
             is_broken = "\0" in "".join(cells) or any(map(_OPEN_QUOTE.fullmatch, cells))
             if dialects.fits(cells, width, is_ragged) and not is_broken:

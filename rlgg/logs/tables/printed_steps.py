@@ -54,21 +54,17 @@ def find_step(groups: list[Lines], asked: str | None) -> Counter | None:
         return None
     while outer := _outer(finest, counters):
         finest = _through_epochs(finest, outer)
-    fine = {
-        counter.name: counter
-        for counter in counters
-        if counter.rises >= _FINE * finest.rises and counter.falls <= finest.falls
-    }
+    steady = [c for c in counters if c.falls <= finest.falls]
+    fine = {c.name: c for c in steady if c.rises >= _FINE * finest.rises}
     best = choose_step(Table(numbers={name: c.cells for name, c in fine.items()}))
     return finest if finest.why or not best else fine[best]
 
 
 def measures(lines: Lines) -> bool:
     """Whether lines have fractions or a metric's name, unlike most arithmetic."""
-    return any(
-        names.is_metric_name(key) or (values != values.round()).mean() > 0.5
-        for key, values in lines.having("value").items()
-    )
+    columns = lines.having("value")
+    fractions = ((values != values.round()).mean() for values in columns.values())
+    return any(map(names.is_metric_name, columns)) or any(f > 0.5 for f in fractions)
 
 
 def goes_up(values: Array) -> bool:

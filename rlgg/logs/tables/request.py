@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from ...errors import InputError, listed, one_of
 from ...frame import names
-from ...frame.cells.records import flatten, records_table
-from ...frame.cells.table import Table, TableBuilder
+from ...frame.cells.records import Records, Sift, flatten, records_table
+from ...frame.cells.table import Table, TableBuilder, recurs
 from ...frame.decisions import Account
 from ...frame.infer.reshape import table_runs
 from ...frame.infer.restarts import RESTARTS
-from ...frame.infer.table_schema import Schema
 from ...frame.nested.leaves import Leaf, Walk
 from ...frame.nested.runs import runs_of_leaves
 from ...frame.patterns import Pattern
@@ -24,6 +23,8 @@ from ..files import LogFile
 
 # Up to this many points of a file are all held, wanted or not.
 SIFT_AFTER = 200_000
+
+Config = Mapping[str, Any] | None
 
 
 @dataclass
@@ -104,7 +105,7 @@ class Request:
         """What collects the cells of a table with some columns."""
         return TableBuilder()
 
-    def sifter(self, keep: Iterable[str] = ()) -> Callable[[TableBuilder], None]:
+    def sifter(self, keep: Iterable[str] = ()) -> Sift:
         """A step to run after each block of a table, which drops unwanted metrics.
 
         `keep` names more columns to hold, and may grow while the table is read.
@@ -122,8 +123,9 @@ class Request:
             counts = {n: len(builder.numbers[n]) for n in builder.numbers if may_go(n)}
             if dropped or sum(counts.values()) > SIFT_AFTER:
                 # Numbers that recur may be the setting that tells runs apart.
-                unwanted = self.unwanted(counts)
-                dropped.update(n for n in unwanted if not builder.may_be_setting(n))
+                for name in self.unwanted(counts):
+                    if not recurs(builder.numbers[name].arrays()[1][-10_000:]):
+                        dropped.add(name)
             for name in dropped:
                 builder.texts.pop(name, None)
                 builder.numbers.pop(name, None)
@@ -141,20 +143,13 @@ class Request:
             )
 
     def runs_of_table(
-        self,
-        table: Table,
-        log: LogFile,
-        config: Mapping[str, Any] | None = None,
-        schema: Schema | None = None,
+        self, table: Table, log: LogFile, config: Config = None
     ) -> list[Run]:
-        """The runs in a file's table, given any config and schema of its writer."""
+        """The runs in a file's table, given any config of its writer."""
         config = flatten(config or {})
         # A learning rate may be both a setting and, as it decays, a metric.
-        known = config.keys() | self.beside.keys()
-        settings = [n for n in self.config if n in table.names and n not in known]
-        runs = table_runs(
-            table, schema, step=self.step, run=self.run, settings=settings
-        )
+        settings = [n for n in self.config if n not in config and n not in self.beside]
+        runs = table_runs(table, self.step, self.run, settings)
         log.notes += table.notes
         log.decisions += table.decisions
         for run in runs:
@@ -162,15 +157,12 @@ class Request:
         return runs
 
     def runs_of_records(
-        self,
-        records: Iterable[Mapping[str, Any]],
-        log: LogFile,
-        config: Mapping[str, Any] | None = None,
-        schema: Schema | None = None,
+        self, records: Records, log: LogFile, config: Config = None, step: str = ""
     ) -> list[Run]:
         """The runs in a file's records. `config` may fill up as they are read."""
         table = records_table(records, after_block=self.sifter())
-        return self.runs_of_table(table, log, config, schema=schema)
+        table.step = step or None
+        return self.runs_of_table(table, log, config)
 
     def walk(self, account: Account) -> Walk:
         """What takes nested data apart."""
