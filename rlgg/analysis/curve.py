@@ -98,8 +98,7 @@ class Curve:
         return {"x": self.x, "y": self.y, "ymin": low, "ymax": high, "n": self.counts}
 
 
-@dataclass(frozen=True)
-class Aggregation:
+class Aggregation(NamedTuple):
     """How a series' runs become one line and its band."""
 
     center: Center = "mean"
@@ -194,7 +193,7 @@ class Aggregation:
 
     def _held(self, traces: Sequence[Trace], grid: Floats) -> Floats:
         held = [over_all_of(grid, trace.finite()) for trace in traces]
-        unbanded = replace(self, interval=None)
+        unbanded = self._replace(interval=None)
         return _in_chunks(unbanded._aggregate, held, grid, len(traces))[1]
 
     def _edges(self, values: Floats, runs: slice | NDArray = slice(None)) -> Edges:
@@ -223,13 +222,13 @@ class Aggregation:
 
     def _along(self, xs: Sequence[Trace], ys: Sequence[Trace]) -> Curve:
         """Both coordinates are aggregated by step, since one x may come up twice."""
-        by_step, x = self.of_traces(ys), replace(self, interval=None).of_traces(xs)
+        by_step, x = self.of_traces(ys), self._replace(interval=None).of_traces(xs)
         places = np.interp(by_step.x, *Trace(x.x, x.y).finite())
         band = Band(places, *by_step.edges(filled=True)) if by_step.band else None
         return replace(by_step, x=places, band=band, is_path=True)
 
     def _of_samples(self, run: RunPoints, counts: NDArray[np.intp]) -> Curve:
-        of_rows = replace(self, smoother=None, tasks=None, owners=None)
+        of_rows = self._replace(smoother=None, tasks=None, owners=None)
         if of_rows._resamples and counts.max() > _MOST_BOOTSTRAP_SAMPLES:
             raise InputError(
                 f"{counts.max():,} values share one x, and a bootstrap takes at most "

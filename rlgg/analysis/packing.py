@@ -118,7 +118,7 @@ def pack_runs(
         keys = [*keys, pd.Series(run_of)]
     groups = split_rows(keys, len(data))
     first = first_rows(groups)
-    heads: list[Any] = data.iloc[first].to_dict("records")
+    heads = records(data.iloc[first])
     names = values["run"].iloc[first] if "run" in values else [""] * len(first)
     columns = {
         name: values[name].to_numpy(float, na_value=np.nan)
@@ -135,10 +135,15 @@ def pack_runs(
 
 
 def _members(design: Design, task: str | None) -> list[Member]:
-    groups = design.runs[list(design.pooled([task]))].map(str)
-    rows: Any = groups.to_dict("index").values()
-    each = zip(rows, design.replicate, design.status == SUPERSEDED, strict=True)
+    groups = records(design.runs[list(design.pooled([task]))].map(str))
+    each = zip(groups, design.replicate, design.status == SUPERSEDED, strict=True)
     return [Member(number, *own) for number, own in enumerate(each)]
+
+
+def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """Each row as a dict. `to_dict` takes milliseconds for the smallest table."""
+    names = table.columns.tolist()
+    return [dict(zip(names, row, strict=True)) for row in table.to_numpy(object)]
 
 
 def split_rows(keys: Iterable[pd.Series], length: int) -> list[Rows]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,21 +53,17 @@ def thin_band(band: Band, edges: Floats) -> Band:
     middles = (band.x[starts] + band.x[bounds[1:] - 1]) / 2
     low = np.fmin.reduceat(band.low[:stop], starts)
     high = np.fmax.reduceat(band.high[:stop], starts)
-    first, last = visible.start, visible.stop - 1
-    return Band(
-        *(
-            np.r_[column[first], envelope, column[last]]
-            for column, envelope in zip(band, (middles, low, high), strict=True)
-        )
-    )
+    first, last = ([own[i] for own in band] for i in (visible[0], visible[-1]))
+    return Band(*np.column_stack([first, [middles, low, high], last]))
 
 
-def travels(lines: Sequence[Floats]) -> list[float]:
-    """How many heights of their panel each line's ups and downs add up to, as drawn."""
-    lines = [y[:: len(y) // _POINTS_ACROSS + 1] for y in lines]
-    lines = [y[np.isfinite(y)] for y in lines if np.isfinite(y).any()]
-    height = np.ptp(np.concatenate(lines)) if lines else 0
-    return [float(np.abs(np.diff(y)).sum() / (height or 1)) for y in lines]
+def travels(lines: Mapping[Any, Floats]) -> dict[Any, float]:
+    """How many heights of their panel the ups and downs of each line add up to."""
+    thinned = {key: y[:: len(y) // _POINTS_ACROSS + 1] for key, y in lines.items()}
+    shown = {k: y[np.isfinite(y)] for k, y in thinned.items() if np.isfinite(y).any()}
+    with np.errstate(all="ignore"):
+        height = (shown and np.ptp(np.concatenate([*shown.values()]))) or 1
+        return {key: np.abs(np.diff(y)).sum() / height for key, y in shown.items()}
 
 
 def _thin_path(x: Floats, y: Floats, count: int) -> NDArray[np.intp]:

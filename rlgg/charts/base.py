@@ -15,6 +15,7 @@ from plotnine.options import get_option
 
 from ..analysis.smoothing import Smooth
 from ..errors import InputError
+from ..frame.direction import stated_directions
 from ..frame.experiment.groups import rounded
 from ..frame.schema import subtasks
 from ..grammar import compat
@@ -81,12 +82,11 @@ def chart(
         titles[name] = key_title(column) if is_titled else ""
     plot = themed_plot(table.frame, mapping)
     plot += [labs(**titles), table.names(), AxisHints(_checked(limits), table.x_unit)]
-    ways = table.ways()
+    keys = {table.names().label(match.key): match.key for match in table.matches}
     if overall is not None and overall.facet == "metric":
-        ways[overall.name] = ways.get(overall.others[0], "higher")
-    plot += Origin(
-        is_chart=True, apart=tuple(apart), restarts=table.restarts, ways=ways
-    )
+        keys[overall.name] = keys.get(overall.others[0], "")
+    ways = stated_directions(table.frame)
+    plot += Origin(True, tuple(apart), table.restarts, keys, ways)
     if facets:
         strips: Any = labeller()
         for name in (name for name in facets if is_numbered(table, name)):
@@ -164,7 +164,10 @@ class Overall(NamedTuple):
         task = points.add("task", points.frame[facet])
         each = points.frame.copy(deep=False)
         each[facet] = each[facet].cat.set_categories([name, *others])
-        counted = _subtasks(points, facet)
+        # The panels that a harness has already averaged into another.
+        label = points.names().label
+        panels = {m.key: label(m.fields.get(facet, m.name)) for m in points.matches}
+        counted = subtasks(points.frame, panels, others)
         everything = each[~each[facet].isin(counted)].copy(deep=False)
         everything[facet] = pd.Series(name, everything.index, each[facet].dtype)
         points.frame = pd.concat([everything, each], ignore_index=True)
@@ -190,13 +193,6 @@ class Overall(NamedTuple):
             geom_curve(spread=spread, **usual, **options),
             geom_curve(**first, **options),
         ]
-
-
-def _subtasks(points: ChartData, facet: str) -> list[str]:
-    """The panels that a harness has already averaged into another."""
-    label = points.names().label
-    panels = {m.key: label(m.fields.get(facet, m.name)) for m in points.matches}
-    return subtasks(points.frame, panels, points.levels(facet))
 
 
 def overall_of(

@@ -13,7 +13,6 @@ from ..analysis.packing import Restart, restart_positions
 from ..arguments import Labels, as_labels, as_list
 from ..errors import InputError, check_names, listed, warn
 from ..frame.categories import recode
-from ..frame.direction import Way, direction, stated_directions
 from ..frame.schema import STEP_NAME
 from ..frame.select import Metrics, match_metrics, select_metrics, select_rows
 from ..grammar.compute.settings import Names
@@ -78,11 +77,6 @@ class ChartData(MetricRows):
 
     def names(self) -> Names:
         return Names(self.aliases, self.titles)
-
-    def ways(self) -> dict[str, Way]:
-        """Which way is better for each metric, as its key says and not its label."""
-        label, stated = self.names().label, stated_directions(self.frame)
-        return {label(m.key): direction(m.key, stated=stated) for m in self.matches}
 
     def title(self, name: str) -> str:
         return self.titles.get(name, name)

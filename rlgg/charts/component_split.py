@@ -75,12 +75,13 @@ def component_split(
     >>> rl.save(plot, "terms.png")
     """
     if linetype is not None and kind in ("stack", "share"):
-        raise InputError(
-            f"kind={kind!r} draws areas, which have no linetype. Use facet=."
-        )
+        raise InputError(f"The areas of kind={kind!r} have no linetype. Use facet=.")
     log = load(data)
     names, titles, fields = _terms(log, components, total)
-    table = ChartData(log, names, x=x, where=_by_term(where, fields), labels=labels)
+    if isinstance(where, Mapping):
+        # The field that names the terms is another name for `metric`.
+        where = {"metric" if name in fields else name: v for name, v in where.items()}
+    table = ChartData(log, names, x=x, where=where, labels=labels)
     table.titles = {n: titles[n] for n in table.levels("metric") if n in titles}
     panels = [] if color in ("auto", None, "metric", *fields) else [str(color)]
     panels += table.facets(facet)
@@ -112,8 +113,7 @@ def _terms(
         raise InputError(f"total={total!r} matches {listed(sums)}. Name one key.")
     fields: list[str] = []
     if components is None:
-        names = vocabulary.reward_components(keys)
-        titles = {}
+        names, titles = vocabulary.reward_components(keys), {}
     else:
         matches = [m for m in match_metrics(keys, components) if m.key not in sums]
         fields = list(dict.fromkeys(field for m in matches for field in m.fields))
@@ -142,10 +142,3 @@ def _titles(names: list[str]) -> dict[str, str]:
     titles = [vocabulary.readable(name) if is_key(name) else name for name in own]
     are_distinct = len(set(titles)) == len(titles)
     return dict(zip(names, titles, strict=True)) if are_distinct else {}
-
-
-def _by_term(where: Any, fields: list[str]) -> Any:
-    """The field that names the terms is, to `where=`, another name for `metric`."""
-    if not isinstance(where, Mapping):
-        return where
-    return {"metric" if column in fields else column: v for column, v in where.items()}

@@ -12,10 +12,10 @@ from typing import Any, Literal
 from plotnine import ggplot, labs
 from plotnine.composition import Compose, plot_spacer
 
-from ..errors import InputError, one_of, warn
+from ..errors import InputError, counted, one_of, warn
 from . import compat
 from .compute.build import Figurable
-from .compute.settings import GridOptions, PageHints, set_state, state_of
+from .compute.settings import GridOptions, PageHints, Sheet
 from .plot import PlotRow, adopted, joint_sheet
 from .style.size import checked_size
 from .style.style import is_within
@@ -77,7 +77,7 @@ def compose(
         raise InputError(f"ncol={ncol!r} is not a whole number from 1 up.")
     if isinstance(plots, Compose):
         composition = adopted(deepcopy(plots))
-        sheet, grid = state_of(plots).sheet, state_of(plots).grid
+        sheet, grid = Sheet.of(plots), GridOptions.of(plots)
         if ncol is not None and not grid.is_list:
             raise InputError("ncol= arranges a list. Pass [a, b, c], or leave it out.")
     else:
@@ -85,9 +85,7 @@ def compose(
         wrong = [type(p).__name__ for p in items if not isinstance(p, ggplot | Compose)]
         if wrong or not items:
             got = f"a {wrong[0]}" if wrong else "no plots"
-            raise InputError(
-                f"compose() got {got}. Pass one or more plots or compositions."
-            )
+            raise InputError(f"compose() got {got}. Pass plots or compositions.")
         composition = PlotRow(items)
         sheet, grid = joint_sheet(items), GridOptions(is_list=True)
     texts = {"title": title, "subtitle": subtitle, "caption": caption}
@@ -105,7 +103,8 @@ def compose(
     grid = replace(grid, is_unit=True, ncol=ncol or grid.ncol, **given)
     if grid.widths or grid.heights:
         grid = _with_columns(grid, composition)
-    set_state(composition, sheet=replace(sheet, **changes), grid=grid)
+    Sheet.change(composition, **vars(sheet) | changes)
+    GridOptions.change(composition, **vars(grid))
     if tags is not None:
         composition = deepcopy(composition)
         _tag(composition, tags)
@@ -127,9 +126,9 @@ def _with_columns(grid: GridOptions, composition: Compose) -> GridOptions:
     ):
         if shares and len(shares) != wanted:
             raise InputError(
-                f"{name}= has {len(shares)} numbers, and the plots stand in {wanted} "
-                f"{kind}{'' if wanted == 1 else 's'}. Give one for each. To size an "
-                f"inner {inner}, call compose(..., {name}=) on it."
+                f"{name}= has {len(shares)} numbers, and the plots stand in "
+                f"{counted(wanted, kind)}. Give one for each. To size an inner "
+                f"{inner}, call compose(..., {name}=) on it."
             )
     return replace(grid, ncol=ncol)
 
@@ -169,10 +168,9 @@ def _tag(composition: Compose, tags: Any) -> None:
 def _tagged_parts(node: Compose) -> Iterator[list[ggplot]]:
     """The plots of each part that gets a tag."""
     for item in node:
-        is_part = state_of(node).grid.is_list or state_of(item).grid.is_unit
+        is_part = GridOptions.of(node).is_list or GridOptions.of(item).is_unit
+        real = [p for p in compat.plots_in(item) if not isinstance(p, plot_spacer)]
         if isinstance(item, Compose) and not is_part:
             yield from _tagged_parts(item)
-        elif real := [
-            p for p in compat.plots_in(item) if not isinstance(p, plot_spacer)
-        ]:
+        elif real:
             yield real

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any
 
 from plotnine import facet_grid, ggplot
@@ -14,7 +13,7 @@ from . import compat
 from .compose import compose
 from .compute.build import Figurable, build
 from .compute.intake import panels_in
-from .compute.settings import Excerpt, Names, PageHints, set_state, state_of
+from .compute.settings import Excerpt, Names, PageHints, Sheet
 from .draw.axes import train_scales
 from .plot import promote
 from .style.size import MOST_PAGED_PANELS, MOST_PANELS, page_columns, page_rows
@@ -49,17 +48,17 @@ def pages(plot: ggplot) -> list[ggplot]:
             "Call it on the tall plot, and compose each page afterwards."
         )
     page = promote(deepcopy(plot))
-    if state_of(plot).excerpt or not compat.facet_names(plot.facet):
+    if PageHints.of(plot).excerpt or not compat.facet_names(plot.facet):
         return [page]
     rows, columns = compat.take_wrap_shape(page.facet)
     built = build(page, MOST_PAGED_PANELS)
     whole, style = built.lead, style_of(plot)
-    count = len(whole.layout.layout)
+    count = len(panels := panels_in(whole.layout))
     width, height = built.size or (style.page_width, style.page_height)
     if isinstance(whole.facet, facet_grid):
         columns = whole.facet.ncol
     columns = columns or page_columns(count, width, style, PageHints.of(plot).columns)
-    title = max((panel.name for panel in panels_in(whole.layout)), key=len)
+    title = max((panel.name for panel in panels), key=len)
     fitting = page_rows(columns, width, height, style, title)
     rows = rows or min(fitting, MOST_PANELS // columns)
     size = max(rows, 1) * columns
@@ -72,12 +71,15 @@ def pages(plot: ggplot) -> list[ggplot]:
             scale.limits = scale.final_limits
         own = page.scales.get_scales(scale.aesthetics[0])
         page.scales[:] = [*(s for s in page.scales if s is not own), scale]
-    page += Names(elsewhere=tuple(n for p in panels_in(whole.layout) for n in p.names))
-    ranges, parts = _shared_ranges(whole), []
-    for start in range(0, count, size):
-        parts.append(deepcopy(page))
-        set_state(parts[-1], excerpt=Excerpt(start, size, columns, ranges))
-    return parts
+    page += Names(elsewhere=tuple(name for panel in panels for name in panel.names))
+    train_scales(whole)
+    ranges = {}
+    for axis in "xy":
+        scale, *others = getattr(whole.layout, f"panel_scales_{axis}")
+        if not others and (ends := compat.trained_range(scale)):
+            ranges[axis] = ends
+    excerpts = (Excerpt(at, size, columns, ranges) for at in range(0, count, size))
+    return [page + PageHints(excerpt=excerpt) for excerpt in excerpts]
 
 
 def legend_of(plot: Figurable) -> Compose:
@@ -97,22 +99,12 @@ def legend_of(plot: Figurable) -> Compose:
     >>> rl.save(plot, "curves.pdf")
     >>> rl.save(rl.legend_of(plot), "legend.pdf")
     """
-    if isinstance(plot, list) and plot and state_of(plot[0]).excerpt:
+    if isinstance(plot, list) and plot and PageHints.of(plot[0]).excerpt:
         plot = deepcopy(plot[0])
-        set_state(plot, excerpt=None)
+        PageHints.change(plot, excerpt=None)
     figure = deepcopy(compose(plot))
     for part in compat.plots_in(figure):
         # They may be those of each page, and too few for the whole.
         compat.take_wrap_shape(part.facet)
-    set_state(figure, sheet=replace(state_of(figure).sheet, legend_only=True))
+    Sheet.change(figure, legend_only=True)
     return figure
-
-
-def _shared_ranges(whole: ggplot) -> dict[str, tuple[float, float]]:
-    train_scales(whole)
-    layout, ranges = whole.layout, {}
-    for axis, scales in (("x", layout.panel_scales_x), ("y", layout.panel_scales_y)):
-        is_shared = len(scales) == 1 and compat.is_numeric(scales[0])
-        if is_shared and (ends := compat.trained_range(scales[0])):
-            ranges[axis] = ends
-    return ranges

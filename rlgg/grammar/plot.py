@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from copy import copy, deepcopy
-from dataclasses import replace
 from functools import cache
 from typing import Any, TypeGuard
 
@@ -15,7 +14,7 @@ from plotnine.composition import Beside, Compose, Stack
 from ..errors import InputError
 from .compat import Draft, insets_of, plots_in, recast, undrawn
 from .compute.build import Figurable, build
-from .compute.settings import GridOptions, Sheet, set_state, state_of
+from .compute.settings import GridOptions, Sheet
 from .page import export
 from .page.render import draw_in_foreign_composition, render
 from .style.size import AutoSize, chosen_size
@@ -86,16 +85,13 @@ class _Composition(Drawable):
             return self & other
         added = adopted(super().__add__(other))  # type: ignore[misc]
         if isinstance(other, theme):
-            sheet = state_of(added).sheet
-            set_state(added, sheet=replace(sheet, themes=(*sheet.themes, other)))
+            Sheet.change(added, themes=(*Sheet.of(added).themes, other))
         return added
 
     def __and__(self: Any, other: Any) -> Compose:
         added = super().__and__(other)  # type: ignore[misc]
-        sheet = state_of(added).sheet
-        if isinstance(other, theme) and sheet.themes:
-            themes = () if other.complete else (*sheet.themes, other)
-            set_state(added, sheet=replace(sheet, themes=themes))
+        if isinstance(other, theme) and (themes := Sheet.of(added).themes):
+            Sheet.change(added, themes=() if other.complete else (*themes, other))
         return added
 
     def save(
@@ -116,7 +112,7 @@ class _StandIn(Plot):
     def draw(self, *, show: bool = False) -> Figure:
         sized = deepcopy(self.composition)
         if size := chosen_size(self.theme, composed=False):
-            set_state(sized, sheet=replace(state_of(sized).sheet, size=size))
+            Sheet.change(sized, size=size)
         return sized.draw()
 
     def save_helper(self, *args: Any, dpi: Any = None, **options: Any) -> Any:
@@ -160,23 +156,22 @@ def _join(kind: Any, left: Any, right: Any, flatten: bool = True) -> Any:
     if not all(isinstance(side, ggplot | Compose) for side in (left, right)):
         return NotImplemented
     joined = kind([left, right])
-    if flatten and isinstance(left, kind) and state_of(left).grid == GridOptions():
+    if flatten and isinstance(left, kind) and GridOptions.of(left) == GridOptions():
         # A copy keeps what `plot_layout` and `plot_annotation` have said.
         joined = copy(left)
         joined.items = kind([*left, right]).items
-    set_state(joined, sheet=joint_sheet([left, right]))
+    Sheet.change(joined, **vars(joint_sheet([left, right])))
     return joined
 
 
 def joint_sheet(items: list[Figurable]) -> Sheet:
     """A figure has one title, legend and size, which one of its parts may bring."""
-    sheets = [state_of(item).sheet for item in items]
-    if any(sheet.legend_only for sheet in sheets):
+    given = set(map(Sheet.of, items)) - {Sheet()}
+    if any(sheet.legend_only for sheet in given):
         raise InputError(
             "legend_of() is a whole figure, and cannot be joined to another. Save it "
             "as a file of its own."
         )
-    given = set(sheets) - {Sheet()}
     if len(given) > 1:
         raise InputError(
             "Two compositions that each have a title, caption, size or legend cannot "

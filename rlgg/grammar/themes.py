@@ -20,7 +20,7 @@ from plotnine import (
     theme,
 )
 
-from ..errors import InputError, one_of, suggest
+from ..errors import InputError, check_names, one_of
 from .compat import Draft, figures
 from .compute.settings import Roles
 from .page.export import OUTPUT_PARAMS
@@ -28,22 +28,10 @@ from .page.legend import size_keys
 from .page.render import style_foreign_plot
 from .plot import promote
 from .style.size import LONGEST_SIDE, AutoGap, AutoKey, AutoSize
-from .style.style import (
-    SIDES,
-    THEMES,
-    Fonts,
-    Options,
-    Sizes,
-    Style,
-    is_within,
-    load_style,
-    series_style,
-)
+from .style.style import SIDES, THEMES, Style, is_within, load_style, series_style
 from .style.text import first_installed, maths_params
 
-LegendOption = (
-    Literal["shared", "panel", "top", "bottom", "left", "right", "none"] | None
-)
+LegendOption = Literal["shared", "panel", "top", "bottom", "left", "right", "none"]
 # TeX's units of length, in inches.
 _UNITS = {"in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72.27}
 
@@ -51,16 +39,14 @@ _UNITS = {"in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72.27}
 class StyledTheme(figures.SetupHook):
     """A complete theme that also holds the palette, the roles and the page."""
 
-    def __init__(self, style: Style, legend: LegendOption, math: bool) -> None:
+    def __init__(self, style: Style, legend: LegendOption | None, math: bool) -> None:
         one_of("legend", legend, (None, "shared", "panel", *SIDES, "none"))
         one_of("math", math, (False, True))
         super().__init__(style.sizes.text, first_installed(style.fonts.family))
         place: Any = "shared" if legend in SIDES else legend
         self.style = replace(style, legend=place, math=math)
-        self.add_theme(
-            _elements(style, legend if legend in (*SIDES, "none") else "top")
-        )
-        em = style.sizes.small
+        side, em = legend if legend in (*SIDES, "none") else "top", style.sizes.small
+        self.add_theme(_elements(style, side))
         self.add_theme(figures.far_axis_margins(text=0.3 * em, title=0.5 * em))
 
     @property
@@ -112,7 +98,7 @@ class theme_rl(StyledTheme):
         self,
         name_or_path: str | os.PathLike[str] = "light",
         *,
-        legend: LegendOption = None,
+        legend: LegendOption | None = None,
         math: bool = False,
     ) -> None:
         super().__init__(load_style(name_or_path), legend, math)
@@ -237,35 +223,23 @@ class theme_paper(StyledTheme):
         venue: str,
         width: str | float = "column",
         *,
-        legend: LegendOption = None,
+        legend: LegendOption | None = None,
         height: float | None = None,
         theme: str | os.PathLike[str] = "light",
         greyscale: bool | None = None,
         math: bool = False,
     ) -> None:
-        known = venues()
-        page = known.get(str(venue).lower())
-        if page is None:
-            raise InputError(
-                f"The venue {venue!r} is not known. {suggest(venue, known)}"
-            )
+        known, name = venues(), str(venue).lower()
+        check_names("venue", [name], known, "known venue")
+        page = known[name]
         if height is not None and not is_within(height, 100):
-            raise InputError(
-                f"height={height!r} is not a number of inches from 0 to 100."
-            )
+            raise InputError(f"height={height!r} is not from 0 to 100 inches.")
         one_of("greyscale", greyscale, (None, False, True))
         base = load_style(theme, greyscale=True)
         greyscale = base.options.greyscale if greyscale is None else greyscale
-        inches = _inches(page, width)
-        style = replace(
-            base,
-            colors=replace(base.colors, muted=base.colors.text, axis=base.colors.muted),
-            fonts=Fonts(page["face"], "normal", "normal"),
-            sizes=_sizes(page, inches),
-            options=Options(greyscale=greyscale, caption=False),
-            page_width=inches,
-            page_height=height,
-        )
+        style = _on_page(base, page, _inches(page, width))
+        options = base.options._replace(greyscale=greyscale, caption=False)
+        style = replace(style, options=options, page_height=height)
         super().__init__(style, legend, math)
 
 
@@ -284,10 +258,10 @@ def _inches(page: dict[str, Any], width: str | float) -> float:
     )
 
 
-def _sizes(page: dict[str, Any], width: float) -> Sizes:
+def _on_page(base: Style, page: dict[str, Any], width: float) -> Style:
     caption, least = round(page["caption"]), page["minimum"]
     text = max(caption - 1, least)
-    return Sizes(
+    sizes = base.sizes._replace(
         title=caption,
         text=text,
         small=max(caption - 2, least),
@@ -301,6 +275,10 @@ def _sizes(page: dict[str, Any], width: float) -> Sizes:
         panel_height=12.5 * text / 72,
         dpi=300,
     )
+    colors = base.colors._replace(muted=base.colors.text, axis=base.colors.muted)
+    weights: Any = {"title_weight": "normal", "panel_title_weight": "normal"}
+    fonts = base.fonts._replace(family=page["face"], **weights)
+    return replace(base, colors=colors, fonts=fonts, sizes=sizes, page_width=width)
 
 
 class scale_role:

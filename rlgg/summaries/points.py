@@ -49,7 +49,7 @@ class MetricRows:
         return [self.column("facet", name) for name in dict.fromkeys(names)]
 
     def levels(self, column: str) -> list[str]:
-        return list(self.frame[column].cat.categories)
+        return self.frame[column].cat.categories.tolist()
 
     def column(self, argument: str, name: Any) -> str:
         """Check a column that tells series or panels apart, and make it discrete."""

@@ -183,3 +183,20 @@ def test_a_tag_over_several_plots_is_not_given_the_first_ones_method():
         "(a) plot 1: centred mean of 2 points. (a) plot 2: centred mean of 3 points. "
         "(b): centred mean of 4 points."
     )
+
+
+def test_a_layer_kept_to_one_panel_by_its_data_names_that_panel():
+    runs = rl.datasets.seeds().query("metric == 'eval/reward'")
+    both = pd.concat([runs.assign(part="Average"), runs.assign(part="Rest")])
+    plot = ggplot(both, aes("step", "value", color="algo")) + p9.facet_wrap("part")
+    plot += p9.geom_blank()
+    plot += rl.geom_curve(data=runs.assign(part="Average"), task="env")
+    assert rl.describe(plot).startswith("Average is the mean of")
+
+
+def test_a_layers_where_takes_any_spelling_of_a_number():
+    runs = log(a=[1, 2], b=[3, 4])
+    runs["lr"] = runs["run"].map({"a": "0.0001", "b": "0.01"})
+    plot = rl.learning_curve(runs, "reward", color="lr")
+    peaks = rows(plot + rl.geom_peak(where={"lr": "1e-4"}), "peak")
+    assert peaks["y"].tolist() == [2]

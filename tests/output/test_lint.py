@@ -276,6 +276,10 @@ class TestLowContrast:
         points = geom_point(aes(y="y / 2"), TABLE.query("y > 0"), color="white")
         assert rl.lint(plain(geom_col(), points) + theme_bw()) == []
 
+    def test_a_white_line_is_not_saved_by_bars_that_it_misses(self):
+        line = geom_line(aes(y="y + 20"), color="white")
+        only(plain(geom_col(), line) + theme_bw(), "low-contrast")
+
     def test_faint_is_a_choice_until_nothing_shows(self):
         assert rl.lint(chart(smooth=0.5) + rl.scale_role({"a": "faint"})) == []
         assert (

@@ -10,7 +10,7 @@ from __future__ import annotations
 import inspect
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from copy import deepcopy
 from dataclasses import fields
 from functools import cache, cached_property
@@ -58,10 +58,9 @@ def after_stat_of(mapping: Any) -> dict[str, Any]:
     return dict(mapping._calculated)
 
 
-def with_start(mapping: aes, name: str, start: Any) -> aes:
+def with_start(mapping: Any, name: str, start: Any) -> aes:
     """A mapping whose `after_stat` aesthetic also has a column to start from."""
-    staged: Any = mapping[name]
-    changed = mapping.copy()
+    changed, staged = mapping.copy(), mapping[name]
     changed[name] = stage(start, staged.after_stat, staged.after_scale)
     return changed
 
@@ -102,11 +101,9 @@ def plotnine_state() -> Iterator[None]:
     pandas' options, matplotlib's settings and the warning filters belong to the whole
     process, so threads take turns.
     """
-    is_pandas_2 = pd.__version__.startswith("2.")
-    with (
-        _ONE_AT_A_TIME,
-        pd.option_context("mode.copy_on_write", True) if is_pandas_2 else nullcontext(),
-    ):
+    with _ONE_AT_A_TIME, ExitStack() as state:
+        if pd.__version__.startswith("2."):
+            state.enter_context(pd.option_context("mode.copy_on_write", True))
         yield
 
 
@@ -171,9 +168,7 @@ class _DraftLayout(Layout):
         for name in facet_names(facet):
             if name.isidentifier() and name not in known:
                 hint = suggest(name, getattr(plot.data, "columns", known))
-                raise InputError(
-                    f"The facet names {name!r}, which is not a column. {hint}"
-                )
+                raise InputError(f"The facet {name!r} is not a column. {hint}")
         if facet_names(facet):
             table = facet.compute_layout([part.data for part in layers], *more)
             columns = self.choose_columns(len(table))
@@ -246,8 +241,9 @@ def set_palette(scale: Any, values: dict[Any, Any]) -> None:
 
 
 def trained_range(scale: Any) -> tuple[float, float] | None:
-    """The extent of the data that a continuous scale has seen, transformed."""
-    return None if scale._range.is_empty() else scale._range.range
+    """The extent of the numbers that a scale has seen, transformed."""
+    is_trained = is_numeric(scale) and not scale._range.is_empty()
+    return scale._range.range if is_trained else None
 
 
 def transform_of(scale: Any) -> Any:
@@ -274,8 +270,7 @@ def evaluate_mapping(mapping: Any, data: pd.DataFrame, plot: ggplot) -> pd.DataF
 
 def caller_environment() -> Environment:
     """The user's variables, in which plotnine evaluates their `aes()`."""
-    frame = inspect.currentframe()
-    assert frame is not None
+    frame: Any = inspect.currentframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("rlgg."):
         frame = frame.f_back
     return Environment([frame.f_locals, frame.f_globals])
@@ -311,12 +306,14 @@ def regrouped(items: list[Any], kind: type[Compose], like: Any = None) -> Compos
     return group
 
 
-def annotation_of(node: Any) -> tuple[dict[str, str], list[theme]]:
-    """The texts and the theme that `plot_annotation` gave a composition."""
-    if IS_0_15:
-        return {}, []
-    texts = {name: getattr(node.annotation, name) for name in ANNOTATIONS}
-    return {k: v for k, v in texts.items() if v is not None}, [node.annotation.theme]
+def annotation_of(node: Any, themes: Sequence[theme]) -> dict[str, Any]:
+    """What `plot_annotation` and `plot_layout` change in a figure's `Sheet`."""
+    if IS_0_15 or isinstance(node, ggplot):
+        return {}
+    said = {name: getattr(node.annotation, name) for name in ANNOTATIONS}
+    said["legend"] = "plot" if node.layout.guides == "keep" else None
+    said["themes"] = node.annotation.theme, *themes
+    return {name: value for name, value in said.items() if value is not None}
 
 
 def grid_shape(node: Any) -> tuple[int, int]:
@@ -338,11 +335,6 @@ def set_shares(node: Any, widths: Sequence[float], heights: Sequence[float]) -> 
     elif node.layout.design is None:
         node.layout.widths = node.layout.widths or widths
         node.layout.heights = node.layout.heights or heights
-
-
-def keeps_own_guides(node: Any) -> bool:
-    """Whether `plot_layout` asks that each plot have its own legend."""
-    return not IS_0_15 and node.layout.guides == "keep"
 
 
 def insets_of(plot: object) -> list[Any]:

@@ -6,8 +6,7 @@ import importlib
 import math
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,19 +21,17 @@ from plotnine.themes.targets import ThemeTargets
 from . import IS_0_15
 
 
-@dataclass
-class GuideKey:
+class GuideKey(NamedTuple):
     """One entry of a legend."""
 
     label: str
     # For each aesthetic, the data's value and what the scale maps it to.
-    values: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+    values: dict[str, tuple[Any, Any]]
     # Each layer that draws in the key, with the aesthetics that it draws.
-    painters: list[tuple[Any, pd.Series]] = field(default_factory=list)
+    painters: list[tuple[Any, pd.Series]]
 
 
-@dataclass
-class Guide:
+class Guide(NamedTuple):
     """A trained guide. Only a legend has `keys`, which may be replaced."""
 
     stock: Any
@@ -65,8 +62,8 @@ class Guide:
             stock.key = pd.DataFrame({"label": self.labels})
             if columns and not (stock.nrow or stock.ncol):
                 stock.nrow = math.ceil(len(self.keys) / columns)
-            painter: Any = _Painter(self.keys)
-            stock._layer_parameters = [LayerParameters(painter, stock.key, painter)]
+            # Keys may come from several plots, so it stands for their layers and geoms.
+            stock._layer_parameters = [LayerParameters(self, stock.key, self)]  # type: ignore[arg-type]
         # An empty title would take a line.
         stock.elements.title.is_blank |= not self.title
         is_smooth = getattr(stock, "display", "") == "gradient" and stock.nbin >= 100
@@ -87,13 +84,6 @@ class Guide:
             for child in bar.get_children():
                 child.set_transform(bar.get_transform())
         return box
-
-
-@dataclass
-class _Painter:
-    """Stands for every layer of a legend, whose keys may come from several plots."""
-
-    keys: Sequence[GuideKey]
 
     def draw_legend(self, row: Any, area: DrawingArea, _: Any) -> None:
         for part, aesthetics in self.keys[row.name].painters:
@@ -142,7 +132,7 @@ def guides_of(plot: Any, host: Any, in_one_box: bool) -> list[Guide]:
 def _keys(stock: Any, plot: Any) -> list[GuideKey]:
     if type(stock) is not guide_legend:
         return []
-    keys = [GuideKey(str(label)) for label in stock.key["label"]]
+    keys = [GuideKey(str(label), {}, []) for label in stock.key["label"]]
     for name in stock.key.columns.drop("label"):
         breaks = plot.scales.get_scales(name).get_bounded_breaks()
         for key, value, look in zip(keys, breaks, stock.key[name], strict=False):

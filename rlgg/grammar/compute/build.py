@@ -18,16 +18,9 @@ from ...errors import InputError, listed
 from ...frame.schema import label_numbers
 from .. import compat
 from ..compat import Draft, before_stat, layer_data, plots_in, set_layer_data
+from ..style import size
 from ..style.looks import LINETYPES
-from ..style.size import (
-    GRID_HEIGHT,
-    MOST_PAGED_PANELS,
-    MOST_PANELS,
-    check_dpi,
-    check_panel_count,
-    choose_columns,
-    chosen_size,
-)
+from ..style.size import GRID_HEIGHT, MOST_PANELS
 from ..style.style import Style, has_style, style_of
 from .layer import LayerMaker, curve_layers, rlgg_layers
 from .record import RecordingLayers
@@ -40,8 +33,6 @@ from .settings import (
     PageHints,
     Roles,
     Sheet,
-    set_state,
-    state_of,
 )
 
 # The inches of a page that a grid leaves for each other plot in its column.
@@ -81,17 +72,19 @@ def build(item: Figurable | Figure | Built, most_panels: int = MOST_PANELS) -> B
             "Expected a plot or a composition, and rlgg did not draw this "
             f"{type(item).__name__}. Pass what a chart, ggplot() or compose() returned."
         )
-    plots, sheet = list(plots_in(source)), _whole_sheet(source)
+    plots, sheet = list(plots_in(source)), Sheet.of(source)
+    sheet = replace(sheet, **compat.annotation_of(source, sheet.themes))
     real = [plot for plot in plots if not isinstance(plot, plot_spacer)] or plots
     lead = next(filter(has_style, real), real[0])
     composed = isinstance(source, Compose)
-    sizes = (chosen_size(t, composed) for t in (*sheet.themes[::-1], real[-1].theme))
-    size = sheet.size or next(filter(None, sizes), None)
-    themes = (*sheet.themes[::-1], (real[-1] if has_style(real[-1]) else lead).theme)
+    added, last = sheet.themes[::-1], real[-1]
+    sizes = (size.chosen_size(own, composed) for own in (*added, last.theme))
+    inches = sheet.size or next(filter(None, sizes), None)
+    themes = (*added, (last if has_style(last) else lead).theme)
     resolutions = (compat.theme_value(t, "dpi") for t in themes)
     dpi = next(value for value in resolutions if value is not None)
-    check_dpi(dpi)
-    most_panels = MOST_PAGED_PANELS if sheet.legend_only else most_panels
+    size.check_dpi(dpi)
+    most_panels = size.MOST_PAGED_PANELS if sheet.legend_only else most_panels
     drafts: dict[int, Draft] = {}
 
     def copy(node: Figurable, width: float | None, height: float) -> Draft | Compose:
@@ -99,24 +92,24 @@ def build(item: Figurable | Figure | Built, most_panels: int = MOST_PANELS) -> B
             draft = drafts[id(node)] = Draft.of(node)
             build_plot(draft, width, height, most_panels)
             return draft
-        node = as_rows(node, width, style_of(lead))
+        node = _as_rows(node, width, style_of(lead))
         if isinstance(node, Stack):
             height -= _ROW_HEIGHT * (len(node) - 1)
-        shares = state_of(node).grid.widths or [1] * len(node)
+        shares = GridOptions.of(node).widths or [1] * len(node)
         parts = sum(shares) if isinstance(node, Beside) else compat.grid_shape(node)[1]
         items = [
             copy(child, width and width * share / parts, height)
             for child, share in zip(node, shares, strict=True)
         ]
         group = compat.regrouped(items, type(node), like=node)
-        set_state(group, grid=state_of(node).grid)
+        GridOptions.change(group, **vars(GridOptions.of(node)))
         return group
 
     with compat.plotnine_state():
-        width = size[0] if size else style_of(lead).page_width
+        width = inches[0] if inches else style_of(lead).page_width
         drawing = copy(source, width, GRID_HEIGHT)
     area = next((drafts[id(p)] for p in plots if compat.is_guide_area(p)), None)
-    return Built(drawing, sheet, drafts[id(lead)], size, dpi, area)
+    return Built(drawing, sheet, drafts[id(lead)], inches, dpi, area)
 
 
 def build_plot(
@@ -129,33 +122,31 @@ def build_plot(
     hints, style = PageHints.of(plot), style_of(plot)
     if width and compat.theme_value(plot.theme, "legend_position") in ("left", "right"):
         width *= 0.7
-    prepare(plot)
+    _prepare(plot)
     if width and style.page_width and not style.page_height:
         _turn_crowded_bars(plot, int((width - 0.5) * 72 / style.sizes.minimum))
-    excerpt = state_of(plot).excerpt
+    excerpt = hints.excerpt
 
     def columns(panels: int) -> int | None:
         if excerpt:
             return excerpt.columns
-        check_panel_count(panels, most_panels)
+        size.check_panel_count(panels, most_panels)
         if not has_style(plot):
             return hints.columns
-        return choose_columns(panels, width, style, hints.columns, height)
+        return size.choose_columns(panels, width, style, hints.columns, height)
 
     shown = slice(excerpt.start, excerpt.start + excerpt.size) if excerpt else None
     plot.compute(columns, shown)
     _check_zoom(plot)
 
 
-def _turn_crowded_bars(plot: Draft, most_names: int) -> None:
+def _turn_crowded_bars(plot: Any, most_names: int) -> None:
     """A chart lays its bars flat where even upright names would not fit its page."""
-    data: Any = plot.data
-    is_untouched = type(plot.coordinates) is coord_cartesian and not any(
-        compat.zoom_of(plot, axis) for axis in "xy"
-    )
+    is_zoomed = any(compat.zoom_of(plot, axis) for axis in "xy")
+    is_untouched = type(plot.coordinates) is coord_cartesian and not is_zoomed
     has_bars = any(isinstance(part.geom, geom_bar) for part in plot.layers)
     if Origin.of(plot).is_chart and has_bars and is_untouched:
-        names = data.get(str(plot.mapping.get("x")), pd.Series())
+        names = plot.data.get(str(plot.mapping.get("x")), pd.Series())
         if names.dtype == "category" and names.nunique() > most_names:
             plot.coordinates = coord_flip()
 
@@ -163,35 +154,26 @@ def _turn_crowded_bars(plot: Draft, most_names: int) -> None:
 def _check_zoom(plot: Draft) -> None:
     """plotnine takes a coord's limits on a discrete axis for its categories."""
     for axis in "xy":
-        limits = compat.zoom_of(plot, axis)
         is_discrete = isinstance(plot.scales.get_scales(axis), scale_discrete)
-        if is_discrete and limits is not None and curve_layers(plot):
+        if (
+            is_discrete
+            and compat.zoom_of(plot, axis) is not None
+            and curve_layers(plot)
+        ):
             raise InputError(
                 f"The {axis} axis lists names or evenly spaced values, so it cannot be "
                 "zoomed to a range. Keep to some of them with where=."
             )
 
 
-def _whole_sheet(item: Figurable) -> Sheet:
-    """What `compose` was told, and then `plot_annotation`."""
-    sheet = state_of(item).sheet
-    if isinstance(item, ggplot):
-        return sheet
-    texts, styled = compat.annotation_of(item)
-    changes: dict[str, Any] = {**texts, "themes": (*styled, *sheet.themes)}
-    if compat.keeps_own_guides(item):
-        changes["legend"] = "plot"
-    return replace(sheet, **changes)
-
-
-def as_rows(node: Compose, room: float | None, style: Style) -> Compose:
+def _as_rows(node: Compose, room: float | None, style: Style) -> Compose:
     """A list of plots as rows that suit a width in inches, if there is one."""
-    grid, items = state_of(node).grid, list(node)
+    grid, items = GridOptions.of(node), list(node)
     if not grid.is_list:
         return node
     if not grid.ncol:
-        check_panel_count(len(items), MOST_PANELS)
-    columns = grid.ncol or choose_columns(len(items), room, style)
+        size.check_panel_count(len(items), MOST_PANELS)
+    columns = grid.ncol or size.choose_columns(len(items), room, style)
     if (stock := compat.wrapped(node, columns)) is not None:
         return stock
     if columns >= len(items):
@@ -202,14 +184,14 @@ def as_rows(node: Compose, room: float | None, style: Style) -> Compose:
         chunks = (items[at : at + columns] for at in range(0, len(items), columns))
         rows = [compat.regrouped(chunk, Beside) for chunk in chunks]
         for row in rows:
-            set_state(row, grid=GridOptions(widths=grid.widths or [1] * columns))
+            GridOptions.change(row, widths=grid.widths or [1] * columns)
     stack = compat.regrouped(rows, Stack)
-    set_state(stack, grid=GridOptions(heights=grid.heights))
+    GridOptions.change(stack, heights=grid.heights)
     return stack
 
 
-def prepare(plot: ggplot) -> None:
-    """Change a working copy, and never the user's own plot."""
+def _prepare(plot: ggplot) -> None:
+    """Fit a chart to whatever has been added to it."""
     plot.layers = RecordingLayers(
         part.stat.make_layer(part) if isinstance(part.stat, LayerMaker) else part
         for part in plot.layers
@@ -277,14 +259,13 @@ class _Probability(trans):
         return self._stock.transform(x)
 
 
-def _keep_quantities_apart(plot: ggplot) -> None:
+def _keep_quantities_apart(plot: Any) -> None:
     """Dash the metrics that a facet added later has brought into one panel."""
     origin, mapping = Origin.of(plot), plot.mapping
-    data: Any = plot.data
     shown = {*compat.facet_names(plot.facet), *map(str, mapping.values())}
     if origin.is_chart and "linetype" not in mapping and any(rlgg_layers(plot)):
         for name in origin.apart:
-            count = 0 if name in shown else len(data[name].cat.categories)
+            count = 0 if name in shown else len(plot.data[name].cat.categories)
             if 1 < count <= len(LINETYPES):
                 title = "" if name == "metric" else name.capitalize()
                 mapping["linetype"] = name
@@ -304,8 +285,7 @@ def _label_series(plot: ggplot) -> None:
 
 def _accept_names(plot: ggplot) -> None:
     """Let a manual scale name a series by its name, where the data has its label."""
-    label = Names.of(plot).label
-    aliases = Names.of(plot).aliases
+    label, aliases = Names.of(plot).label, Names.of(plot).aliases
     for scale in plot.scales.non_position_scales():
         if not (aliases and isinstance(scale, scale_discrete)):
             continue

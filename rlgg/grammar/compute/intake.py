@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import compress
 from keyword import iskeyword
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,8 +30,7 @@ from .where import Selection
 _ITEM = "rlgg item"
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A layer's data, and the mapping that is evaluated on it."""
 
     # What errors call the layer.
@@ -69,31 +68,29 @@ class Source:
         return columns
 
 
-@dataclass(frozen=True)
-class Intake:
+class Intake(NamedTuple):
     """A row of aesthetics and of facet values for each run, or for each annotation."""
 
-    aesthetics: pd.DataFrame = field(default_factory=pd.DataFrame)
-    facets: pd.DataFrame = field(default_factory=pd.DataFrame)
+    aesthetics: pd.DataFrame = pd.DataFrame()
+    facets: pd.DataFrame = pd.DataFrame()
     runs: Sequence[RunPoints] = ()
     # Where x is discrete, the runs' x are codes of these categories.
     categories: pd.Index | None = None
 
-    def items(self, plot: ggplot) -> pd.DataFrame:
+    def items(self, plot: Any) -> pd.DataFrame:
         """The rows that plotnine puts into panels, of which each may get several."""
         items = self.facets.assign(**{_ITEM: np.arange(len(self.facets))})
         for name in compat.facet_names(plot.facet):
             # plotnine would fill in a missing column by running its name as code.
             is_code = not name.isidentifier() or iskeyword(name)
             if is_code and name not in items and name in _columns_of(plot):
-                data: Any = plot.data
-                items = items.merge(data[[name]].drop_duplicates(), how="cross")
+                items = items.merge(plot.data[[name]].drop_duplicates(), how="cross")
         return items
 
     def series(self, placed: pd.DataFrame, quantities: Sequence[str]) -> list[Series]:
         """The series of each panel of the placed items, in the order of the legend."""
         table = self.aesthetics.reset_index(drop=True)
-        looks: list[Any] = table.to_dict("records") or [{}] * len(table)
+        looks = packing.records(table)
         rank = table.sort_values(list(table.columns), kind="stable").index.argsort()
         pairs = zip(map(int, placed["PANEL"]), placed[_ITEM], strict=True)
         singles = [
@@ -137,7 +134,7 @@ def take_runs(
 
     `carried` names aesthetics, such as a label, that tell series apart as looks do.
     """
-    source = replace(source, data=select_rows(source.data, selection.tests))
+    source = source._replace(data=select_rows(source.data, selection.tests))
     data, origin, task = source.data, Origin.of(source.plot), statistic.task
     check_names("task", filter(None, [task]), data.columns, "column")
     values, facets = source.evaluate(), source.facet_columns()
@@ -152,7 +149,9 @@ def take_runs(
     restarts = origin.restarts
     if not restarts and "run" in points and categories is None:
         restarts = packing.restart_positions(data, points["run"], points["x"])
-    runs = [replace(r, restarts=restarts.get(r.name, ())) for r in compress(runs, kept)]
+    runs = list(compress(runs, kept))
+    if restarts:
+        runs = [replace(run, restarts=restarts.get(run.name, ())) for run in runs]
     first = [run.first_row for run in runs]
     facets = facets.iloc[first].reset_index(drop=True)
     return Intake(looks.iloc[first], facets, runs, categories)
@@ -220,7 +219,7 @@ def _columns_of(plot: ggplot) -> Collection[str]:
 def panels_in(layout: Any, series: Iterable[Series] = ()) -> list[Panel]:
     """A built plot's panels, each with its share of some series."""
     by_panel, panels = grouped(series, lambda one: one.panel), []
-    for row in layout.layout.to_dict("records"):
+    for row in packing.records(layout.layout):
         number, scale = int(row["PANEL"]), layout.panel_scales_x[row["SCALE_X"] - 1]
         columns = {n: row[n] for n in compat.facet_names(layout.facet) if n in row}
         has_names = isinstance(scale, scale_discrete) and not scale.is_empty()

@@ -19,6 +19,7 @@ from plotnine.layer import layer
 from plotnine.mapping.aes import POSITION_AESTHETICS
 from plotnine.scales.scale_discrete import scale_discrete
 
+from ...analysis.packing import records
 from ...errors import InputError
 from ...frame.direction import stated_directions
 from ...frame.names import step_rank
@@ -52,8 +53,9 @@ class LayerResult:
     caption: Sequence[str] = ()
     # How the layer's own position moves each series.
     shifts: dict[Series, Shift] = field(default_factory=dict)
-    # Set just before drawing.
-    scene: Any = None
+    # Set just before drawing: the plot, and the inches that each panel will get.
+    plot: Any = None
+    panel_width: float = 0
 
     def __deepcopy__(self, memo: dict[int, object]) -> LayerResult:
         return self
@@ -103,7 +105,7 @@ class Layer(layer):
 
     def mapped_looks(self) -> Iterator[tuple[Series, Mapping[Any, Any]]]:
         """Each of its own series, with what plotnine's scales gave it."""
-        return zip(self.result.series, self.data.to_dict("records"), strict=False)
+        return zip(self.result.series, records(self.data), strict=False)
 
     def take_looks(self, looks: Looks, plot: ggplot) -> None:
         """Take the looks that were chosen for all the plot's series."""
@@ -218,7 +220,6 @@ class Layer(layer):
             x_unit="" if unit == "step" and step_rank(x) is None else unit,
             x_column=x,
             y_column=str(before_stat(plot.mapping).get("y", "")),
-            place=selection.only([*compat.facet_names(plot.facet), x]),
             has_own_input=self.has_own_input(plot),
             has_bars=any(isinstance(one, geom_bar) for one in geoms),
             has_error_bars=any({"x", "ymax"} <= one.REQUIRED_AES for one in geoms),

@@ -1,13 +1,13 @@
-"""What rlgg knows of a plot beyond plotnine's grammar: its `State`, and the parts.
+"""What rlgg knows of a plot or composition beyond plotnine's grammar.
 
-Add a part to a plot with `+`, and read it back with `of`, as in `Names.of(plot)`.
+Add a setting to a plot with `+`, and read it back with `of`, as in `Names.of(plot)`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import pandas as pd
 from plotnine import ggplot, theme
@@ -19,27 +19,35 @@ from ..style.style import LegendPlace, SeriesStyle
 Limits: TypeAlias = tuple[float | None, float | None]
 
 
-@dataclass(frozen=True)
-class _StatePart:
+class _Setting:
+    """A frozen dataclass, which all copies of its plot or composition share."""
+
     @classmethod
-    def of(cls, plot: ggplot) -> Self:
-        return getattr(state_of(plot), _SLOTS[cls])
+    def of(cls, item: object) -> Self:
+        return getattr(item, "rlgg_settings", {}).get(cls) or cls()
+
+    @classmethod
+    def change(cls: Any, item: Any, **changes: Any) -> None:
+        """Replace some fields for a plot or composition that is a fresh copy."""
+        new = replace(cls.of(item), **changes)
+        item.rlgg_settings = getattr(item, "rlgg_settings", {}) | {cls: new}
 
     def __radd__(self, plot: ggplot) -> ggplot:
         """Change only the fields that are given, and merge those that are dicts."""
-        current, unset = self.of(plot), type(self)()
-        changes: dict[str, Any] = {}
-        for name in (f.name for f in fields(self)):
-            old, new = getattr(current, name), getattr(self, name)
-            if new != getattr(unset, name):
-                merge = isinstance(old, Mapping) and isinstance(new, Mapping)
-                changes[name] = {**old, **new} if merge else new
-        set_state(plot, **{_SLOTS[type(self)]: replace(current, **changes)})
+        current, unset = vars(self.of(plot)), vars(type(self)())
+        given = {name: new for name, new in vars(self).items() if new != unset[name]}
+        for name, new in given.items():
+            if isinstance(current[name], Mapping) and isinstance(new, Mapping):
+                given[name] = {**current[name], **new}
+        self.change(plot, **given)
         return plot
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        return self
 
 
 @dataclass(frozen=True)
-class Names(_StatePart):
+class Names(_Setting):
     """What the user, the data and the figure each call a series or a panel."""
 
     # The labels that replaced names in the data, so that both can name a series.
@@ -63,7 +71,7 @@ class Names(_StatePart):
 
 
 @dataclass(frozen=True)
-class Roles(_StatePart):
+class Roles(_Setting):
     """Each series' roles, which the theme turns into its look."""
 
     given: Mapping[str, SeriesStyle] = field(default_factory=dict)
@@ -74,7 +82,7 @@ class Roles(_StatePart):
 
 
 @dataclass(frozen=True)
-class AxisHints(_StatePart):
+class AxisHints(_Setting):
     """How a chart wants its axes, wherever the user's own scales do not say."""
 
     limits: Limits | Mapping[str, Limits] | Literal["visible"] | None = None
@@ -86,8 +94,19 @@ class AxisHints(_StatePart):
     x_series: str = ""
 
 
+class Excerpt(NamedTuple):
+    """The panels of a tall grid that one of its pages shows."""
+
+    start: int
+    # The panels and the columns of a full page.
+    size: int
+    columns: int
+    # The range of each axis that all the pages share.
+    ranges: Mapping[str, tuple[float, float]]
+
+
 @dataclass(frozen=True)
-class PageHints(_StatePart):
+class PageHints(_Setting):
     """How a chart wants its panels and its legend, unless the theme says."""
 
     columns: int | None = None
@@ -96,10 +115,14 @@ class PageHints(_StatePart):
     legend: LegendPlace | None = None
     # What a caption calls a plot that shares its tag with others.
     name: str | None = None
+    excerpt: Excerpt | None = None
+    # In a figure that plotnine draws: its inches there, and that figure's caption.
+    inches: tuple[float, float] = (2.5, 2)
+    figure_caption: str = ""
 
 
 @dataclass(frozen=True)
-class Origin(_StatePart):
+class Origin(_Setting):
     """What a chart of runs saw in the whole log, of which the plot has only a part."""
 
     # A chart chose the mapping and the facets, so rlgg may tidy their legends.
@@ -108,7 +131,8 @@ class Origin(_StatePart):
     apart: tuple[str, ...] = ()
     # The x at which each run was resumed.
     restarts: Mapping[str, tuple[Restart, ...]] = field(default_factory=dict)
-    # Which way is better for each metric, by its label.
+    # The key behind each metric's label, and which way the log says that it is better.
+    keys: Mapping[str, str] = field(default_factory=dict)
     ways: Mapping[str, Way] = field(default_factory=dict)
 
     @property
@@ -118,17 +142,14 @@ class Origin(_StatePart):
 
 
 @dataclass(frozen=True)
-class Export(_StatePart):
+class Export(_Setting):
     """What a chart makes of its drawn numbers, before they become `plot_data`."""
 
     complete: Callable[[pd.DataFrame], pd.DataFrame] | None = None
 
-    def __deepcopy__(self, memo: dict[int, object]) -> Export:
-        return self  # each `+` copies a plot, and this may hold a whole log
-
 
 @dataclass(frozen=True)
-class Sheet:
+class Sheet(_Setting):
     """What `compose` was told about the figure as a whole."""
 
     title: str | None = None
@@ -145,7 +166,7 @@ class Sheet:
 
 
 @dataclass(frozen=True)
-class GridOptions:
+class GridOptions(_Setting):
     """What `compose` was told about one composition's own items."""
 
     # A part of a figure that was composed by itself keeps together, with one tag.
@@ -155,54 +176,3 @@ class GridOptions:
     ncol: int | None = None
     widths: Sequence[float] | None = None
     heights: Sequence[float] | None = None
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """The panels of a tall grid that one of its pages shows."""
-
-    start: int
-    # The panels and the columns of a full page.
-    size: int
-    columns: int
-    # The range of each axis that all the pages share.
-    ranges: Mapping[str, tuple[float, float]]
-
-
-@dataclass(frozen=True)
-class Inset:
-    """What a plot knows of a figure that plotnine draws it in."""
-
-    inches: tuple[float, float] = (2.5, 2)
-    # The caption that the figure has already.
-    caption: str = ""
-
-
-@dataclass(frozen=True)
-class State:
-    """All that rlgg keeps on a plot or a composition. Copies carry it along."""
-
-    names: Names = field(default_factory=Names)
-    roles: Roles = field(default_factory=Roles)
-    axes: AxisHints = field(default_factory=AxisHints)
-    page: PageHints = field(default_factory=PageHints)
-    origin: Origin = field(default_factory=Origin)
-    export: Export = field(default_factory=Export)
-    excerpt: Excerpt | None = None
-    inset: Inset = field(default_factory=Inset)
-    sheet: Sheet = field(default_factory=Sheet)
-    grid: GridOptions = field(default_factory=GridOptions)
-
-
-def state_of(item: object) -> State:
-    return getattr(item, "rlgg_state", _UNSET)
-
-
-def set_state(item: Any, **parts: Any) -> None:
-    """Replace some parts of the state of a plot or composition that is a fresh copy."""
-    item.rlgg_state = replace(state_of(item), **parts)
-
-
-_UNSET = State()
-# The name that each kind of part has in `State`.
-_SLOTS = {type(getattr(_UNSET, f.name)): f.name for f in fields(State)}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, Protocol
+from dataclasses import replace
+from typing import ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from .settings import Names, Origin
 from .where import by_name
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What a statistic may know of the rest of its plot."""
 
     names: Names
@@ -26,8 +25,6 @@ class Context:
     x_unit: str
     x_column: str
     y_column: str
-    # The one panel or category to which the layer's `where=` keeps it, or "".
-    place: str
     # Whether the layer was given other data than the curves that are drawn.
     has_own_input: bool
     # Whether other layers draw bars, and intervals on them.
@@ -40,13 +37,13 @@ class Context:
         if isinstance(better, Mapping):
             named = by_name("better", better, series, self.names)
             asked, better = {one: better[name] for one, name in named.items()}, "auto"
-        known = self.origin.ways
-        ways = {s: direction(s.metric or self.y_column, better, known) for s in series}
+        metrics = {one: one.metric or self.y_column for one in series}
+        key, stated = self.origin.keys, self.origin.ways
+        ways = {s: direction(key.get(m, m), better, stated) for s, m in metrics.items()}
         return ways | asked
 
 
-@dataclass(frozen=True)
-class Computed:
+class Computed(NamedTuple):
     marks: Sequence[Mark]
     # What was done to the data, as clauses. Empty ones are passed over.
     caption: Sequence[str] = ()

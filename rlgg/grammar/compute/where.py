@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import compress
@@ -13,6 +13,7 @@ import pandas as pd
 
 from ...arguments import as_list
 from ...errors import InputError, check_names, listed, suggest
+from ...frame.schema import label_numbers
 from ...frame.select import rows_where
 from .series import Panel, Series
 from .settings import Names
@@ -40,11 +41,6 @@ class Selection:
                 values = as_list(given)
                 self.wanted[column] = [names.aliases.get(str(v), v) for v in values]
 
-    def only(self, columns: Collection[str]) -> str:
-        """The single value to which one of these columns is kept, or ""."""
-        own = (values for name, values in self.wanted.items() if name in columns)
-        return next((str(values[0]) for values in own if len(values) == 1), "")
-
     def matches(self, rows: Sequence[Mapping[str, Any]], where: Any) -> list[bool]:
         """Which rows pass each of some tests, and have one of each list of values."""
         kept = np.ones(len(rows), bool)
@@ -53,8 +49,9 @@ class Selection:
             check_names("where", [name], known, "column of the plot")
             column = pd.Series([row.get(name) for row in rows], name=name)
             if not callable(wanted):
-                on_other_pages = self._elsewhere - set(map(str, column))
-                wanted = [value for value in wanted if str(value) not in on_other_pages]
+                here = set(map(str, column))
+                wanted = [v for v in wanted if str(v) not in self._elsewhere - here]
+                wanted = [v if str(v) in here else _as_number(v) for v in wanted]
             found = rows_where(column, wanted)
             if wanted and not found.any() and not self._elsewhere:
                 raise InputError(
@@ -103,6 +100,12 @@ class Selection:
         return replace(series, curve=curve).with_runs(runs)
 
 
+def _as_number(value: Any) -> Any:
+    """As a number, "1e-4" also matches "0.0001"."""
+    numbers = isinstance(value, str) and label_numbers([value])
+    return numbers[0] if numbers else value
+
+
 def by_panel(
     argument: str, value: Any, panels: Sequence[Panel], names: Names
 ) -> dict[int, Any]:
@@ -127,9 +130,7 @@ def by_name(
             matches = [one for one in drawn if labels & one.names]
         if not matches and names.label(name) not in names.elsewhere:
             what = "a panel" if drawn and isinstance(drawn[0], Panel) else "drawn"
-            raise InputError(
-                f"{argument}= names {name!r}, which is not {what}. "
-                f"{suggest(name, known)}"
-            )
+            hint = suggest(name, known)
+            raise InputError(f"{argument}= names {name!r}, which is not {what}. {hint}")
         found |= dict.fromkeys(matches, name)
     return found

@@ -20,7 +20,7 @@ from .. import compat
 from ..compat import is_blank, is_numeric, trained_range
 from ..compute.layer import Layer, curve_panels, rlgg_layers, shifts_for
 from ..compute.series import Mark
-from ..compute.settings import AxisHints, Limits, Names, Origin, state_of
+from ..compute.settings import AxisHints, Limits, Names, Origin, PageHints
 from ..compute.where import by_panel
 from ..style.numbers import in_one_notation, short_labels, tick_labels, time_unit
 from ..style.style import has_style, style_of
@@ -76,7 +76,7 @@ def train_scales(plot: ggplot) -> None:
     for scale, limits in _visible_limits(plot) if is_zoomed else _given_limits(plot):
         # Limits that were added with a scale come later, and so they win.
         scale.limits = limits if scale.limits is None else scale.limits
-    if excerpt := state_of(plot).excerpt:
+    if excerpt := PageHints.of(plot).excerpt:
         for axis, common in excerpt.ranges.items():
             getattr(layout.get_scales(1), axis).train(np.array(common))
     for scale in filter(is_numeric, layout.panel_scales_y):
@@ -218,8 +218,7 @@ def share_x_ranges(widths: Mapping[Any, float]) -> dict[Any, float]:
         if Origin.of(plot).is_chart and compat.zoom_of(plot, "x") is None:
             for panel in curve_panels(plot):
                 scale = plot.layout.get_scales(panel.number).x
-                ends = is_numeric(scale) and trained_range(scale)
-                if ends and scale.limits is None:
+                if (ends := trained_range(scale)) and scale.limits is None:
                     kind = plot.labels.x, type(compat.transform_of(scale))
                     runs = {run.name for one in panel.series for run in one.runs}
                     axes.append(_XAxis(plot, scale, kind, runs, *ends))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
-from plotnine import coord_cartesian, coord_flip, ggplot
+from plotnine import coord_cartesian, coord_flip
 
 from ...analysis.curve import Band
 from ...analysis.thinning import thin_band, thin_line
@@ -34,26 +34,15 @@ _MARKERS_PER_INCH = 2
 _OFF_PANEL = 2
 
 
-@dataclass
-class Scene:
-    """The plot that a layer is drawn in, and the inches that each panel will get."""
-
-    plot: ggplot
-    panel_width: float
-
-    def canvas(self, panel: int, part: Layer) -> Canvas:
-        return Canvas(self, panel, part)
-
-
 class Canvas:
     """One layer's access to one panel."""
 
-    def __init__(self, scene: Scene, panel: int, part: Layer) -> None:
-        plot = self._plot = scene.plot
+    def __init__(self, part: Layer, panel: int) -> None:
+        plot = self._plot = part.result.plot
         assert part.looks is not None
         self.looks, self.style = part.looks, part.looks.style
         self.names = Names.of(plot)
-        self._ax, self._inches = plot.axs[panel - 1], scene.panel_width
+        self._ax, self._inches = plot.axs[panel - 1], part.result.panel_width
         self._coord = plot.coordinates
         self._flipped = isinstance(self._coord, coord_flip)
         self._view = plot.layout.panel_params[panel - 1]
@@ -141,13 +130,9 @@ class Canvas:
             line.set(marker="|" if self._flipped else "_", markeredgewidth=width)
             line.set_markersize(self.style.sizes.marker * 0.8)
 
-    def rule(
-        self, look: Look, *, x: float | None = None, y: float | None = None
-    ) -> None:
-        """A line across the whole panel, at `x` or at `y`."""
-        rule = self.rule_at(x=x, y=y)
-        line = self._across(rule.axis, [rule.position] * 2, [0, 1])
-        line.set(**line_style(look, self.style))
+    def rule(self, look: Look, at: Rule) -> None:
+        """A line across the whole panel, where `rule_at` has put it."""
+        self._across(at.axis, [at.position] * 2, [0, 1], **line_style(look, self.style))
 
     def drop_line(self, x: float, y: float, look: Look) -> Rule:
         """A line from a point to the x axis. Returns the anchor for its label."""
@@ -158,8 +143,8 @@ class Canvas:
         self._add(line, **line_style(look, self.style))
         return replace(self.rule_at(x=x), end=end)
 
-    def shade(self, start: float, end: float, color: Any, alpha: float) -> None:
-        """Tint the panel between two positions, behind the data."""
+    def shade(self, start: float, end: float, color: Any, alpha: float) -> Region:
+        """Tint a stretch of x, behind the data. Returns the anchor for its label."""
         near, far = self._along("x", np.array([start, end], float))
         corner, size = self._oriented(near, 0), self._oriented(far - near, 1)
         patch = Backdrop(corner, *size, zorder=0.9, linewidth=0.5)
@@ -167,18 +152,21 @@ class Canvas:
         edge = to_rgba(color, min(1, alpha * 2.5))
         patch.set(facecolor=to_rgba(color, alpha), edgecolor=edge)
         self._ax.add_artist(patch).set_transform(self._blended(self._flipped))
+        return Region(int(self._flipped), near, far_edge=far)
 
     def edge_marks(self, x: Floats, color: Any) -> None:
         """Crosses along the x axis, for points that have no height."""
         along = self._along("x", x[thin_line(x, x, self._edges[::4])])
-        marks = self._across(self._flipped, along, np.full(len(along), 0.025))
-        marks.set(marker="x", linestyle="none", color=color)
-        marks.set(markersize=self.style.sizes.marker, markeredgewidth=1)
+        cross = {"marker": "x", "markersize": self.style.sizes.marker, "color": color}
+        cross |= {"linestyle": "none", "markeredgewidth": 1}
+        self._across(self._flipped, along, np.full(len(along), 0.025), **cross)
 
     def label(
-        self, text: str, anchor: Anchor, color: Any, optional: bool = False
+        self, text: str | None, anchor: Anchor, color: Any, optional: bool = False
     ) -> None:
         """Ask for a label, which is placed once the panel's size is known."""
+        if not text:
+            return
         style = self.style
         label = Label(text, anchor, optional, style.colors.background)
         label.set(color=readable_color(color, style), fontsize=style.sizes.small)
@@ -219,15 +207,6 @@ class Canvas:
         is_vertical = (axis == "x") != self._flipped
         return Rule(int(not is_vertical), position, share, may_turn=is_vertical)
 
-    def band_at(self, low: float, high: float, share: float) -> Rule:
-        """The anchor for a label just above or below a range of y."""
-        far_edge = self.rule_at(y=low).position
-        return replace(self.rule_at(y=high, share=share), far_edge=far_edge)
-
-    def region_at(self, start: float, end: float) -> Region:
-        near, far = self._along("x", np.array([start, end], float))
-        return Region(int(self._flipped), near, far_edge=far)
-
     def shows(self, x: Floats | float) -> Any:
         """Which of these positions lie within the panel."""
         return (x >= self._edges[0]) & (x <= self._edges[-1])
@@ -239,9 +218,9 @@ class Canvas:
     def _oriented(self, x: Any, y: Any) -> tuple[Any, Any]:
         return (y, x) if self._flipped else (x, y)
 
-    def _across(self, axis: int, positions: Any, shares: Any) -> Line2D:
+    def _across(self, axis: int, positions: Any, shares: Any, **style: Any) -> None:
         pair = (shares, positions) if axis else (positions, shares)
-        return self._add(Line2D(*pair), transform=self._blended(axis))
+        self._add(Line2D(*pair), transform=self._blended(axis), **style)
 
     def _blended(self, axis: int) -> Any:
         """The transform for a position on one axis and a share of the other."""

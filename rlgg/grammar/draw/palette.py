@@ -16,6 +16,7 @@ from plotnine.scales.scale_discrete import scale_discrete
 
 from ...analysis.color import TELLABLE_DISTANCE, confused_under
 from ...errors import InputError, listed, suggest
+from ...frame.categories import grouped
 from .. import compat
 from ..compute.layer import Layer, curve_layers, rlgg_layers
 from ..compute.series import Looks, Series
@@ -96,10 +97,7 @@ class _Entry:
 
 def assign_looks(plots: Sequence[ggplot], own_legends: Collection[ggplot] = ()) -> None:
     """Colour built plots. `own_legends` are those with a legend in each panel."""
-    by_style = defaultdict(list)
-    for plot in plots:
-        style = style_of(plot)
-        by_style[style.palette, style.options].append(plot)
+    by_style = grouped(plots, lambda p: (style_of(p).palette, style_of(p).options))
     for members in by_style.values():
         entries, paper = defaultdict[str, _Entry](_Entry), dict[str, Look]()
         dashes = not _have_noisy_series(members)

@@ -83,10 +83,9 @@ class Annotation(Geom[Any]):
 
     def draw_mark(self, mark: Any, canvas: Canvas) -> None:
         look = self.look(mark, canvas.looks)
-        canvas.rule(look, x=mark.x, y=mark.y)
-        if mark.label:
-            anchor = canvas.rule_at(x=mark.x, y=mark.y, share=self.label_at)
-            canvas.label(mark.label, anchor, look.color)
+        anchor = canvas.rule_at(x=mark.x, y=mark.y, share=self.label_at)
+        canvas.rule(look, anchor)
+        canvas.label(mark.label, anchor, look.color)
 
 
 def position_or_mapping(
@@ -243,6 +242,5 @@ class geom_span(Geom[Stretch]):
 
 
 def draw_span(mark: Stretch, look: Look, canvas: Canvas) -> None:
-    canvas.shade(mark.x, mark.xend, look.color, look.alpha)
-    if mark.label:
-        canvas.label(mark.label, canvas.region_at(mark.x, mark.xend), look.color)
+    region = canvas.shade(mark.x, mark.xend, look.color, look.alpha)
+    canvas.label(mark.label, region, look.color)

@@ -103,7 +103,7 @@ class Geom(geom, Generic[M]):
         looks, given = lyr.looks, dict(data.dropna())
         name = next((n for n in LOOKS if n in given and n in lyr.mapping), "")
         # Keys come in the order of the scale's breaks.
-        scale = lyr.result.scene.plot.scales.get_scales(name)
+        scale = lyr.result.plot.scales.get_scales(name)
         value = scale.get_bounded_breaks()[data.name] if scale else None
         owners = [s for s in lyr.result.series if s.aesthetics.get(name) == value]
         colors = {looks.by_series[series].color for series in owners}
@@ -136,6 +136,7 @@ class MarkLayer(Layer):
     """Has one of rlgg's geoms draw its statistic's marks."""
 
     geom: Any
+    _width: float | None = None
 
     def plain_look(self, style: Style) -> Look:
         return self.geom.plain_look(style)
@@ -144,7 +145,6 @@ class MarkLayer(Layer):
         super().setup(plot)
         self.names_series = self.geom.names_series and self.where is None
         self.draws_areas = self.geom.draws_areas
-        self._width = None
         leader = self.geom.leader(plot) if self.result.intake.runs else None
         if leader and isinstance(self.position, position_identity):
             self.position = leader.position
@@ -172,7 +172,7 @@ class MarkLayer(Layer):
 
     def draw(self, layout: Any, coord: Any) -> None:
         for panel, marks in grouped(self.result.marks, lambda mark: mark.panel).items():
-            self.geom.draw_marks(marks, self.result.scene.canvas(panel, self))
+            self.geom.draw_marks(marks, Canvas(self, panel))
 
     def records(self, plot: ggplot) -> Iterator[tuple[int, dict[str, Any]]]:
         values: dict[Any, float] = {}  # What each series' continuous colour shows.

@@ -139,9 +139,10 @@ def notes_on(marks: Sequence[Mark]) -> list[str]:
 
 
 def _is_visibly_weak(line: CurveLine) -> bool:
-    weak, curve = line.weak, line.curve
-    length = np.abs(np.diff(curve.x))[weak[1:] | weak[:-1]].sum()
-    return curve.firm is not curve.y or bool(length > 0.03 * np.ptp(curve.x))
+    weak, x = line.weak, line.curve.x
+    at = np.flatnonzero(weak[1:] | weak[:-1])
+    is_long = len(at) > 0 and np.abs(x[at + 1] - x[at]).sum() > 0.03 * np.ptp(x)
+    return line.curve.firm is not line.curve.y or bool(is_long)
 
 
 def _x(context: Context) -> str:

@@ -268,7 +268,8 @@ class geom_component(Geom[Mark]):
             for band in (band for band in area.bands if (band.high > band.low).any()):
                 canvas.band(band, look.color, alpha, _hatch(look))
         if self.draws_areas:
-            canvas.rule(Look(canvas.style.colors.reference, width=0.4), y=0)
+            zero = Look(canvas.style.colors.reference, width=0.4)
+            canvas.rule(zero, canvas.rule_at(y=0))
         draw_curves(self, marks, canvas)
 
     def draw_key(

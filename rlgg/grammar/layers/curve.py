@@ -76,8 +76,8 @@ class CurveStatistic(Statistic):
                 drawn.append(series)
         curves = [mark for mark in marks if isinstance(mark, CurveLine)]
         caption = captions.aggregation(curves, self.shown, context, self.has_bars)
-        if self.task and context.place and caption[0]:
-            caption[0] = f"{context.names.title(context.place)} is the {caption[0]}"
+        if self.task and caption[0] and (place := _sole_place(panels)):
+            caption[0] = f"{context.names.title(place)} is the {caption[0]}"
         caption += [*pooling, self._lack_of_interval(curves), *smoothed]
         if self.shown == "all":
             caption += captions.notes_on(marks)
@@ -177,14 +177,13 @@ class CurveStatistic(Statistic):
         for metric, alike in grouped(methods, lambda series: series.metric).items():
             values = (run.trace.y for series in alike for run in series.usable_runs)
             limits[metric] = intervals.rate_limits(metric, values)
+        band: Any = {"interval": interval, "fewest": fewest}
         for series, own in counts.items():
-            method, bounds = methods[series], limits[series.metric]
+            method = methods[series]
             # Tasks are not resampled, so with one run on each nothing varies.
             has_seeds = method.tasks is None or max(own) > len(set(method.tasks))
             if has_seeds or method.over_samples or interval not in CONFIDENCE:
-                methods[series] = replace(
-                    method, interval=interval, fewest=fewest, limits=bounds
-                )
+                methods[series] = method._replace(**band, limits=limits[series.metric])
 
     def _lack_of_interval(self, curves: Sequence[CurveLine]) -> str:
         """Say so if an interval was asked for in vain, and warn if one can be had."""
@@ -201,6 +200,20 @@ class CurveStatistic(Statistic):
                 "or pass color=None."
             )
         return "one run gives no interval"
+
+
+def _sole_place(panels: Sequence[Panel]) -> str:
+    """The one panel or category to which a layer keeps, among several, or ""."""
+    used = [panel for panel in panels if panel.series]
+    for column in panels[0].columns:
+        values = {panel.columns[column] for panel in used}
+        if len(values) == 1 < len({panel.columns[column] for panel in panels}):
+            return str(values.pop())
+    places: set[str] = set()
+    for panel in (panel for panel in used if len(panel.categories) > 1):
+        runs = (run for series in panel.series for run in series.runs)
+        places |= {panel.categories[x] for run in runs for x in run.trace.x}
+    return places.pop() if len(places) == 1 else ""
 
 
 def _faint_lines(series: Series, method: Aggregation, is_pooled: bool) -> list[Mark]:

@@ -132,7 +132,7 @@ def draw_curves(
         alpha = _RAW_ALPHA if run.label or len(lines) <= 2 else 0.6 * _RAW_ALPHA
         faint = Look(look.color, alpha=alpha * look.alpha, width=0.5 * look.width)
         canvas.following(run.series).line(run.x, run.y, faint)
-    ink = sum(travels([line.curve.y for line in lines]))
+    ink = sum(travels({line: line.curve.y for line in lines}).values())
     is_crowded = ink > _CROWDED and "size" not in geom.aes_params
     thinning = max((_CROWDED / ink) ** 0.5, _THINNEST) if is_crowded else 1
     for line in lines:

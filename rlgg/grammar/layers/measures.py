@@ -45,12 +45,10 @@ class Spot(Mark):
     n: int | None = None
     label: str | None = None
 
-    @classmethod
-    def at(
-        cls, series: Series, curve: Curve, index: int, label: str | None = None
-    ) -> Spot:
-        point = curve.x[index], curve.y[index], curve.counts[index]
-        return cls(series.panel, series, curve, *point, label)
+
+def _spot(series: Series, curve: Curve, index: int, label: str | None = None) -> Spot:
+    point = curve.x[index], curve.y[index], curve.counts[index]
+    return Spot(series.panel, series, curve, *point, label)
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class PeakStatistic(Statistic):
             held = curve.held() if curve.held else curve.y
             held = np.where(np.isnan(curve.firm), np.nan, held)
             if (best := best_point(held, ways[series])) is not None:
-                peaks.append(Spot.at(series, curve, best))
+                peaks.append(_spot(series, curve, best))
             if best != best_point(curve.firm, ways[series]):
                 note = ", had the missing runs kept their last values"
         extremes = {"highest" if way == "higher" else "lowest" for way in ways.values()}
@@ -118,7 +116,6 @@ def draw_diamond(spot: Spot, look: Look, canvas: Canvas) -> None:
     canvas.points(spot.x, spot.y, look, 1.45, markeredgecolor=edge, markeredgewidth=0.7)
 
 
-@dataclass(frozen=True, eq=False)
 class ThresholdLine(ReferenceLine):
     # Each series' row of the record holds the line's height already.
     is_recorded = False
@@ -217,17 +214,15 @@ class geom_threshold(Annotation):
             title = canvas.names.title(mark.series.name)
             if mark.x is not None and canvas.shows(mark.x):
                 own.label(mark.label, own.drop_line(mark.x, mark.y, look), look.color)
-            elif len(crossings) > 1 and len(title) <= _LONGEST_NAME:
-                own.label(f"{title}: {mark.label}", end, look.color)
             else:
-                own.label(mark.label, end, look.color)
+                is_named = len(crossings) > 1 and len(title) <= _LONGEST_NAME
+                own.label(f"{title}: " * is_named + mark.label, end, look.color)
 
 
-@dataclass(frozen=True)
 class EndStatistic(Statistic):
     def compute(self, panels: Sequence[Panel], context: Context) -> Computed:
         ends = [
-            Spot.at(series, curve, drawn[-1], context.names.title(series.name))
+            _spot(series, curve, drawn[-1], context.names.title(series.name))
             for series, curve in curves_in(panels)
             if len(drawn := np.flatnonzero(~np.isnan(curve.firm)))
         ]
@@ -269,7 +264,7 @@ class geom_end_label(Geom[Spot]):
         curve = mark.curve
         # Where limits cut the line short, its name goes where it leaves the panel.
         shown = np.flatnonzero(canvas.shows(curve.x) & ~np.isnan(curve.firm))
-        if len(shown) and mark.label:
+        if len(shown):
             at = shown[[-1] if curve.is_path else [-1, 0]]
             end = canvas.line_end_at(curve.x[at], curve.y[at])
             canvas.label(mark.label, end, self.look(mark, canvas.looks).color)
@@ -334,7 +329,7 @@ class geom_restart(Geom[Spot]):
             x = np.clip(mark.x, mark.curve.x.min(), mark.curve.x.max())
             own = canvas.following(mark.series)
             draw_rings(x, mark.y, look, own, 1.3, edge=1.2)
-            if mark.label and (len(marks) <= _MOST_LABELS or mark.label not in said):
+            if len(marks) <= _MOST_LABELS or mark.label not in said:
                 said.add(mark.label)
                 canvas.label(mark.label, own.point_at(x, mark.y), look.color)
 
@@ -343,9 +338,8 @@ def draw_rings(
     x: ArrayLike, y: ArrayLike, look: Look, canvas: Canvas, scale: float, edge: float
 ) -> None:
     ring = {"markeredgecolor": look.color, "markeredgewidth": edge}
-    canvas.points(
-        x, y, look, scale, markerfacecolor=canvas.style.colors.background, **ring
-    )
+    ring["markerfacecolor"] = canvas.style.colors.background
+    canvas.points(x, y, look, scale, **ring)
 
 
 @dataclass(frozen=True, eq=False)
@@ -433,10 +427,9 @@ class geom_stability(Geom[Plateau]):
         start, end = check_span(
             -math.inf if start is None else start, math.inf if end is None else end
         )
-        k = require_number("geom_stability's k", k)
-        if not 0 < k < math.inf:
+        if not 0 < require_number("geom_stability's k", k) < math.inf:
             raise InputError(f"k={k!r} is not a number of standard deviations above 0.")
-        statistic = StabilityStatistic(start, end, k)
+        statistic = StabilityStatistic(start, end, float(k))
         super().__init__(statistic, mapping, data, where, **kwargs)
 
     def draw_mark(self, mark: Plateau, canvas: Canvas) -> None:
@@ -444,4 +437,6 @@ class geom_stability(Geom[Plateau]):
         x, ones = np.array([mark.x, mark.xend]), np.ones(2)
         canvas.band(Band(x, mark.ymin * ones, mark.ymax * ones), look.color, 0.13)
         canvas.line(x, mark.y * ones, look)
-        canvas.label(mark.label, canvas.band_at(mark.ymin, mark.ymax, 0.95), look.color)
+        anchor = canvas.rule_at(y=mark.ymax, share=0.95)
+        anchor.far_edge = canvas.rule_at(y=mark.ymin).position
+        canvas.label(mark.label, anchor, look.color)

@@ -56,11 +56,8 @@ OUTPUT_PARAMS: dict[Any, Any] = {
 @contextmanager
 def output_context(params: Mapping[Any, Any] | None = None) -> Iterator[None]:
     """The settings under which rlgg draws and writes figures, one thread at a time."""
-    with (
-        plotnine_state(),
-        rc_context(OUTPUT_PARAMS | dict(params or {})),
-        warnings.catch_warnings(),
-    ):
+    settings = OUTPUT_PARAMS | dict(params or {})
+    with plotnine_state(), rc_context(settings), warnings.catch_warnings():
         # rlgg gives one warning for all missing glyphs, with the remedy.
         warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from")
         # fontTools remarks on the dates in the fonts that matplotlib ships.
@@ -158,16 +155,14 @@ def to_pdf_pages(figures: Iterable[Figure], *, outline_text: bool = False) -> by
 
 
 def _write(figure: Figure, file: Any, kind: str, dpi: Any, outline_text: bool) -> None:
-    engine = figure.get_layout_engine()
+    engine, usual = figure.get_layout_engine(), deepcopy(FORMATS.get(kind, {}))
     with output_context(), _outlined(figure, kind, outline_text):
         if engine is not None and isinstance(figure, PageFigure):
             engine.execute(figure)
             # The layout is done. With an engine in place, matplotlib would draw twice.
             figure.set_layout_engine(None)
         try:
-            figure.savefig(
-                file, format=kind, dpi=dpi, **deepcopy(FORMATS.get(kind, {}))
-            )
+            figure.savefig(file, format=kind, dpi=dpi, **usual)
         finally:
             figure.set_layout_engine(engine)
 

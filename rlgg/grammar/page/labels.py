@@ -102,11 +102,8 @@ class Annotations(Artist):
 
         def place(stretch: float) -> tuple[bool, float]:
             """Whether a legend is in the way, and roughly how badly the labels are."""
-            limits = (
-                bottom,
-                bottom + (top - bottom) / (1 - min(stretch, _MOST_HEADROOM)),
-            )
-            each = [panel.place(limits, not self._legends_under) for panel in group]
+            raised = bottom + (top - bottom) / (1 - min(stretch, _MOST_HEADROOM))
+            each = [p.place((bottom, raised), not self._legends_under) for p in group]
             blocked, trouble = np.sum(each, axis=0)
             return blocked > 0, trouble - trouble % 5
 
@@ -129,8 +126,8 @@ class Annotations(Artist):
         plot = self._plot
         scale = plot.layout.panel_params[self._panels.index(panel)].y.scale
         limits = scale.limits, zoom_of(plot, axis_on("y", plot))
-        is_free = all(own is None for own in limits)
-        return not is_free or isinstance(plot.coordinates, coord_fixed)
+        is_set = any(own is not None for own in limits)
+        return is_set or isinstance(plot.coordinates, coord_fixed)
 
     def _place_legends_under(self) -> float:
         plot, needed = self._plot, 0.0

@@ -30,7 +30,7 @@ from ..compat import (
 )
 from ..compute.build import Built
 from ..compute.layer import rlgg_layers
-from ..compute.settings import PageHints, state_of
+from ..compute.settings import GridOptions, PageHints
 from ..style.size import LONGEST_SIDE, TALLEST_PAGE, Size, figure_size
 from ..style.style import has_style, style_of
 from ..style.text import extent_of
@@ -67,7 +67,7 @@ def share_room(item: Any, width: float = 1, height: float = 1) -> dict[Any, Any]
     """
     if not isinstance(item, Compose):
         return {item: (width, height)}
-    grid, (down, across) = state_of(item).grid, grid_shape(item)
+    grid, (down, across) = GridOptions.of(item), grid_shape(item)
     rows, columns = zip(*map(panel_grid, item), strict=True)
     widths: Sequence[float] = [1] * across
     heights: Sequence[float] = [1] * down
@@ -88,7 +88,7 @@ def choose_size(built: Built) -> Size:
     """The size that suits the panels, and the names and rows that they list."""
     style, plots = style_of(built.lead), built.plots
     rows, columns = (1, 1) if built.sheet.legend_only else panel_grid(built.drawing)
-    excerpt, em = state_of(built.drawing).excerpt, style.sizes.text / 72
+    excerpt, em = PageHints.of(built.drawing).excerpt, style.sizes.text / 72
     full_rows = excerpt.size // columns if excerpt else rows
     size = figure_size(full_rows, columns, style, built.size)
     # The last page is shorter, with panels like those of the others.

@@ -112,7 +112,7 @@ def merged(plots: Iterable[Sequence[Guide]], lead: ggplot) -> list[Guide]:
             first, second = sorted([earlier.pop(at), guide], key=_lacks_lines)
             new = [key for key in second.keys if key.label not in first.labels]
             keys = in_order(first.keys + new, order if new else [], lambda k: k.label)
-            found[at] = replace(first, keys=keys)
+            found[at] = first._replace(keys=keys)
     return found
 
 
@@ -159,7 +159,7 @@ def for_panels(own: list[Guide], plot: ggplot, panels: Iterable[int]) -> list[Gu
         return any(shows(part, name, *both) for part, (name, both) in pairs)
 
     narrowed = ((guide, list(filter(is_shown, guide.keys))) for guide in own)
-    return [replace(g, keys=keys) for g, keys in narrowed if keys or not g.keys]
+    return [g._replace(keys=keys) for g, keys in narrowed if keys or not g.keys]
 
 
 def size_keys(plot: ggplot) -> None:
@@ -256,9 +256,10 @@ class Legend:
             return self._drawn(guide, math.inf, 0)
         keys, count = guide.keys, min(len(guide.keys), _MOST_KEYS)
         while True:
-            rest = [GuideKey(f"and {len(keys) - count:,} more")] * (count < len(keys))
+            more = GuideKey(f"and {len(keys) - count:,} more", {}, [])
+            rest = [more] if count < len(keys) else []
             kept = rest + keys[:count] if guide.stock.reverse else keys[:count] + rest
-            box = self._in_rows(replace(guide, keys=kept), room, direction)
+            box = self._in_rows(guide._replace(keys=kept), room, direction)
             if len(keys) <= TELLABLE_SERIES or count == 1 or self.size is None:
                 return box
             inches = extent_of(box).size / self.host.figure.dpi

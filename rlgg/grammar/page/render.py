@@ -21,9 +21,8 @@ from ..compat.guides import Guide, guides_of, move_legend
 from ..compute.build import Built, build_plot
 from ..compute.layer import rlgg_layers
 from ..compute.record import caption_of
-from ..compute.settings import Inset, set_state, state_of
+from ..compute.settings import PageHints
 from ..draw import axes, palette
-from ..draw.canvas import Scene
 from ..style.size import AutoGap, Size, check_pixels, crowding
 from ..style.style import SIDES, has_style, style_of
 from ..style.text import Typefaces, extent_of, plain_part
@@ -118,6 +117,7 @@ def _prepare(built: Built, frame: Draft, size: Size) -> None:
         # The theme's gaps stay the same in points, at any width of the figure.
         factor = style_of(plot).sizes.width / size.width
         figures.scale_theme_numbers(plot.theme, AutoGap, factor)
+    caption = frame.labels.caption or ""
     for plot in plots:
         (across, down), (nrow, ncol) = shares[plot], panel_grid(plot)
         width = size.width * across / ncol
@@ -129,7 +129,7 @@ def _prepare(built: Built, frame: Draft, size: Size) -> None:
         # Insets choose ticks for their size, and do not repeat the figure's caption.
         for own in compat.insets_of(plot):
             inches = width * (own.right - own.left), height * (own.top - own.bottom)
-            set_state(own.obj, inset=Inset(inches, frame.labels.caption or ""))
+            PageHints.change(own.obj, inches=inches, figure_caption=caption)
     _prepare_panels(cells)
 
 
@@ -166,7 +166,7 @@ def _prepare_panels(cells: Mapping[Draft, tuple[float, float]]) -> None:
         y_axis = 4 * style_of(plot).sizes.small / 72
         axes.choose_ticks(plot, (narrowest[plot] - y_axis, height))
         for part in rlgg_layers(plot):
-            part.result.scene = Scene(plot, max(width - y_axis, 0.5))
+            part.result.plot, part.result.panel_width = plot, max(width - y_axis, 0.5)
 
 
 def _draw_page(built: Built, frame: Draft, size: Size) -> None:
@@ -192,9 +192,8 @@ def _draw_page(built: Built, frame: Draft, size: Size) -> None:
         fits = has_style(host) or built.is_composed
         page.legends[host] = Legend(host, beside[host], fonts, size, fits)
     for plot in built.plots:
-        page.annotations.append(
-            Annotations(plot, Legend(plot, inside[plot], fonts, size))
-        )
+        in_panels = Legend(plot, inside[plot], fonts, size)
+        page.annotations.append(Annotations(plot, in_panels))
     page.lay_out()
     fonts.report()
     frame.figure.set_layout_engine(page)
@@ -221,7 +220,7 @@ def _draw_legend_alone(built: Built, frame: Draft) -> None:
 def _guides_of(plot: Draft, host: Draft, in_one_box: bool = False) -> list[Guide]:
     own = guides_of(plot, host, in_one_box)
     legend.size_keys(plot)
-    if state_of(plot).excerpt:
+    if PageHints.of(plot).excerpt:
         return legend.for_panels(own, plot, plot.layout.layout["PANEL"])
     return own
 
@@ -237,12 +236,12 @@ def _choose_fonts(frame: Draft, guides: Iterable[Guide]) -> Typefaces:
 
 def draw_in_foreign_composition(plot: ggplot) -> Figure:
     """Draw a plot that is part of plotnine's own composition, or is an inset."""
-    draft, room = Draft.view_of(plot), state_of(plot).inset
+    draft, room = Draft.view_of(plot), PageHints.of(plot)
     with output_context():
         build_plot(draft)
         palette.assign_looks([draft])
         caption = caption_of([draft])
-        if draft.labels.caption is None and caption != room.caption:
+        if draft.labels.caption is None and caption != room.figure_caption:
             draft.labels.caption = textwrap.fill(caption, _NARROW_CAPTION)
         legend.tidy_legends(draft, len(palette.color_levels(draft)))
         _prepare_panels({draft: room.inches})

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.markers import MarkerStyle
@@ -90,16 +89,9 @@ def line_style(look: Look, style: Style) -> dict[str, Any]:
     }
 
 
-def travel_of(lines: Mapping[Any, Floats]) -> dict[Any, float]:
-    """The ups and downs of each line that shows in a panel, in heights of it."""
-    shown = {key: y for key, y in lines.items() if np.isfinite(y).any()}
-    with np.errstate(all="ignore"):
-        return dict(zip(shown, travels(list(shown.values())), strict=True))
-
-
 def blurs_dashes(lines: Mapping[Any, Floats]) -> dict[Any, bool]:
     """Whether dashes would blur each of those lines."""
-    pairs = travel_of(lines).items()
+    pairs = travels(lines).items()
     return {k: len(lines[k]) > _FEW_POINTS and far > NOISY_TRAVEL for k, far in pairs}
 
 
@@ -111,11 +103,9 @@ def stroke_of(marker: str) -> float:
 def with_aesthetics(look: Look, aesthetics: Mapping[str, Any], style: Style) -> Look:
     """A look, with the values that plotnine's scales or a geom's arguments set."""
     given = {name: v for name, v in aesthetics.items() if pd.isna(v) is not True}
-    changes: Any = {
-        n: given[n] for n in ("color", "fill", "linetype", "alpha") if n in given
-    }
-    if "shape" in given:
-        changes["marker"] = given["shape"]
+    fields = {name: name for name in ("color", "fill", "linetype", "alpha")}
+    fields["shape"] = "marker"
+    changes = {fields[name]: given[name] for name in fields.keys() & given}
     if "size" in given:
         # plotnine's sizes are points over the square root of pi.
         changes["width"] = given["size"] * math.sqrt(math.pi) / style.sizes.line

@@ -125,9 +125,8 @@ def choose_columns(
     On a venue's page there are as many more as it takes to stay within `height`.
     """
     columns, em = _roomy_columns(count, width, style, wanted), style.sizes.text / 72
-    while (
-        width and style.page_width and columns < _fitting(_TINIEST_CELL, width, style)
-    ):
+    most = _fitting(_TINIEST_CELL, width, style) if width and style.page_width else 0
+    while width and columns < most:
         cell = max(_FLATTEST_CELL * width / columns, _LOWEST_CELL * em)
         rows = int(height / min(cell, 2 * _AXIS_AND_TITLE * em))
         if count <= columns * max(rows, 1):

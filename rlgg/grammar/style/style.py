@@ -6,7 +6,7 @@ import os
 import sys
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from numbers import Real
 from pathlib import Path
@@ -29,8 +29,7 @@ if not THEMES.is_dir():
     THEMES = _PACKAGE.parent / "themes"
 
 
-@dataclass(frozen=True)
-class Colors:
+class Colors(NamedTuple):
     background: str
     text: str
     muted: str
@@ -40,15 +39,13 @@ class Colors:
     span: str
 
 
-@dataclass(frozen=True)
-class Fonts:
+class Fonts(NamedTuple):
     family: tuple[str, ...]
     title_weight: str
     panel_title_weight: str
 
 
-@dataclass(frozen=True)
-class Sizes:
+class Sizes(NamedTuple):
     """Text, lines and markers in points; figures and panels in inches."""
 
     title: float
@@ -64,19 +61,17 @@ class Sizes:
     dpi: float
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     greyscale: bool
     caption: bool
 
 
-@dataclass(frozen=True)
-class SeriesStyle:
+class SeriesStyle(NamedTuple):
     """What a theme file or `scale_role` says of one series."""
 
     roles: tuple[str, ...] = ()
     # Fields of a `Look`, which come after the roles'.
-    look: Mapping[str, Any] = field(default_factory=dict)
+    look: Mapping[str, Any] = {}
     label: str | None = None
 
 
@@ -249,9 +244,7 @@ def is_within(value: Any, most: float = sys.float_info.max) -> bool:
 
 _SIZE, _WEIGHT = _Rule("a number above 0", is_within), _one_of("normal", "bold")
 _FLAG = _Rule("true or false", lambda value: isinstance(value, bool))
-_FAMILY = _Rule(
-    "a font's name, or a list of names", lambda v: v and _are_names(v), _names
-)
+_FAMILY = _Rule("a font's name, or a list", lambda v: v and _are_names(v), _names)
 _COLOR = _Rule(
     "a colour such as '#0072B2' or 'teal'",
     lambda value: isinstance(value, str) and is_color_like(value),
@@ -271,14 +264,10 @@ _SERIES = _LOOK | {
 _PARTS = {"colors": Colors, "fonts": Fonts, "sizes": Sizes, "options": Options}
 _SCHEMA = {
     "palette": [_COLOR],
-    "colors": {field.name: _COLOR for field in fields(Colors)},
-    "fonts": {
-        "family": _FAMILY,
-        "title_weight": _WEIGHT,
-        "panel_title_weight": _WEIGHT,
-    },
-    "sizes": {field.name: _SIZE for field in fields(Sizes)},
-    "options": {field.name: _FLAG for field in fields(Options)},
+    "colors": dict.fromkeys(Colors._fields, _COLOR),
+    "fonts": dict.fromkeys(Fonts._fields, _WEIGHT) | {"family": _FAMILY},
+    "sizes": dict.fromkeys(Sizes._fields, _SIZE),
+    "options": dict.fromkeys(Options._fields, _FLAG),
     "roles": {"*": _LOOK},
     "series": {"*": _SERIES},
 }
@@ -300,8 +289,5 @@ def style_of(plot: ggplot) -> Style:
             background = to_hex(fill)
     small = compat.theme_value(theme, "legend_text_legend", "size", style.sizes.small)
     text = to_hex(compat.theme_value(theme, "text", "color", style.colors.text))
-    return replace(
-        style,
-        colors=replace(style.colors, background=background, text=text),
-        sizes=replace(style.sizes, small=small),
-    )
+    colors = style.colors._replace(background=background, text=text)
+    return replace(style, colors=colors, sizes=style.sizes._replace(small=small))

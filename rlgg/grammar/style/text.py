@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Any
+from unicodedata import category
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.mathtext import MathTextParser
@@ -196,9 +196,8 @@ class Typefaces:
     def __init__(self, words: Iterable[str], preferred: Sequence[str]) -> None:
         self.missing: set[str] = set()
         usable = [name for name in preferred if name in _installed()]
-        suits_tex = usable[:1] == [_TEX_FACE] and _WRONG_IN_TEX.isdisjoint(
-            "".join(words)
-        )
+        is_tex = usable[:1] == [_TEX_FACE]
+        suits_tex = is_tex and _WRONG_IN_TEX.isdisjoint("".join(words))
         self._stands_for_tex = usable[1:2] if suits_tex else None
 
     def apply(self, text: Text) -> None:
@@ -228,9 +227,7 @@ class Typefaces:
 def missing_in(text: Text) -> set[str]:
     """The characters of a text that none of its fonts has."""
     # Control and format characters, such as a joiner, do not show.
-    missing = {
-        c for c in plain_part(text) if unicodedata.category(c) not in ("Cc", "Cf")
-    }
+    missing = {c for c in plain_part(text) if category(c) not in ("Cc", "Cf")}
     font = text.get_fontproperties().copy()
     for family in text.get_fontfamily():
         font.set_family(family)

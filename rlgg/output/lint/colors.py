@@ -14,8 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
 from ...analysis.color import RGB, confused_under, contrast
+from ...analysis.thinning import travels
 from ...grammar.page.legend import TELLABLE_SERIES
-from ...grammar.style.looks import blurs_dashes, travel_of
+from ...grammar.style.looks import blurs_dashes
 from .drawing import Drawing, DrawnMark, Finding, Paint, squeezed
 
 # WCAG's least contrast for any text, and the least for marks, which need not be read.
@@ -35,7 +36,7 @@ def noisy_lines(drawing: Drawing) -> Iterator[Finding]:
         for mark, is_noisy in blurs_dashes(curves).items():
             if mark.pattern:
                 dashed[_name([mark], drawing)].append(is_noisy)
-        named = [travel for mark, travel in travel_of(curves).items() if mark.series]
+        named = [travel for mark, travel in travels(curves).items() if mark.series]
         if len(named) > 1 and np.median(named) > WALL_TRAVEL:
             message = "has lines so noisy that they hide each other"
             yield Finding("wall", drawing.name_of(ax), message, 'Give smooth="auto".')
@@ -117,15 +118,8 @@ def _faint_marks(drawing: Drawing) -> Iterator[Finding]:
         # A gradient's colours are not judged one by one: its end may be the ground.
         if drawing.has_color_bar and len(by_color) > len({m.artist for m in marks}):
             continue
-        fills = {
-            m.paints[0] for m in marks if m.kind == "area" and m.paints[0].alpha > 0.5
-        }
         for rgb, alike in by_color.items():
             mark = min(alike, key=lambda mark: mark.kind == "area")
-            # A line or point may show against an area, like a box's white median.
-            shown = (contrast(fill.over(rgb), rgb) for fill in fills)
-            if mark.kind != "area" and max(shown, default=1) >= LEAST_CONTRAST["line"]:
-                continue
             paints = {paint.rgb for one in alike for paint in one.paints}
             best = max(paints, key=lambda rgb: contrast(rgb, ground))
             # Transparent marks of one colour add up.
@@ -133,13 +127,33 @@ def _faint_marks(drawing: Drawing) -> Iterator[Finding]:
             faded = Paint(best, 1 - math.prod(clear))
             message = _if_faint(Paint(best, 1), ground, LEAST_CONTRAST[mark.kind])
             message = message or _if_faint(faded, ground, LEAST_WHEN_FADED[mark.kind])
-            if message:
+            if message and not _stands_on_a_fill(mark, marks):
                 fix = (
                     f"Give it a {'lighter' if _is_dark(ground) else 'darker'} or more "
                     "opaque colour, in its layer or with scale_color_manual()."
                 )
                 name = _name([mark, *alike], drawing) + drawing.where(ax)
                 yield Finding(rgb, name, message, fix)
+
+
+def _stands_on_a_fill(mark: DrawnMark, marks: list[DrawnMark]) -> bool:
+    """Whether a line or point shows against an area, like a box's white median."""
+    artist, rgb = mark.artist, mark.paints[0].rgb
+    if mark.kind == "area":
+        return False
+    if hasattr(artist, "get_xydata"):
+        points = artist.get_xydata()
+    elif mark.kind == "point":
+        points = artist.get_offsets()
+    else:
+        points = [path.vertices.mean(axis=0) for path in artist.get_paths()]
+    points = np.asarray(points, float)[:: len(points) // 200 + 1]
+    covered = np.zeros(len(points), bool)
+    for area in (other for other in marks if other.kind == "area"):
+        if contrast(area.paints[0].over(rgb), rgb) >= LEAST_CONTRAST["line"]:
+            for path in getattr(area.artist, "get_paths", list)():
+                covered |= path.contains_points(points)
+    return bool(covered.mean() > 0.5)
 
 
 def _if_faint(paint: Paint, ground: RGB, least: float) -> str | None:
