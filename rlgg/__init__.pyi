@@ -32,8 +32,6 @@ from .grammar.layers.measures import geom_threshold as geom_threshold
 from .grammar.layers.stat import Stat as Stat
 from .grammar.layers.stat import stat_curve as stat_curve
 from .grammar.layers.value import geom_value as geom_value
-from .grammar.page.plot_data import describe as describe
-from .grammar.page.plot_data import plot_data as plot_data
 from .grammar.paging import legend_of as legend_of
 from .grammar.paging import pages as pages
 from .grammar.themes import scale_role as scale_role
@@ -46,6 +44,8 @@ from .logs.read_samples import read_samples as read_samples
 from .logs.rollouts import summarize_rollouts as summarize_rollouts
 from .output.lint import lint as lint
 from .output.report import report as report
+from .output.save import describe as describe
+from .output.save import plot_data as plot_data
 from .output.save import save as save
 from .output.score_table import score_table as score_table
 from .summaries.aggregate_scores import aggregate_scores as aggregate_scores

@@ -19,8 +19,8 @@ from ..frame.vocabulary.guessing import HELD_OUT
 from .change.falls import find_falls
 from .change.noise import compress, is_broken, keeps_to_zero, raw_stride, typical_size
 from .change.scan import Stretch, find_gaps, means_from
+from .curve import warn_if_sorted
 from .packing import RunPoints
-from .pooling import warn_if_sorted
 from .trace import Floats, Trace, true_ranges
 
 FEWEST_POINTS, MOST_POINTS = 10, 2048

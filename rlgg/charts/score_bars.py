@@ -23,9 +23,8 @@ from ..grammar.layers.stat import stat_curve
 from ..grammar.layers.value import geom_value
 from ..summaries.benchmarks import only_metric
 from ..summaries.points import Facet
-from .base import PanelLimits, chart
+from .base import Overall, PanelLimits, chart
 from .chart_data import where_by_names
-from .overall import Overall
 from .score_base import caption, captioned, facet_columns, remarks, score_rows
 
 _WIDTH = 0.8

@@ -107,7 +107,7 @@ _FLAGS = {
     "weights": "weight",
 }
 # A flag is the only way to reach these calls from the command line.
-_OPENINGS = {r"scale_role\(\)": "--role", r"where= asks for \S+": "--values-on names"}
+_OPENINGS = {r"scale_role\(\)": "--role", "where= asks for series": "--values-on names"}
 # Quoted text is the user's own, and is matched only so that it is passed over.
 _ARGUMENT = re.compile(
     r"""(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*" """

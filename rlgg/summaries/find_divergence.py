@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from ..analysis.curve import check_pools, one_run_a_seed
 from ..analysis.divergence import Span, search_panels
 from ..analysis.intervals import check_level
 from ..analysis.packing import RunPoints, pack_runs
-from ..analysis.pooling import check_pools, one_run_a_seed
 from ..frame.categories import grouped
 from ..frame.direction import Better, check_better, directions, stated_directions
 from ..frame.select import Metrics

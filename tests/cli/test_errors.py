@@ -29,6 +29,7 @@ SHORT = "plot data/short_run -o a.svg"
         (f"{SHORT} --limits 0:1 --limits 0:2", "need their panels"),
         (f"{SHORT} --limits 0:1 --limits kl=0:2", "names a panel only at times"),
         (f"{SHORT} --threshold nan", "'nan' is not a number"),
+        (f"{SHORT} --where run=none", "--where asks for run 'none'"),
         (f"{SHORT} --values-on reward", "--values-on names 'reward'"),
         (f"{SHORT} --role a=ours", "--role names 'a'"),
         (f"{SHORT} --size 800x600", "in inches"),

@@ -16,10 +16,9 @@ from plotnine import ggplot, theme
 from ...errors import InputError, without_secrets
 from ...grammar.compute.build import build
 from ...grammar.page.export import to_bytes
-from ...grammar.page.plot_data import drawn_numbers
 from ...grammar.page.render import render
 from ...logs.rollouts import sources_of
-from ..save import numbers_csv
+from ..save import drawn_numbers, numbers_csv
 
 MEDIA = {
     "png": "image/png",
