@@ -12,6 +12,7 @@ from .vocabulary.guessing import word_set
 
 Way: TypeAlias = Literal["higher", "lower"]
 Better: TypeAlias = Literal["auto", "higher", "lower"] | Mapping[str, Way]
+Stated: TypeAlias = Mapping[str, Way] | None  # From `stated_directions`.
 WAYS = ("higher", "lower")
 
 # The key in a frame's attrs under which a reader puts the {metric: way} that its log
@@ -38,10 +39,8 @@ def check_better(better: Any) -> Better:
     return {str(key): one_of(f"better[{key!r}]", better[key], WAYS) for key in better}
 
 
-def direction(
-    metric: str, better: Better = "auto", stated: Mapping[str, Way] | None = None
-) -> Way:
-    """Which way is better for a metric. `stated` is from `stated_directions`."""
+def direction(metric: str, better: Better = "auto", stated: Stated = None) -> Way:
+    """Which way is better for a metric."""
     if isinstance(better, Mapping):
         better = better.get(metric, "auto")
     if better != "auto":
@@ -50,9 +49,7 @@ def direction(
 
 
 def directions(
-    metrics: Iterable[object],
-    better: Better = "auto",
-    stated: Mapping[str, Way] | None = None,
+    metrics: Iterable[object], better: Better = "auto", stated: Stated = None
 ) -> dict[str, Way]:
     """Each metric's way. A dict in `better` may name only these metrics."""
     names, better = list(map(str, metrics)), check_better(better)

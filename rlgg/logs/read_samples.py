@@ -299,8 +299,9 @@ def _joined(dumps: list[Dump], run: Sequence[str], notes: list[str]) -> pd.DataF
     # Of an evaluation that failed and was tried again, only one try counts.
     tries = grouped(dumps, lambda d: (d.attempt or d.file, d.place, d.step))
     dumps = [max(own, key=lambda dump: dump.rank) for own in tries.values()]
-    places = list(grouped(dumps, lambda dump: dump.place).values())
-    dumps = [dump for own in places for dump in sorted(own, key=lambda d: d.step or 0)]
+    by_place = grouped(dumps, lambda dump: dump.place).values()
+    places = [sorted(own, key=lambda dump: dump.step or 0) for own in by_place]
+    dumps = [dump for own in places for dump in own]
     _add_benchmarks(dumps)
     for own in grouped(dumps, lambda dump: (dump.place, dump.terms[0])).values():
         # A reward that varies in any of a run's batches is one in all of them.
