@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
 from ..errors import check_names, one_of
-from .names import words
+from .names import word_set, words
 from .vocabulary import SCORES, load
-from .vocabulary.guessing import word_set
 
 Way: TypeAlias = Literal["higher", "lower"]
 Better: TypeAlias = Literal["auto", "higher", "lower"] | Mapping[str, Way]

@@ -34,13 +34,11 @@ _LONG_NUMBER = 10
 # More ids than this within a run are its samples, and not its players or workers.
 _MOST_CURVES = 20
 
-_TASK_WORDS = frozenset(
-    {"benchmark", "dataset", "domain", "env", "environment", "game", "gym", "map"}
-    | {"scenario", "suite", "task"}
+_TASK_WORDS = names.word_set(
+    "benchmark dataset domain env environment game gym map scenario suite task"
 )
-_REPEATS = frozenset(
-    {"run", "trial", "fold", "rep", "repeat", "repetition", "replicate", "replica"}
-    | {"job", "seeds", "id", "s", "i"}
+_REPEATS = names.word_set(
+    "run trial fold rep repeat repetition replicate replica job seeds id s i"
 )
 _STAMPS = ("date", "time", "stamp", "timestamp")
 _FILLERS = ("id", "idx", "index", "name", "no", "number", "value")

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..names import words
+from ..names import word_set, words
 
 _REWARD = r"(?:(?:ep)?(?:rewards?|rews?|rwd|returns?)|ep ?ret)"
 _LENGTH = r"(?:len|lens|lengths?)"
@@ -39,11 +39,6 @@ QUANTITIES = {
     "reward": rf"{_REWARD}|scores?",
 }
 _ANY_QUANTITY = rf"\b(?:{'|'.join(QUANTITIES.values())})\b"
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
 
 # Words that leave the quantity what it is.
 NEUTRAL = word_set(

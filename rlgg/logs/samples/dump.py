@@ -35,9 +35,8 @@ _BATCH = 500  # Records whose text is held at once.
 _LONGEST_LABEL, _LONGEST_NAME, _MOST_LABELS = 60, 300, 1000
 _LONGEST_ID = 100
 # Beside a record's own score, these list the parts of one sample.
-_WITHIN_A_SAMPLE = (
-    *("turns", "steps", "trajectory", "messages", "history", "rewards"),
-    *("tests", "criteria", "rubric"),
+_WITHIN_A_SAMPLE = names.word_set(
+    "turns steps trajectory messages history rewards tests criteria rubric"
 )
 _OF_A_PROBLEM = frozenset((*columns.SCORES, *columns.ANSWERS, *columns.RIGHT_COUNTS))
 

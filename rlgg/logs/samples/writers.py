@@ -36,9 +36,9 @@ from .dump import Dump, Record, SampleRequest, stacked
 from .scores import GEOMETRIC, WEIGHTED
 
 # lm-eval's fields that are not metrics. Older files do not list those that are.
-_OWN_FIELDS = frozenset(
-    {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter"}
-    | {"metrics", "doc_hash", "prompt_hash", "target_hash"}
+_OWN_FIELDS = names.word_set(
+    "doc_id doc target arguments resps filtered_resps filter metrics "
+    "doc_hash prompt_hash target_hash"
 )
 _MOST_NATS = 700  # The exponential of any more is no float.
 _GRADES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0}  # inspect's.
