@@ -85,8 +85,8 @@ def chart(
     keys = {table.names().label(match.key): match.key for match in table.matches}
     if overall is not None and overall.facet == "metric":
         keys[overall.name] = keys.get(overall.others[0], "")
-    ways = stated_directions(table.frame)
-    plot += Origin(True, tuple(apart), table.restarts, keys, ways)
+    plot += Origin(is_chart=True, apart=tuple(apart), restarts=table.restarts)
+    plot += Origin(keys=keys, ways=stated_directions(table.frame))
     if facets:
         strips: Any = labeller()
         for name in (name for name in facets if is_numbered(table, name)):
@@ -105,7 +105,7 @@ def _literally(column: str) -> Any:
 def _y_title(table: ChartData, facets: Sequence[str], overall: Overall | None) -> str:
     is_over_metrics = overall is not None and overall.facet == "metric"
     metrics = table.levels("metric")[1 if is_over_metrics else 0 :]
-    titles = [table.title(name) for name in metrics]
+    titles = [table.names().title(name) for name in metrics]
     if len(titles) == 1:
         return "" if "metric" in facets else titles[0]
     # Titles may have left out a folder that their keys share.

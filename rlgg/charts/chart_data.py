@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -77,9 +77,6 @@ class ChartData(MetricRows):
 
     def names(self) -> Names:
         return Names(self.aliases, self.titles)
-
-    def title(self, name: str) -> str:
-        return self.titles.get(name, name)
 
     def relabel(self, labels: Mapping[str, str], columns: Iterable[str]) -> None:
         """Rename values, and put them first, in the order of the labels."""
@@ -155,12 +152,8 @@ def where_by_names(where: Any, labels: Mapping[str, str]) -> Any:
     if not labels or not isinstance(where, Mapping):
         return where
 
-    def names(value: Any) -> list[Any]:
-        return [name for name, label in labels.items() if label == value] or [value]
+    def names(values: Any) -> Iterator[Any]:
+        for value in as_list(values):
+            yield from [n for n, label in labels.items() if label == value] or [value]
 
-    return {
-        column: values
-        if callable(values)
-        else [name for value in as_list(values) for name in names(value)]
-        for column, values in where.items()
-    }
+    return {c: own if callable(own) else list(names(own)) for c, own in where.items()}

@@ -311,10 +311,7 @@ class scale_role:
         strict: bool = True,
     ) -> None:
         if not isinstance(roles, Mapping):
-            raise InputError(
-                "scale_role() takes a dict such as {'PPO': 'baseline'}, not "
-                f"{roles!r}."
-            )
+            raise InputError(f"roles={roles!r} is not a dict like {{'PPO': 'ours'}}.")
         styles = {
             str(name): series_style(role, f"scale_role's {name}")
             for name, role in roles.items()

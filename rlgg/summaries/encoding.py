@@ -37,9 +37,8 @@ def choose_encoding(
     panels = table.facets(facet)
     if has_overall and facet == "auto":
         quantities = [name for name in table.apart() if name != "attempt"]
-        panels = (
-            [task] if task else (_unshown_tasks(table.design(), []) or quantities)[-1:]
-        )
+        tasks = [task] if task else _unshown_tasks(table.design(), [])
+        panels = (tasks or quantities)[-1:]
     task = averaged_column(panels) if has_overall else task
     design = table.design(task)
     # A line for each run pools nothing, so it needs no panels to keep tasks apart.

@@ -203,7 +203,10 @@ def test_roles_give_the_themes_looks_to_lines_and_keys():
 
 @pytest.mark.parametrize(
     ("roles", "message"),
-    [({"fsat": "ours"}, "Did you mean 'fast'"), ({"fast": "mine"}, "no role 'mine'")],
+    [
+        ({"fsat": "ours"}, "Did you mean 'fast'"),
+        ({"fast": "mine"}, "'mine', which is no"),
+    ],
 )
 def test_a_wrong_role_or_series_is_an_error(roles, message):
     with pytest.raises(rl.InputError, match=message):

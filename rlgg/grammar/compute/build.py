@@ -22,7 +22,7 @@ from ..style import size
 from ..style.looks import LINETYPES
 from ..style.size import GRID_HEIGHT, MOST_PANELS
 from ..style.style import Style, has_style, style_of
-from .layer import LayerMaker, curve_layers, rlgg_layers
+from .layer import curve_layers, rlgg_layers
 from .record import RecordingLayers
 from .series import LOOKS
 from .settings import (
@@ -193,7 +193,7 @@ def _as_rows(node: Compose, room: float | None, style: Style) -> Compose:
 def _prepare(plot: ggplot) -> None:
     """Fit a chart to whatever has been added to it."""
     plot.layers = RecordingLayers(
-        part.stat.make_layer(part) if isinstance(part.stat, LayerMaker) else part
+        part.stat.make_layer(part) if hasattr(part.stat, "make_layer") else part
         for part in plot.layers
     )
     _keep_quantities_apart(plot)

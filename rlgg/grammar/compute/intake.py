@@ -24,8 +24,7 @@ from ...frame.select import select_rows
 from .. import compat
 from .series import LOOKS, Panel, Series
 from .settings import AxisHints, Origin
-from .statistic import Statistic
-from .where import Selection
+from .statistic import Selection, Statistic
 
 _ITEM = "rlgg item"
 

@@ -30,8 +30,7 @@ from ..style.style import Style
 from .intake import Intake, Source, on_discrete_axis, panels_in, take_rows, take_runs
 from .series import LOOKS, Looks, Mark, Panel, Series, Shift, in_order_of
 from .settings import AxisHints, Names, Origin
-from .statistic import Context, Memo, Statistic
-from .where import Selection, Where
+from .statistic import Context, Memo, Selection, Statistic, Where
 
 # Columns that pass through a position untouched: a series' index, and x in data units.
 SERIES, DATA_X, _UNMOVED = "rlgg series", "rlgg x", "rlgg unmoved "
@@ -233,13 +232,6 @@ class Layer(layer):
                 f"{self.name} marks values on the y axis, and this plot's y axis holds "
                 "names. Add it to a plot of lines or bars."
             )
-
-
-class LayerMaker:
-    """A stat that needs a layer of its own kind, also under `geom_point(stat=...)`."""
-
-    def make_layer(self, stock: layer) -> layer:
-        raise NotImplementedError
 
 
 class ClippedLayer(layer):

@@ -1,19 +1,28 @@
-"""What a statistic is given and returns, and the memo that keeps its last result."""
+"""What a statistic is given, as `where=` narrows it, and what it returns."""
 
 from __future__ import annotations
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar, Literal, NamedTuple, Protocol
+from fnmatch import fnmatchcase
+from itertools import compress
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from ...analysis.curve import Aggregation
+from ...arguments import as_list
+from ...errors import InputError, check_names, listed, suggest
 from ...frame.direction import Better, Way, direction
+from ...frame.schema import label_numbers
+from ...frame.select import rows_where
 from .series import Mark, Panel, Series
 from .settings import Names, Origin
-from .where import by_name
+
+Where: TypeAlias = Mapping[str, Any] | None
+Named = TypeVar("Named", Series, Panel)
 
 
 class Context(NamedTuple):
@@ -68,11 +77,10 @@ class Statistic(Protocol):
 
     def own_curves(self, panels: Sequence[Panel], context: Context) -> Computed:
         """The curves to measure, where the layer follows no drawn ones."""
-        means = [
-            replace(s, curve=Aggregation(is_pointwise=bool(p.categories)).curve(s.runs))
-            for p in panels
-            for s in p.series
-        ]
+        means = []
+        for panel in panels:
+            mean = Aggregation(is_pointwise=bool(panel.categories))
+            means += [replace(one, curve=mean.curve(one.runs)) for one in panel.series]
         return Computed([], series=means)
 
 
@@ -123,3 +131,117 @@ def _contents(series: Series) -> list[object]:
         sums = [zlib.crc32(np.ascontiguousarray(array).data) for array in arrays]
         contents += [run.name, repr(run.columns), run.member, run.restarts, sums]
     return contents
+
+
+def check_where(where: Any) -> Where:
+    if where is not None and not isinstance(where, Mapping):
+        raise InputError(f"where={where!r} is not a dict such as {{'env': 'Hopper'}}.")
+    return where
+
+
+class Selection:
+    """`wanted` names pick whole runs, series or panels, and `tests` pick points."""
+
+    def __init__(self, where: Where, names: Names, x_column: str) -> None:
+        self.x_column, self._elsewhere = x_column, set(names.elsewhere)
+        self.tests, self.wanted = {}, {}
+        for column, given in (where or {}).items():
+            if callable(given) or column == "step":
+                self.tests[column] = given
+            else:
+                values = as_list(given)
+                self.wanted[column] = [names.aliases.get(str(v), v) for v in values]
+
+    def matches(self, rows: Sequence[Mapping[str, Any]], where: Any) -> list[bool]:
+        """Which rows pass each of some tests, and have one of each list of values."""
+        kept = np.ones(len(rows), bool)
+        for name, wanted in where.items():
+            known = dict.fromkeys(column for row in rows for column in row)
+            check_names("where", [name], known, "column of the plot")
+            column = pd.Series([row.get(name) for row in rows], name=name)
+            if not callable(wanted):
+                here = set(map(str, column))
+                wanted = [v for v in wanted if str(v) not in self._elsewhere - here]
+                wanted = [v if str(v) in here else _as_number(v) for v in wanted]
+            found = rows_where(column, wanted)
+            if wanted and not found.any() and not self._elsewhere:
+                raise InputError(
+                    f"where= matches nothing in {name!r}, which has "
+                    f"{listed(column.dropna().unique())}."
+                )
+            kept &= found
+        return kept.tolist()
+
+    def narrow(self, panels: Sequence[Panel]) -> list[Panel]:
+        """The wanted panels, with the wanted parts of their drawn series."""
+        tests = {n: test for n, test in self.tests.items() if n != self.x_column}
+        for name in tests.keys() & {"step", "value", "wall_time"}:
+            raise InputError(
+                f"where= picks points by {name!r}, but this layer measures lines "
+                "that are drawn already, which can be cut only along x. Give that "
+                "where= to the chart, or give the layer its own data=."
+            )
+        owners: list[Panel | Series] = [*panels]
+        rows = [panel.columns for panel in panels]
+        for panel in panels:
+            for series in panel.series:
+                names = {"series": series.name, "panel": panel.name}
+                for columns in [run.columns for run in series.runs] or [{}]:
+                    owners.append(series)
+                    rows.append({**names, **columns, **panel.columns})
+        chosen = set(compress(owners, self.matches(rows, self.wanted | tests)))
+        return [
+            replace(panel, series=tuple(map(self._cut, own)))
+            for panel in panels
+            if (own := [s for s in panel.series if s in chosen]) or panel in chosen
+        ]
+
+    def _cut(self, series: Series) -> Series:
+        """A series with nothing at the positions that fail the test of x."""
+        test, curve = self.tests.get(self.x_column), series.curve
+        if test is None or curve is None:
+            return series
+
+        def passes(x: Any) -> Any:
+            return rows_where(pd.Series(x, name=self.x_column), test)
+
+        kept = passes(curve.x)
+        curve = replace(curve, y=np.where(kept, curve.y, np.nan), n=curve.n * kept)
+        runs = (replace(r, x=np.where(passes(r.x), r.x, np.nan)) for r in series.runs)
+        return replace(series, curve=curve).with_runs(runs)
+
+
+def _as_number(value: Any) -> Any:
+    """As a number, "1e-4" also matches "0.0001"."""
+    numbers = isinstance(value, str) and label_numbers([value])
+    return numbers[0] if numbers else value
+
+
+def by_panel(
+    argument: str, value: Any, panels: Sequence[Panel], names: Names
+) -> dict[int, Any]:
+    """An argument that is one value for every panel, or `{panel: value}`, by number."""
+    if not isinstance(value, Mapping):
+        return {} if value is None else {panel.number: value for panel in panels}
+    named = by_name(argument, value, panels, names)
+    return {panel.number: value[name] for panel, name in named.items()}
+
+
+def by_name(
+    argument: str, given: Iterable[str], drawn: Sequence[Named], names: Names
+) -> dict[Named, str]:
+    """The series or panels that an argument names, each with its name or glob there."""
+    found: dict[Named, str] = {}
+    known: Any = dict.fromkeys(name for one in drawn for name in sorted(one.names))
+    for name in given:
+        matches = [one for one in drawn if names.picks(name, one.names)]
+        if not matches:
+            fitting = {n for n in (*known, *names.aliases) if fnmatchcase(n, str(name))}
+            labels = set(map(names.label, fitting))
+            matches = [one for one in drawn if labels & one.names]
+        if not matches and names.label(name) not in names.elsewhere:
+            what = "a panel" if drawn and isinstance(drawn[0], Panel) else "drawn"
+            hint = suggest(name, known)
+            raise InputError(f"{argument}= names {name!r}, which is not {what}. {hint}")
+        found |= dict.fromkeys(matches, name)
+    return found

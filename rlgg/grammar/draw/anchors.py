@@ -105,9 +105,7 @@ class Rule(Anchor):
 
     def _in_lanes(self, lanes: list[Any], along: Floats, dislike: Floats) -> Floats:
         """The spots in lanes beside the line, each given as an edge and a cost."""
-        spots = np.concatenate(
-            [_spots(at, along, dislike + cost) for at, cost in lanes]
-        )
+        spots = np.vstack([_spots(at, along, dislike + cost) for at, cost in lanes])
         return spots[:, [1, 0, 2]] if self.axis else spots
 
 

@@ -21,7 +21,7 @@ from ..compat import is_blank, is_numeric, trained_range
 from ..compute.layer import Layer, curve_panels, rlgg_layers, shifts_for
 from ..compute.series import Mark
 from ..compute.settings import AxisHints, Limits, Names, Origin, PageHints
-from ..compute.where import by_panel
+from ..compute.statistic import by_panel
 from ..style.numbers import in_one_notation, short_labels, tick_labels, time_unit
 from ..style.style import has_style, style_of
 

@@ -15,7 +15,7 @@ from plotnine import geom_text, ggplot, scale_color_discrete, scale_fill_discret
 from plotnine.scales.scale_discrete import scale_discrete
 
 from ...analysis.color import TELLABLE_DISTANCE, confused_under
-from ...errors import InputError, listed, suggest
+from ...errors import InputError, check_names, suggest
 from ...frame.categories import grouped
 from .. import compat
 from ..compute.layer import Layer, curve_layers, rlgg_layers
@@ -65,10 +65,8 @@ class _RoleBook:
     def _look_of(self, styles: Iterable[SeriesStyle]) -> dict[str, Any]:
         look: dict[str, Any] = {}
         for series in styles:
+            check_names("role", series.roles, self._style.roles, "role of the theme")
             for role in series.roles:
-                if role not in self._style.roles:
-                    known = listed(self._style.roles, 20)
-                    raise InputError(f"The theme has no role {role!r}. It has {known}.")
                 look |= self._style.roles[role]
             look |= series.look
         # A marker that was asked for is shown.

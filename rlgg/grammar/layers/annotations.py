@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,7 @@ from plotnine import aes
 from ...errors import InputError, one_of
 from ...frame.schema import label_numbers
 from ..compute.series import Looks, Mark, Panel
-from ..compute.statistic import Computed, Context, Statistic
-from ..compute.where import Where
+from ..compute.statistic import Computed, Context, Statistic, Where
 from ..draw.canvas import Canvas
 from ..style.looks import Look
 from ..style.style import Style
@@ -33,7 +32,7 @@ class AnnotationStatistic(Statistic):
     # The label and the positions by aesthetic, which a table's columns replace.
     given: Mapping[str, Any]
 
-    source: ClassVar[Literal["table"]] = "table"
+    source = "table"
 
     def compute(self, panels: Sequence[Panel], context: Context) -> Computed:
         marks = []

@@ -24,8 +24,7 @@ from ..compute.intake import Source
 from ..compute.layer import DATA_X, SERIES, Layer
 from ..compute.record import as_hex
 from ..compute.series import LOOKS, Looks, Mark, Series
-from ..compute.statistic import Statistic, series_in
-from ..compute.where import Where, check_where
+from ..compute.statistic import Statistic, Where, check_where, series_in
 from ..draw.canvas import Canvas
 from ..plot import promote
 from ..style.looks import Look, line_style, stroke_of, with_aesthetics
@@ -64,11 +63,9 @@ class Geom(geom, Generic[M]):
                 "Leave out stat=, and give any position= to geom_curve."
             )
         self.statistic, self.where = statistic, check_where(where)
-        defaults = {
-            "inherit_aes": statistic.source != "table",
-            "show_legend": None if statistic.source == "runs" else False,
-        }
-        super().__init__(mapping, data, **defaults | options)
+        options.setdefault("inherit_aes", statistic.source != "table")
+        options.setdefault("show_legend", None if statistic.source == "runs" else False)
+        super().__init__(mapping, data, **options)
         # A wrong argument is refused here, whichever plotnine is installed.
         compat.layer_of(self)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from matplotlib.offsetbox import DrawingArea
@@ -22,8 +22,7 @@ from ...frame.categories import grouped
 from ...frame.runs import distinct_names
 from ..compute.series import Extent, Looks, Mark, Panel, Series
 from ..compute.settings import Names, Roles
-from ..compute.statistic import Computed, Context, Statistic, series_in
-from ..compute.where import Where, by_name
+from ..compute.statistic import Computed, Context, Statistic, Where, by_name, series_in
 from ..draw.canvas import Canvas
 from ..style.looks import LINETYPES, Look
 from ..style.style import Style
@@ -73,7 +72,7 @@ class ComponentStatistic(Statistic):
     kind: Kind
     smooth: SmoothOne
 
-    source: ClassVar[Literal["runs"]] = "runs"
+    source = "runs"
 
     def compute(self, panels: Sequence[Panel], context: Context) -> Computed:
         panels, pooling = pooled(panels)

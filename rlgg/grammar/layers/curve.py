@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.markers import MarkerStyle
@@ -22,8 +22,7 @@ from ...analysis.smoothing import Smooth, Smoother
 from ...errors import InputError, listed, one_of, warn
 from ...frame.categories import grouped
 from ..compute.series import Mark, Panel, Series
-from ..compute.statistic import Computed, Context, Statistic, series_in
-from ..compute.where import Where, by_name
+from ..compute.statistic import Computed, Context, Statistic, Where, by_name, series_in
 from ..draw.canvas import Canvas
 from ..style.looks import Look
 from ..style.style import Style
@@ -45,7 +44,7 @@ class CurveStatistic(Statistic):
     shown: Literal["all", "interval", "center"] = "all"
     has_bars: bool = False
 
-    source: ClassVar[Literal["runs"]] = "runs"
+    source = "runs"
 
     def __post_init__(self) -> None:
         smooth = self.smooth

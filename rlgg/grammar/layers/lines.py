@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -47,7 +48,8 @@ class CurveLine(Mark):
     def weak(self) -> NDArray[np.bool_]:
         """Where the line rests on fewer runs than it does elsewhere."""
         n = self.curve.n
-        return (n < NEARLY_ALL * n.max()) & (n > 0) & (not self.curve.is_pointwise)
+        enough = 0 if self.curve.is_pointwise else math.ceil(NEARLY_ALL * n.max())
+        return (n < enough) & (n > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,9 +150,8 @@ def draw_curves(
 
 def with_points(look: Look, points: bool | str) -> Look:
     """One marker for all gives way where a series needs its own to be told apart."""
-    if isinstance(points, str) and not look.marked:
-        return replace(look, marker=points)
-    return look
+    is_shared = isinstance(points, str) and not look.marked
+    return replace(look, marker=str(points)) if is_shared else look
 
 
 def _draw_line(line: CurveLine, look: Look, canvas: Canvas) -> None:

@@ -16,8 +16,7 @@ from ...analysis.trace import Trace
 from ...errors import InputError, listed, warn
 from ...frame.direction import Better, check_better
 from ..compute.series import Looks, Mark, Panel, Series
-from ..compute.statistic import Computed, Context, Statistic, series_in
-from ..compute.where import Where
+from ..compute.statistic import Computed, Context, Statistic, Where, series_in
 from ..draw.canvas import Canvas
 from ..style.looks import Look
 from ..style.numbers import position_text, tick_labels, value_text

@@ -21,10 +21,8 @@ from ...analysis.smoothing import Smooth
 from ...errors import InputError, suggest
 from .. import compat
 from ..compat import after_stat_of, geom_named, parameters_of
-from ..compute.layer import LayerMaker
 from ..compute.series import LOOKS, Mark, Panel, Series
-from ..compute.statistic import Computed, Context, Statistic
-from ..compute.where import Where, check_where
+from ..compute.statistic import Computed, Context, Statistic, Where, check_where
 from ..plot import promote
 from .curve import CurveStatistic
 from .measures import curves_in
@@ -40,7 +38,7 @@ _OF_DISTRIBUTIONS = (geoms.geom_dotplot, geoms.geom_histogram, geoms.geom_violin
 _LAYER_OPTIONS = {"show_legend", "inherit_aes", "raster", "na_rm", "colour"}
 
 
-class Stat(stat, LayerMaker):
+class Stat(stat):
     """The base class for a layer of your own, computed from each series of a plot.
 
     Define `compute_series`, and add an instance to a chart or to any ggplot. Like every
@@ -134,6 +132,7 @@ class Stat(stat, LayerMaker):
         return promote(plot)
 
     def make_layer(self, stock: layer) -> layer:
+        """Its own kind of layer, which `geom_point(stat=...)` also gets when built."""
         name = type(self).__name__
         return StockLayer.of(stock, self._statistic(stock), self.where, name)
 

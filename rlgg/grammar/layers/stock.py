@@ -149,9 +149,7 @@ class StockLayer(Layer, ClippedLayer):
             if "label" in rows:
                 text = self.geom.params.get("format_string") or "{}"
                 record["label"] = list(map(text.format, rows["label"]))
-            own: Any = {
-                name: paints[name].reindex(rows.index).to_numpy() for name in paints
-            }
+            own: Any = dict(paints.reindex(rows.index).reset_index(drop=True))
             yield series.panel, record | positions_in(rows) | own
 
     def _in_looks(self, rows: pd.DataFrame, looks: Sequence[Look]) -> pd.DataFrame:

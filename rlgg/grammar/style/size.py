@@ -83,9 +83,7 @@ def checked_size(name: str, size: Any) -> tuple[float, float]:
 def check_dpi(dpi: Any) -> None:
     least, most = DPI_RANGE
     if not (is_within(dpi, most) and dpi >= least):
-        raise InputError(
-            f"dpi={dpi!r} is not a resolution from {least} to {most}. Try 300."
-        )
+        raise InputError(f"dpi={dpi!r} is not from {least} to {most}. Try 300.")
 
 
 def check_pixels(inches: Iterable[float], dpi: float) -> None:

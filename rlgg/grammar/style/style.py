@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from matplotlib.colors import is_color_like, to_hex, to_rgba
 from plotnine import ggplot
 
-from ...errors import InputError, listed, suggest
+from ...errors import InputError, check_names, listed, suggest
 from .. import compat
 
 LegendPlace: TypeAlias = Literal["shared", "panel", "none"]
@@ -111,11 +111,7 @@ def load_style(name_or_path: str | os.PathLike[str], **options: bool) -> Style:
         table = _merged(table, own)
     series = {name: _as_style(own) for name, own in table.get("series", {}).items()}
     for name, one in series.items():
-        for role in set(one.roles) - table["roles"].keys():
-            raise InputError(
-                f"{path}: series.{name} has the role {role!r}, which is not under "
-                f"[roles]. {suggest(role, table['roles'])}"
-            )
+        check_names(f"{path}: series.{name}.role", one.roles, table["roles"], "role")
     parts: Any = {name: kind(**table[name]) for name, kind in _PARTS.items()}
     return Style(**table | parts | {"series": series})
 

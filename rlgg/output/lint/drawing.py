@@ -155,13 +155,10 @@ class Drawing:
     def _legend(self, legend: Any) -> DrawnLegend:
         content = legend.get_child()
         guides = [list(self._keys(guide)) for guide in content.get_children()]
-        return DrawnLegend(
-            name=f"legend{self.where(legend.axes)}",
-            box=content.get_window_extent(self._recorder),
-            texts=content.findobj(Text),
-            guides=guides,
-            has_color_bar=not all(guides) and bool(content.findobj(Collection)),
-        )
+        has_color_bar = not all(guides) and bool(content.findobj(Collection))
+        name = f"legend{self.where(legend.axes)}"
+        box = content.get_window_extent(self._recorder)
+        return DrawnLegend(name, box, content.findobj(Text), guides, has_color_bar)
 
     def _keys(self, guide: OffsetBox) -> Iterator[Key]:
         for entry in guide.findobj(OffsetBox):
@@ -271,8 +268,7 @@ class _TextRecorder(RendererAgg):
             self.lines[id(font)].append(TextLine(letters, placing))
 
 
-@dataclass(frozen=True)
-class Paint:
+class Paint(NamedTuple):
     rgb: RGB
     alpha: float
 
@@ -307,12 +303,11 @@ class DrawnMark:
 
 def marks_of(artist: Artist) -> list[DrawnMark]:
     """A mark for each look that an artist draws in."""
-    if not artist.get_visible():
-        return []
+    marks: Iterable[DrawnMark] = []
     if isinstance(artist, Line2D):
-        marks = list(_of_line(artist))
+        marks = _of_line(artist)
     elif isinstance(artist, Collection):
-        marks = list(_of_collection(artist))
+        marks = _of_collection(artist)
     elif isinstance(artist, Patch):
         edge = artist.get_edgecolor() if artist.get_linewidth() else "none"
         paints = _visible(artist.get_facecolor(), edge)
@@ -321,9 +316,7 @@ def marks_of(artist: Artist) -> list[DrawnMark]:
     elif isinstance(artist, Text):
         size = float(artist.get_fontsize())
         marks = [DrawnMark("letter", _visible(artist.get_color()), "", size, artist)]
-    else:
-        marks = []
-    return [mark for mark in marks if mark.paints]
+    return [mark for mark in marks if mark.paints] if artist.get_visible() else []
 
 
 def _of_line(line: Any) -> Iterator[DrawnMark]:
@@ -350,14 +343,11 @@ def _of_collection(collection: Any) -> Iterator[DrawnMark]:
     if isinstance(collection, PathCollection | LineCollection):
         kind = "point" if isinstance(collection, PathCollection) else "line"
     count = len(collection.get_offsets() if kind == "point" else collection.get_paths())
-    has_edge = np.any(collection.get_linewidth())
-    colors: Any = [
-        collection.get_facecolor(),
-        collection.get_edgecolor() if has_edge else [],
-    ]
+    sizes = collection.get_linewidth()
+    edges = collection.get_edgecolor() if np.any(sizes) else []
+    colors: Any = collection.get_facecolor(), edges
     sides = [np.resize(to_rgba_array(c), (count, 4)) for c in colors if len(c)]
     pattern = [collection.get_hatch(), *map(_dashes, collection.get_linestyle())]
-    sizes = collection.get_linewidth()
     if kind == "point":
         # A collection keeps a marker's outline, and not its name.
         outline = collection.get_paths()[0].vertices.round(3) + 0.0

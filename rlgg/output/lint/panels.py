@@ -225,9 +225,8 @@ def _points(drawing: Drawing, ax: Axes, on_each_path: int = 1) -> np.ndarray:
             offsets = np.ma.filled(artist.get_offsets(), np.nan)
             parts.append(artist.get_offset_transform().transform(offsets))
             continue
-        for ends, path in zip(
-            _paths(artist), _paths(artist, on_each_path), strict=True
-        ):
+        filled = _paths(artist, on_each_path)
+        for ends, path in zip(_paths(artist), filled, strict=True):
             shorter, longer = sorted(np.ptp(ends, axis=0) / ax.bbox.size)
             if not (len(ends) == 2 and shorter < 1e-9 and longer > 0.999):
                 parts.append(path)

@@ -50,9 +50,8 @@ def small_text(drawing: Drawing) -> Iterator[Finding]:
     least = drawing.minimum_size
     for words in drawing.words:
         if words.size < least - 1e-6:
-            message = (
-                f"is {words.size:.3g} pt, under the theme's minimum of {least:g} pt"
-            )
+            size = f"{words.size:.3g} pt"
+            message = f"is {size}, under the theme's minimum of {least:g} pt"
             fix = f"{words.restyle(f'size={least:g}')}."
             yield Finding((words.kind, words.size), words.name, message, fix)
 
@@ -143,11 +142,9 @@ def _both_show(first: Words, second: Words) -> bool:
 def _how_to_part(first: Words, second: Words) -> str:
     kinds = {first.kind, second.kind}
     if kinds == {"x tick label"} and first.panel is second.panel:
-        if first.text.get_rotation():
-            return (
-                f"List them down the side with coord_flip(), show fewer, or {LARGER}."
-            )
-        return f"{first.restyle('angle=45, ha=' + repr('right'))}, or use fewer breaks."
+        if not first.text.get_rotation():
+            return first.restyle("angle=45, ha='right'") + ", or use fewer breaks."
+        return f"List them down the side with coord_flip(), show fewer, or {LARGER}."
     if all(kind.endswith("tick label") for kind in kinds):
         return f"Use fewer or shorter labels, or {LARGER}."
     if "text" in kinds:
