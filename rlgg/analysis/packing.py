@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,6 @@ from ..frame.experiment.groups import SUPERSEDED, Design
 from .trace import Floats, Trace
 
 Rows: TypeAlias = slice | NDArray[np.intp]
-K = TypeVar("K")
-T = TypeVar("T")
 _MOST_RUNS = 100_000
 
 
@@ -178,14 +176,6 @@ def first_rows(groups: Sequence[Rows]) -> list[int]:
 def traces(x: pd.Series, y: pd.Series, groups: Sequence[Rows]) -> Iterator[Trace]:
     all_x, all_y = np.asarray(x), np.asarray(y)
     return (Trace.from_points(all_x[rows], all_y[rows]) for rows in groups)
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    """The items that share each key, in their order."""
-    groups: dict[K, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 def restart_positions(
