@@ -24,7 +24,7 @@ def as_label(value: object) -> str:
     return str(value)
 
 
-def from_codes(codes: NDArray[Any], names: Sequence[str]) -> pd.Categorical:
+def from_codes(codes: Codes, names: Sequence[str]) -> pd.Categorical:
     """A categorical of strings, where the code -1 is a missing value."""
     categories: Any = pd.Index(list(names), dtype=str)
     return pd.Categorical.from_codes(codes, categories, validate=False)
@@ -40,11 +40,9 @@ def code_type(count: int) -> np.dtype[Any]:
     return np.min_scalar_type(-count - 2)
 
 
-def recode(
-    codes: NDArray[Any], names: Sequence[str | None], order: Sequence[str]
-) -> pd.Categorical:
+def recode(codes: Codes, names: Sequence[Any], order: Sequence[str]) -> pd.Categorical:
     """The categorical whose values are `names[codes]`, with categories in `order`."""
-    place: dict[str | None, int] = {name: i for i, name in enumerate(order)}
+    place = {name: i for i, name in enumerate(order)}
     table = [place.get(name, -1) for name in names]
     if table != list(range(len(table))):
         codes = np.array([*table, -1], dtype=code_type(len(order)))[codes]
@@ -83,7 +81,7 @@ def drop_unused(column: pd.Categorical) -> pd.Categorical:
     return recode(column.codes, list(column.categories), names)
 
 
-def among(column: pd.Categorical, names: Sequence[str]) -> NDArray[np.bool_]:
+def among(column: pd.Categorical, names: Sequence[str]) -> Mask:
     """Which rows hold one of the names."""
     wanted = np.append(column.categories.isin(names), False)
     if wanted.sum() == 1:

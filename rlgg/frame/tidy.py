@@ -205,10 +205,8 @@ def _give_steps(leaves: list[Leaf], steps: np.ndarray) -> None:
         if leaf.is_table:
             raise InputError(_STEP_OF_A_TABLE)
         if leaf.is_list and steps.shape != (len(leaf.value),):
-            raise InputError(
-                f"step= has {steps.size} steps for {len(leaf.value)} numbers. "
-                "Give one for each."
-            )
+            what = f"step= has {steps.size} steps for {len(leaf.value)} numbers"
+            raise InputError(f"{what}. Give one for each.")
         leaf.steps = steps
 
 

@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError, listed
-from .. import names
 from ..categories import Codes, Mask, as_label
+from ..names import METRIC_KEYS, VALUE_KEYS, Names, first_named, may_shape_table
 from .table import LISTS, Floats, Table, TableBuilder
 
 Records = Iterable[Mapping[Any, Any]]
-OfList = Callable[[str, Any], Any]
+Block = Sequence[Mapping[Any, Any]]
+OfList = Callable[[str, Any], Any] | None
 Sift = Callable[[TableBuilder], None]
 
 MAX_DEPTH = 50
@@ -32,7 +33,7 @@ _MANY = 50  # Records of one shape that are worth converting as a matrix.
 
 
 def records_table(
-    records: Records, after_block: Sift | None = None, of_list: OfList | None = None
+    records: Records, after_block: Sift | None = None, of_list: OfList = None
 ) -> Table:
     """The table of some records, with nested keys joined by "/".
 
@@ -42,7 +43,7 @@ def records_table(
     count = 100
     while block := list(islice(records, count)):
         rows = np.arange(size, size + len(block))
-        cells = add_records(builder, rows, block, of_list)
+        cells = _add_records(builder, rows, block, of_list)
         size += len(block)
         count = max(_MANY, min(4 * count, _BLOCK_CELLS * len(block) // (cells + 1)))
         if len(builder.numbers) + len(builder.texts) > MAX_COLUMNS:
@@ -70,16 +71,12 @@ def check_depth(depth: int) -> None:
         raise InputError(TOO_DEEP)
 
 
-def add_records(
-    builder: TableBuilder,
-    rows: Codes,
-    block: Sequence[Mapping[Any, Any]],
-    of_list: OfList | None = None,
-    prefix: str = "",
-    depth: int = 0,
+def _add_records(
+    builder: TableBuilder, rows: Codes, block: Block, of_list: OfList, above: Names = ()
 ) -> int:
     """Add records that share their keys together, and return the count of cells."""
-    check_depth(depth)
+    check_depth(len(above))
+    prefix = f"{above[-1]}/" if above else ""
     shapes: dict[tuple[Any, ...], list[int]] = {}
     last, members = None, []
     for i, keys in enumerate(map(tuple, block)):
@@ -112,14 +109,14 @@ def add_records(
         nested = []
         if any(issubclass(kind, Mapping) for kind in kinds):
             nested = [i for i, value in enumerate(values) if isinstance(value, Mapping)]
-            inner, path = [values[i] for i in nested], f"{name}/"
-            count += add_records(builder, at[nested], inner, of_list, path, depth + 1)
+            inner = [values[i] for i in nested]
+            count += _add_records(builder, at[nested], inner, of_list, [*above, name])
         if len(nested) < len(values):
             builder.add(name, at, values)
     return count
 
 
-def _packed(records: list[Mapping[Any, Any]]) -> tuple[Floats, Mask] | None:
+def _packed(records: Block) -> tuple[Floats, Mask] | None:
     """Records of one shape as a matrix, and its cells of None, if they have no text."""
     if not _NUMBERS_OR_NONE.issuperset(map(type, records[0].values())):
         return None
@@ -209,11 +206,11 @@ def _restore_lone_nans(table: Table) -> None:
 
     But where NaN follows most of its values, the column was cut from a sparse log.
     """
-    value = names.first_named(table.nan_or_empty, names.VALUE_KEYS)
+    value = first_named(table.nan_or_empty, VALUE_KEYS)
     metrics = {*table.numbers, *table.nan_or_empty}
-    metrics = {n for n in metrics if n == value or not names.may_shape_table(n)}
+    metrics = {n for n in metrics if n == value or not may_shape_table(n)}
     name = metrics.pop() if len(metrics) == 1 else ""
-    is_long = value and names.first_named(table.texts, names.METRIC_KEYS)
+    is_long = value and first_named(table.texts, METRIC_KEYS)
     if is_long or name not in table.nan_or_empty:
         return
     rows = table.numbers[name].rows if name in table.numbers else np.arange(0)
@@ -245,6 +242,6 @@ def add_column(builder: TableBuilder, name: str, column: pd.Series, rows: Any) -
 
 def _add_objects(builder: TableBuilder, name: str, rows: Any, values: Any) -> None:
     if len(rows) and isinstance(values[0], dict):
-        add_records(builder, rows, [{name: value} for value in values])
+        _add_records(builder, rows, [{name: value} for value in values], None)
     else:
         builder.add(name, rows, values)

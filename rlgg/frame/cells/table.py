@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -153,8 +152,8 @@ class TableBuilder:
     Text that spells a number becomes one.
     """
 
-    def __init__(self, decimal: str = ".") -> None:
-        self.decimal = decimal
+    def __init__(self) -> None:
+        self.decimal = "."
         self.numbers: dict[str, Growing] = defaultdict(lambda: Growing("id"))
         self.texts: dict[str, list[Cells]] = defaultdict(list)
         self.spellings: dict[str, list[Cells]] = defaultdict(list)
@@ -284,16 +283,16 @@ class Growing:
     """Parallel columns, of the types that some type codes give."""
 
     def __init__(self, types: str) -> None:
-        self._columns: list[array[Any]] = [array(code) for code in types]
+        self._columns = [(bytearray(), np.dtype(code)) for code in types]
 
     def __len__(self) -> int:
-        return len(self._columns[0])
+        return len(self.arrays()[0])
 
     def extend(self, *columns: np.ndarray) -> None:
         """Add rows at the end. No array from `arrays` may still be in use."""
-        for held, values in zip(self._columns, columns, strict=True):
-            held.frombytes(np.ascontiguousarray(values, held.typecode).view("B").data)
+        for (held, kind), values in zip(self._columns, columns, strict=True):
+            held.extend(np.ascontiguousarray(values, kind).data)
 
     def arrays(self) -> list[np.ndarray]:
         """The columns, without a copy."""
-        return list(map(np.asarray, self._columns))
+        return [np.frombuffer(held, kind) for held, kind in self._columns]

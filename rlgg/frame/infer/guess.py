@@ -56,9 +56,8 @@ def _take_named(draft: Draft, settings: Names, splits: bool) -> None:
     for name in dict.fromkeys(draft.numbers + draft.texts):
         asked = name in settings and not _is_schedule(draft.table, name)
         if (asked or _is_named(draft, name)) and not _is_logged(draft, name):
-            job = (
-                "splitting" if splits and draft.codes(name).max() > 0 else "describing"
-            )
+            varies = draft.codes(name).max() > 0
+            job = "splitting" if splits and varies else "describing"
             draft.assign(job, name, "config=" if asked else "its name")
 
 

@@ -268,7 +268,7 @@ class Walk:
         is_plain = leaf.is_single and not (leaf.run or is_sequence(leaf.value))
         return is_plain and (is_named or keys.is_identifier(leaf.key, leaf.value))
 
-    def _table(self, records: Iterable[Any], of_list: OfList | None = None) -> Leaf:
+    def _table(self, records: Iterable[Any], of_list: OfList = None) -> Leaf:
         table = records_table(records, of_list=of_list or list_in_record)
         table.appended = self.in_memory
         return Leaf(table, is_table=True)
@@ -299,8 +299,7 @@ class Walk:
                 return [Leaf(rows[0], True)]
             self.account.notes.append(
                 f"The {len(rows)} columns of a matrix were read as runs. If they are "
-                "episodes, add a list of steps. If they are metrics, name them with "
-                "columns=."
+                "episodes, add a list of steps. If metrics, name them with columns=."
             )
         self.account.decide(LAYOUT, "inner lists are runs", "each is a curve")
         each = [self.leaves(row, axes, depth) for row in rows]

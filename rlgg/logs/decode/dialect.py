@@ -130,11 +130,8 @@ def sniff(text: str) -> Dialect | None:
             found.append(dialect)
             if dialect.fit == 1 and dialect.line == 0 and len(dialect.header) > 1:
                 break
-    return max(found, key=_merit, default=None)
-
-
-def _merit(dialect: Dialect) -> tuple[bool, bool, int]:
-    return dialect.fit > 0.5, len(dialect.header) > 1, len(dialect.rows)
+    merits = [(d.fit > 0.5, len(d.header) > 1, len(d.rows)) for d in found]
+    return found[merits.index(max(merits))] if found else None
 
 
 def _has_values(row: list[str]) -> bool:

@@ -225,11 +225,8 @@ def _tensor(data: bytes, tag: str, span: wire.Span) -> Scalar | None:
         if wire.integer(data, wire.message(data, dimension).get(1)) != 1:
             return None
     dtype = wire.integer(data, tensor.get(_DTYPE))
-    for number, form in (
-        (_FLOAT, "<f"),
-        (_DOUBLE, "<d"),
-        (_CONTENT, _FORMATS.get(dtype)),
-    ):
+    formats = {_FLOAT: "<f", _DOUBLE: "<d", _CONTENT: _FORMATS.get(dtype)}
+    for number, form in formats.items():
         start, end = tensor.get(number, (0, 0))
         if form and end - start == struct.calcsize(form):
             return Scalar(tag, _unpack(data, (start, end), form), start, form)

@@ -85,7 +85,11 @@ def records(log: LogFile, live: bool = True) -> Iterator[dict[str, Any]]:
     """
     damaged = []
     for number, line in text.lines(log):
-        if type(record := _or_none(line)) is dict:
+        try:
+            record = orjson.loads(line)  # Spares each sound line two calls.
+        except orjson.JSONDecodeError:
+            record = _or_none(line)
+        if type(record) is dict:
             yield record
         elif line.strip(b"\0 \t\n[]") and not line.startswith(text.REMARKS):
             saved = _salvage(line)

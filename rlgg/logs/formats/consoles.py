@@ -247,9 +247,9 @@ def _matches(log: LogFile, decimal: str | None = None) -> Iterator[dict[str, obj
         for form, fields in forms:
             for match in form.finditer(line):
                 record = dict(zip(fields, match.groups(), strict=True))
-                for key, text in record.items() if decimal == "," else ():
-                    number = parse_number(text, ",")
-                    record[key] = text if number is None else number
+                if decimal == ",":
+                    numbers = {k: parse_number(text, ",") for k, text in record.items()}
+                    record |= {k: n for k, n in numbers.items() if n is not None}
                 yield record
 
 

@@ -46,7 +46,7 @@ def claims(log: LogFile) -> bool:
 
 def _is_printed_line(dialect: Dialect) -> bool:
     """Whether the supposed header is a log's line, such as "step=1, loss=0.5"."""
-    if any(cell.count("[") != cell.count("]") for cell in dialect.header[:1]):
+    if dialect.header[0].count("[") != dialect.header[0].count("]"):
         return True  # A printed list was split at its commas.
     if dialect.separator == SPACES:
         return any(cell.endswith(":") for cell in dialect.header)

@@ -205,10 +205,8 @@ def read_sacred(log: LogFile, request: Request) -> list[Run]:
     for key, columns in curves.items():
         size = min(map(len, columns.values()))  # It may have been saved in between.
         table = columns_table({name: cells[:size] for name, cells in columns.items()})
-        table.step, table.clock = (
-            "step",
-            "timestamp" if "timestamp" in columns else None,
-        )
+        table.step = "step"
+        table.clock = "timestamp" if "timestamp" in columns else None
         if "y" not in table.numbers:
             log.leave_out(repr(key), "its values are no numbers")
             continue
@@ -224,11 +222,9 @@ def _sacred_curves(content: Record) -> Iterator[tuple[str, Record]]:
         if not isinstance(entry, dict):
             entry = {"steps": content.get(f"{key}_T"), "values": entry}
         steps, values, times = map(entry.get, ("steps", "values", "timestamps"))
-        if isinstance(steps, list) and isinstance(values, list):
-            clock = {"timestamp": times} if isinstance(times, list) else {}
-            # jsonpickle writes a NumPy number as an object with its value.
-            values = [
-                v.get("value", v.get("values")) if type(v) is dict else v
-                for v in values
-            ]
-            yield key, {"step": steps, "y": values, **clock}
+        if not (isinstance(steps, list) and isinstance(values, list)):
+            continue
+        clock = {"timestamp": times} if isinstance(times, list) else {}
+        # jsonpickle writes a NumPy number as an object with its value.
+        y = [v.get("value", v.get("values")) if type(v) is dict else v for v in values]
+        yield key, {"step": steps, "y": y, **clock}

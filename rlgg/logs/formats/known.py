@@ -64,6 +64,7 @@ def _is_plainly_printed(log: LogFile) -> bool:
 
 
 _read_grids = partial(grids.read, _read_any)
+_in_sessions = partial(Format, join=join_sessions)
 _optional = partial(Format, on_request=True)
 _console = partial(Format, rounds=True)
 _printed = partial(_optional, "printed log", read=printed.read_printed, rounds=True)
@@ -75,10 +76,8 @@ FORMATS = (
     Format("wandb history", wandb.is_fetched, wandb.read_fetched),
     Format("trackio", trackio.claims, trackio.read),
     Format("mlflow store", mlflow.is_store, mlflow.read_store),
-    Format(
-        "tensorboard", tensorboard.is_events, tensorboard.read_events, join_sessions
-    ),
-    Format("wandb binary", wandb_binary.claims, wandb_binary.read, join_sessions),
+    _in_sessions("tensorboard", tensorboard.is_events, tensorboard.read_events),
+    _in_sessions("wandb binary", wandb_binary.claims, wandb_binary.read),
     Format(
         "mlflow files",
         mlflow.is_metric_file,

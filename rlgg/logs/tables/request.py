@@ -81,11 +81,8 @@ class Request:
 
     def wants(self, key: str) -> bool:
         """Whether a metric was asked for."""
-        return (
-            self.metrics is None
-            or key in self.metrics
-            or any(pattern.fits(key) for pattern in self._patterns)
-        )
+        is_named = self.metrics is None or key in self.metrics
+        return is_named or any(pattern.fits(key) for pattern in self._patterns)
 
     def unwanted(self, counts: Mapping[str, int]) -> list[str]:
         """Of the metrics in a stretch of log, with their counts, those to let go."""
