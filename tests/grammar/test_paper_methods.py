@@ -80,7 +80,7 @@ def test_a_theme_file_does_the_same(tmp_path, everyone):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('ppo = "best"', "series.ppo has the role 'best'"),
+        ('ppo = "best"', "series.ppo.role= names 'best'"),
         ("ppo = { colour = 1 }", "Did you mean 'color'"),
     ],
 )
