@@ -106,10 +106,8 @@ def score_bars(
     if overall is not None and problem is None:
         tasks = task or table.facets(facet)[-1]
         groups = Overall.add_to(table, overall, tasks).layer_options()
-    facet = facet or "auto"
-    plot = chart(
-        table, color=by, paints="fill", linetype=None, facet=facet, limits=limits
-    )
+    panels: Any = {"facet": facet or "auto", "limits": limits}
+    plot = chart(table, color=by, paints="fill", linetype=None, **panels)
     dodge = position_dodge(_WIDTH, preserve="single") if task else "identity"
     cap = 0.3 * _WIDTH
     # With no task the axis names the methods, and a legend would repeat it.

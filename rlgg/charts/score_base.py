@@ -12,12 +12,12 @@ from plotnine import geom_blank
 from ..analysis.scores.benchmark import Benchmark
 from ..analysis.scores.score_frame import STOPPED_AT, ScoreFrame, not_finite
 from ..arguments import Labels, as_labels, as_list
-from ..errors import InputError, check_names, listed, warn
+from ..errors import InputError, check_names, counted, listed, warn
 from ..frame.categories import constant, numbered
 from ..frame.direction import BETTER
 from ..frame.schema import OPTIONAL
 from ..grammar.compute.layer import Estimates
-from ..grammar.layers.captions import counted
+from ..grammar.layers import captions
 from ..grammar.style.numbers import compact
 from .chart_data import ChartData
 from .titles import key_title
@@ -75,8 +75,8 @@ def basis(*found: Benchmark) -> str:
     counts = [int(n) for one in found for n in one.runs.flat if n]
     sizes = [n for one in found for n in one.problems]
     tasks, rule = len({task for one in found for task in one.tasks}), found[0].rule
-    text = counted(counts, "runs" if max(counts) > 1 else "run")
-    text += f" and {counted(sizes, 'problems')}" if sizes else ""
+    text = captions.counted(counts, "runs" if max(counts) > 1 else "run")
+    text += f" and {captions.counted(sizes, 'problems')}" if sizes else ""
     text += f" on each of {tasks} tasks" if tasks > 1 else ""
     if rule.kind is not None and (max(counts) > 1 or sizes):
         text += ", " + _INTERVALS[rule.kind].format(f"{100 * rule.level:g}%")
@@ -94,8 +94,8 @@ def stopped_early(scores: ScoreFrame, labels: Labels = None) -> str:
     names = labelled(short[scores.by].unique(), labels).values()
     is_telling = scores.rows[scores.by].nunique() > 1 and len(names) <= _MOST_NAMED
     whose = f" of {' and '.join(names)}" if is_telling else ""
-    count = short["run"].nunique()
-    return f"{count} run{'s' * (count > 1)}{whose} stopped early, at step {steps}"
+    runs = counted(short["run"].nunique(), "run")
+    return f"{runs}{whose} stopped early, at step {steps}"
 
 
 def remarks(scores: ScoreFrame, labels: Labels = None) -> list[str]:

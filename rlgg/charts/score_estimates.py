@@ -73,11 +73,7 @@ def score_intervals(
     rule = IntervalRule(interval, level, reps, seed)
     benchmark = only_metric(scores, rule, by, task, where, normalize, better)
     chosen, shown = benchmark.statistics(statistics), method_labels(benchmark, labels)
-    rows = [
-        (label, *estimate)
-        for method, label in shown.items()
-        for estimate in benchmark.estimates(method, chosen)
-    ]
+    rows = [(shown[m], *own) for m in shown for own in benchmark.estimates(m, chosen)]
     found = pd.DataFrame(rows, columns=_COLUMNS)
     found["statistic"] = pd.Categorical(chosen * len(shown), chosen)
     title = score_title(benchmark.scores, benchmark.metric)
@@ -125,11 +121,8 @@ def improvement_plot(
     benchmark = only_metric(scores, rule, by, task, where, normalize, better)
     shown = method_labels(benchmark, labels)
     baseline = baseline_of(benchmark, baseline, shown)
-    rows = [
-        (label, *benchmark.improvement(method, baseline))
-        for method, label in shown.items()
-        if method != baseline
-    ]
+    rivals = (method for method in shown if method != baseline)
+    rows = [(shown[rival], *benchmark.improvement(rival, baseline)) for rival in rivals]
     found = pd.DataFrame(rows, columns=_COLUMNS)
     even = p9.geom_vline(xintercept=0.5, linetype="dashed", size=0.4, alpha=0.6)
     title = f"Probability of beating {shown[baseline]}"
@@ -191,9 +184,8 @@ def performance_profile(
         if benchmark.way == "lower":
             share, low, high = 1 - share, 1 - high, 1 - low
         bands[label] = Band(thresholds, low, high)
-        lines.append(
-            pd.DataFrame({"method": label, "threshold": thresholds, "estimate": share})
-        )
+        line = {"method": label, "threshold": thresholds, "estimate": share}
+        lines.append(pd.DataFrame(line))
     found = pd.concat(lines, ignore_index=True)
     found["method"] = pd.Categorical(found["method"], list(bands))
     side = "above" if benchmark.way == "higher" else "at or below"
@@ -214,10 +206,8 @@ def _interval_rows(
 ) -> ggplot:
     """A row for each `method`, from the top down: its estimate on its interval."""
     methods = list(found["method"].unique())
-    data = found.assign(
-        method=pd.Categorical(found["method"], methods),
-        row=pd.Categorical(found["method"], methods[::-1]),
-    )
+    data = found.assign(method=pd.Categorical(found["method"], methods))
+    data["row"] = pd.Categorical(found["method"], methods[::-1])
     plot = themed_plot(data, aes("estimate", "row", color="method")) + behind
     if len(intervals := data.dropna(subset="low")):
         span = aes("low", xend="high", yend="row")

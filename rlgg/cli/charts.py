@@ -3,12 +3,11 @@
 from typing import TYPE_CHECKING, Any, Literal
 
 from ..errors import InputError
-from . import values
+from . import flags
 from .figure import FigureFlags, names_in
-from .ls import JSON
+from .flags import JSON, Texts, number_or_word, or_none, pairs
 from .samples import LEVEL, PROBLEM_HELP, flag, read_samples, say_verdicts
 from .terminal import say, say_json, say_table
-from .values import Texts, number_or_word, or_none, pairs
 from .watching import is_first_update, not_yet_printed
 
 if TYPE_CHECKING:
@@ -100,7 +99,7 @@ def components(
     keys of the trainers that it knows.
     """
     given = pairs("--weight", weight, "format=0.2")
-    weights = {term: values.number("--weight", amount) for term, amount in given}
+    weights = {term: flags.number("--weight", amount) for term, amount in given}
     log = figure.read(*([total] if total else []))
     options = figure.series.options(log.runs) | {
         "total": total,
@@ -165,7 +164,7 @@ def divergence(
 ) -> None:
     """Print where runs differ by more than noise, and with -o shade it."""
     figure.output.refuse_code_with(json)
-    given = values.gathered(values.ranges("--span", span, open_ended=False))
+    given = flags.gathered(flags.ranges("--span", span, open_ended=False))
     log = figure.read(optional=True)
     keys, options = figure.arguments(log)
     options |= {
@@ -224,9 +223,9 @@ def _spreads(texts: Texts) -> tuple[str | dict[str, str], list[str]]:
 def _baseline(runs: "pd.DataFrame", texts: list[str]) -> Any:
     """Names of series, or a score. A series whose name is a number is a series."""
     names = names_in(runs)
-    scores = [values.as_number(t) for t in texts if names.get(t, "seed") == "seed"]
+    scores = [flags.as_number(t) for t in texts if names.get(t, "seed") == "seed"]
     if all(score is None for score in scores):
-        return values.one_or_list(texts)
+        return flags.one_or_list(texts)
     if len(texts) > 1:
         raise InputError("--baseline takes only one score. Draw more with --reference.")
     return scores[0]
@@ -260,7 +259,5 @@ def _smooth_walls(points: "pd.DataFrame") -> str | dict[str, str] | None:
 def _is_short(points: "pd.DataFrame") -> bool:
     """Whether every line has so few points that each should be marked."""
     # For a long log, its first rows settle it.
-    return all(
-        rows.groupby("run", observed=True)["step"].nunique().max() <= FEW_POINTS
-        for rows in (points.head(1000), points)
-    )
+    by_run = (rows.groupby("run", observed=True) for rows in (points[:1000], points))
+    return all(runs["step"].nunique().max() <= FEW_POINTS for runs in by_run)

@@ -1,22 +1,21 @@
 """The flags and the steps that the commands for curves share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, listed
 from ..output.recipe import Call, Variable
-from . import values
-from .command import panel
+from .flags import Texts, gathered, number, one_or_list, or_none, pairs, panel, ranges
 from .look import Look
 from .output import Output
 from .reading import Log, Reading
-from .values import Texts, gathered, labelled_number, one_or_list, or_none, pairs
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FEW_METRICS = 6
+Options = dict[str, Any]
 
 flag, mark = panel("Series and panels"), panel("Marks")
 
@@ -38,7 +37,7 @@ class SeriesFlags:
         "LOW:HIGH", "Limits of y; leave out either. Repeat as PANEL=LOW:HIGH."
     )
 
-    def options(self, runs: "pd.DataFrame") -> dict[str, Any]:
+    def options(self, runs: "pd.DataFrame") -> Options:
         """The arguments that the four charts share."""
         return {
             "color": or_none(self.color),
@@ -47,7 +46,7 @@ class SeriesFlags:
             "x": self.x,
             "where": where_of(self.where, runs),
             "labels": labels_of(self.label, runs),
-            "limits": values.limits_of(self.limits),
+            "limits": limits_of(self.limits),
         }
 
 
@@ -57,6 +56,16 @@ def where_of(texts: Texts, runs: "pd.DataFrame") -> dict[str, Any]:
 
 def labels_of(texts: Texts, runs: "pd.DataFrame") -> dict[str, str]:
     return dict(pairs("--label", texts, "ppo=PPO", names_in(runs)))
+
+
+def limits_of(texts: Texts) -> Any:
+    """The `limits=` argument."""
+    if texts == ["visible"]:
+        return "visible"
+    given = dict(ranges("--limits", texts))
+    if texts and "" in given and len(texts) > 1:
+        raise InputError("Several --limits need their panels, as in kl=0:0.1.")
+    return given.get("", given)
 
 
 def names_in(runs: "pd.DataFrame") -> dict[str, str]:
@@ -81,14 +90,8 @@ class Marks:
 
     def calls(self, names: Mapping[str, str], better: str) -> list[Call]:
         """The layers. `names` gives the column of each name in the data."""
-        calls = [
-            Call("geom_threshold", *labelled_number("--threshold", y), better=better)
-            for y in self.threshold or ()
-        ]
-        for y in self.reference or ():
-            calls.append(Call("geom_reference", *labelled_number("--reference", y)))
-        for x in self.event or ():
-            calls.append(Call("geom_event", *labelled_number("--event", x)))
+        calls = _lines("threshold", self.threshold, better=better)
+        calls += _lines("reference", self.reference) + _lines("event", self.event)
         if self.values or self.values_on:
             where = gathered((names.get(n, "series"), n) for n in self.values_on or ())
             calls.append(Call("geom_value", where=where))
@@ -98,6 +101,13 @@ class Marks:
             roles = {name: one_or_list(role.split(",")) for name, role in given}
             calls.append(Call("scale_role", roles))
         return calls
+
+
+def _lines(kind: str, texts: Texts, **options: Any) -> list[Call]:
+    """A layer for each text such as `0.4` or `0.4=Target`."""
+    parts = (text.split("=", 1) for text in texts or ())
+    places = ((number(f"--{kind}", place), *label) for place, *label in parts)
+    return [Call(f"geom_{kind}", *place, **options) for place in places]
 
 
 @dataclass(frozen=True)
@@ -117,13 +127,23 @@ class FigureFlags:
         keys = self.series.metric if self.series.x == "step" else None
         return self.reading.read(keys and [*keys, *others])
 
-    def arguments(self, log: Log, *besides: str) -> tuple[list[str], dict[str, Any]]:
+    def arguments(self, log: Log, *besides: str) -> tuple[list[str], Options]:
         """The metrics, by default all but `besides`, and the shared arguments."""
-        keys = self.series.metric or _all_metrics(log.runs, [self.series.x, *besides])
-        return keys, self.series.options(log.runs)
+        from ..frame.names import step_rank
+
+        logged = list(log.runs["metric"].cat.categories)
+        # Counters, and the logger's own keys such as `_runtime`, measure nothing.
+        measures = (key for key in logged if step_rank(key) is None and key[:1] != "_")
+        keys = [k for k in measures if k not in (self.series.x, *besides)] or logged
+        if len(keys) > FEW_METRICS and not self.series.metric:
+            raise InputError(
+                f"Choose among the {len(keys):,} metrics with --metric: "
+                f"{listed(keys, most=20)}. `rlgg ls` shows them all."
+            )
+        return self.series.metric or keys, self.series.options(log.runs)
 
     def draw(
-        self, log: Log, chart: str, keys: Texts, options: dict, better: str = "auto"
+        self, log: Log, chart: str, keys: Texts, options: Options, better: str = "auto"
     ) -> Any:
         """Write the figure and print its script, as asked, and return it as built."""
         metrics = [one_or_list(keys)] if keys else []
@@ -132,19 +152,3 @@ class FigureFlags:
         additions = [*self.marks.calls(names, better), *self.look.calls()]
         call = Call(chart, Variable.RUNS, *metrics, **options)
         return self.output.deliver(log, call, additions)
-
-
-def _all_metrics(runs: "pd.DataFrame", besides: Sequence[str]) -> list[str]:
-    """Every metric that has no other use in the figure, if they are few."""
-    from ..frame.names import step_rank
-
-    logged = list(runs["metric"].cat.categories)
-    # Counters, and the logger's own keys such as `_runtime`, measure nothing.
-    measures = (key for key in logged if step_rank(key) is None and key[:1] != "_")
-    keys = [key for key in measures if key not in besides] or logged
-    if len(keys) > FEW_METRICS:
-        raise InputError(
-            f"Choose among the {len(keys):,} metrics with --metric: "
-            f"{listed(keys, most=20)}. `rlgg ls` shows them all."
-        )
-    return keys

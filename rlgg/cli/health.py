@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import warn
 from ..output.recipe import Call, Variable
-from .command import flag
+from .flags import JSON, Texts, flag, gathered, refuse
 from .look import Theme
-from .ls import JSON
 from .output import Output, Watch
 from .reading import Log, Reading
 from .terminal import range_text, say, say_json
-from .values import Texts, gathered, refuse
 from .watching import current_watcher, is_first_update, not_yet_printed
 
 if TYPE_CHECKING:
@@ -80,7 +78,9 @@ class Health:
             say()
             say(path, "bold")
             for name, value in summary.items():
-                say(f"  {name}: {_counts(value) if isinstance(value, dict) else value}")
+                if isinstance(value, dict):
+                    value = ", ".join(f"{k} ({count:,})" for k, count in value.items())
+                say(f"  {name}: {value}")
 
 
 def dashboard(health: Health, output: Output, theme: Theme, reading: Reading) -> None:
@@ -128,7 +128,3 @@ def report(
     health.say(outcome, dumps, winner)
     if is_first_update() and not health.json:
         say(f"Wrote {output}")
-
-
-def _counts(counts: dict[Any, int]) -> str:
-    return ", ".join(f"{name} ({count:,})" for name, count in counts.items())

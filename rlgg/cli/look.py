@@ -10,11 +10,11 @@ import rlgg as rl
 
 from ..errors import InputError
 from ..output.recipe import Call
-from . import command
+from . import flags
+from .flags import MOST_INCHES, Texts, inches, number_or_word, ranges, refuse
 from .terminal import say
-from .values import MOST_INCHES, Texts, inches, number_or_word, ranges, refuse
 
-flag = command.panel("Look")
+flag = flags.panel("Look")
 
 Place = Literal["shared", "panel", "top", "bottom", "left", "right", "none"]
 
@@ -86,7 +86,7 @@ def themes(
     theme: Texts = typer.Argument(
         None, metavar="THEME", help="Your own theme files.", show_default=False
     ),
-    output: Texts = command.flag("FILE", "By default themes.png. Repeatable."),
+    output: Texts = flags.flag("FILE", "By default themes.png. Repeatable."),
 ) -> None:
     """Draw a contact sheet of the themes, and list them and the venues."""
     from ..grammar.style.style import builtin_themes

@@ -7,18 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import counted, listed
 from ..frame.schema import STEP_NAME, identifiers
-from .command import flag
+from .flags import JSON, Texts, flag, refuse
 from .output import protect_logs
 from .reading import Reading
 from .terminal import number_text, range_text, say, say_json, say_table, tell_written
-from .values import Texts, refuse
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Entry = dict[str, Any]
 ONLY_METRICS = flag("KEY", "Keep only this key or glob. Repeatable.")
-JSON = flag("", "Print JSON, for scripts.", False)
 
 
 def ls(

@@ -1,5 +1,6 @@
 """The flags that say where a figure goes, which is never over a log."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +8,9 @@ from typing import Any
 
 from ..errors import InputError
 from ..output.recipe import Call, Variable, script_of
-from .command import panel
+from .flags import Texts, panel, refuse
 from .reading import Log, Reading
-from .terminal import say_code, tell_written
-from .values import Texts, refuse
+from .terminal import tell_written
 
 flag = panel("Output")
 
@@ -72,7 +72,9 @@ class Output:
             save.run(built)
             tell_written([*self.output, *self._tables()])
         if self.code:
-            say_code(script_of(log.call, chart, more, save))
+            # Python source is UTF-8, whatever the terminal's encoding.
+            sys.stdout.buffer.write(script_of(log.call, chart, more, save).encode())
+            sys.stdout.buffer.flush()
         return built
 
     def _paths(self) -> list[str]:
@@ -91,17 +93,15 @@ def protect_logs(target: Path, sources: Iterable[str]) -> None:
         return
     for source in (source for source in sources if "://" not in source):
         try:
-            listing = list_source(source, {}, [])
+            files = [found.file for found in list_source(source, {}, []).files]
         except InputError:
             continue  # Reading it will say why, or with --watch wait for it.
-        for found in listing.files:
-            path = Path(found.file.path)
-            is_target = path.exists() and path.samefile(target)
-            if is_target and (found.file.named or not _is_output(target)):
-                raise InputError(
-                    f"Writing {str(target)!r} would replace a log that is being read. "
-                    "Give -o another name or folder."
-                )
+        same = [f for f in files if Path(f.path).exists() and target.samefile(f.path)]
+        if any(file.named or not _is_output(target) for file in same):
+            raise InputError(
+                f"Writing {str(target)!r} would replace a log that is being read. "
+                "Give -o another name or folder."
+            )
 
 
 def _is_output(path: Path) -> bool:

@@ -11,8 +11,7 @@ import typer
 
 from ..errors import InputError
 from ..output.recipe import Call
-from .command import panel
-from .values import Texts, one_or_list
+from .flags import Texts, one_or_list, panel
 from .watching import executor_over, is_first_update
 
 if TYPE_CHECKING:
@@ -64,21 +63,12 @@ class Reading:
     def call(self, metrics: Texts = None) -> Call:
         if self.cache and self.no_cache:
             raise InputError("--cache and --no-cache disagree. Give one.")
-        return Call(
-            "read",
-            one_or_list(self.source),
-            metrics=list(dict.fromkeys(metrics)) if metrics else None,
-            step=self.step,
-            run=one_or_list(self.run),
-            config=one_or_list(self.config),
-            names=self.names,
-            restarts=self.restarts,
-            decimal=self.decimal,
-            columns=self.columns and [n.strip() for n in self.columns.split(",")],
-            line=one_or_list(self.line),
-            encoding=self.encoding,
-            cache=self.cache or not self.no_cache,
-        )
+        own = {k: v for k, v in vars(self).items() if k not in ("jobs", "no_cache")}
+        own |= {k: one_or_list(v) for k, v in own.items() if isinstance(v, list)}
+        own["columns"] = self.columns and [n.strip() for n in self.columns.split(",")]
+        own["cache"] = self.cache or not self.no_cache
+        keys = list(dict.fromkeys(metrics)) if metrics else None
+        return Call("read", own.pop("source"), metrics=keys, **own)
 
     def read(self, metrics: Texts = None) -> Log:
         call = self.call(metrics)

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ..errors import InputError, counted
 from ..output.recipe import Call
-from .command import panel
 from .figure import FigureFlags
+from .flags import Texts, one_or_list, panel, refuse
 from .reading import Log, Reading
 from .terminal import say, say_json
-from .values import Texts, one_or_list, refuse
 from .watching import executor_over, not_yet_printed
 
 if TYPE_CHECKING:

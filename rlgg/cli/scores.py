@@ -7,14 +7,12 @@ from typing import Any, Literal
 from ..errors import InputError, listed
 from ..output.recipe import Call, Variable
 from . import charts, samples
-from .command import panel
-from .figure import labels_of, where_of
+from .figure import labels_of, limits_of, where_of
+from .flags import JSON, Texts, one_or_list, or_none, pairs, panel, ranges, refuse
 from .look import Look
-from .ls import JSON
 from .output import Output, protect_logs
 from .reading import Log, Reading
 from .terminal import say, say_json, say_table, tell, tell_written
-from .values import Texts, limits_of, one_or_list, or_none, pairs, ranges, refuse
 
 flag = panel("Scores")
 

@@ -59,12 +59,6 @@ def say_json(document: Mapping[str, Any]) -> None:
     print(json.dumps(strict, indent=2), flush=True)
 
 
-def say_code(source: str) -> None:
-    """Print Python source, which is UTF-8 whatever the terminal's encoding."""
-    sys.stdout.buffer.write(source.encode())
-    sys.stdout.buffer.flush()
-
-
 def number_text(value: float) -> str:
     """A measured value to four digits, or a whole or large one in full."""
     is_whole = abs(value) >= 1000 or float(value).is_integer()
@@ -98,14 +92,8 @@ def _write(stream: TextIO, line: str, style: str) -> None:
 
 
 # Python arguments whose flag has another name.
-_FLAGS = {
-    "components": "metric",
-    "labels": "label",
-    "metrics": "metric",
-    "panels": "panel",
-    "score": "metric",
-    "weights": "weight",
-}
+_FLAGS = {f"{name}s": name for name in ("label", "metric", "panel", "weight")}
+_FLAGS |= {"components": "metric", "score": "metric"}
 # A flag is the only way to reach these calls from the command line.
 _OPENINGS = {r"scale_role\(\)": "--role", "where= asks for series": "--values-on names"}
 # Quoted text is the user's own, and is matched only so that it is passed over.

@@ -22,7 +22,7 @@ from ..analysis.health.wording import number, some_of, step
 from ..arguments import as_list
 from ..atomic import write_whole
 from ..charts.dashboard.figure import plots_of
-from ..charts.dashboard.panels import MOST_ENTRIES, Board, PanelPlan, parts_of
+from ..charts.dashboard.panels import Board, PanelPlan, parts_of
 from ..errors import DataWarning, InputError
 from ..frame.categories import grouped
 from ..frame.schema import STEP_NAME
@@ -201,7 +201,7 @@ def _sketches(board: Board, wanted: list[PanelPlan], call: Call) -> Iterator[Ske
         if (panel := board.panels[index]) in wanted:
             names = {board.entries[line.run] for line in panel.lines}
             names = names if board.outcome.has_several else set(panel.series)
-            is_named = len(names) > 1 and len(board.legend) <= MOST_ENTRIES
+            is_named = len(names) > 1 and board.has_legend
             rows = sum(len(board.rows[k.run, k.meaning.key]) for k in panel.lines)
             title, code = str(plot.labels.title), f"plot = {call}[{index}]"
             key = " ".join([title, *panel.keys])

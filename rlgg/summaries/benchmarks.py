@@ -138,11 +138,7 @@ class ProblemBenchmark(Benchmark):
             return parts[0]
         seeds = max((part.seeds for part in parts), key=len)
         # A task with fewer seeds than the others stands at its mean for each of them.
-        scores = [
-            part.scores
-            if len(part.seeds) == len(seeds)
-            else np.tile(part.by_problem, (len(seeds), 1))
-            for part in parts
-        ]
+        own = (p.scores if len(p.seeds) == len(seeds) else p.by_problem for p in parts)
+        scores = [np.broadcast_to(one, (len(seeds), one.shape[-1])) for one in own]
         sizes = np.array([len(part.by_problem) for part in parts])
         return Checkpoint(np.hstack(scores), seeds, np.repeat(1 / sizes, sizes))

@@ -81,9 +81,10 @@ def find_divergence(
     shares_panel = rivals == ["metric"] and baseline is not None
     panels = _panels(points, facets if shares_panel else ["metric", *facets], rivals)
     check_pools(runs for panel in panels.values() for runs in panel.values())
-    named = [
-        (" ".join(key), panel, ways[_metric_of(panel)]) for key, panel in panels.items()
-    ]
+    named = []
+    for key, panel in panels.items():
+        first = next(iter(panel.values()))[0]
+        named.append((" ".join(key), panel, ways[str(first.columns["metric"])]))
     searches = search_panels(named, baseline, level)
     rows = [
         (*([span.series] if shares_panel else []), *key, *span)
@@ -92,10 +93,6 @@ def find_divergence(
     ]
     spans = pd.DataFrame(rows, columns=["metric", *facets, *Span._fields])
     return spans.astype(dict.fromkeys(Span._fields[1:], float))
-
-
-def _metric_of(panel: Mapping[str, list[RunPoints]]) -> str:
-    return str(next(iter(panel.values()))[0].columns["metric"])
 
 
 def _panels(

@@ -169,10 +169,8 @@ def _with_p_values(y: Floats, falls: list[Fall], stride: int | None) -> Iterator
 
 def _levels_p(y: Floats, fall: Fall, stride: int) -> float:
     """The odds that raw noise sets two stretches this far apart, anywhere."""
-    high, low = (
-        slice(part.start // stride, math.ceil(part.stop / stride))
-        for part in (fall.high, fall.low)
-    )
+    parts = fall.high, fall.low
+    high, low = (slice(p.start // stride, math.ceil(p.stop / stride)) for p in parts)
     y = y[::stride]
     n, held, stayed = len(y), len(y[high]), len(y[low])
     # The fall itself is no noise, and would pass for a long memory.

@@ -205,13 +205,11 @@ class Outcome:
     @cached_property
     def guessed(self) -> dict[str, str]:
         """The role of each key in use that was guessed from its words."""
-        return {
-            meaning.key: meaning.role
-            for checkup in self.checkups
-            for role in dict.fromkeys(m.role for m in checkup.meanings if m.guessed)
-            for meaning in pick(checkup.meanings, role)
-            if meaning.guessed
-        }
+        found: dict[str, str] = {}
+        for meanings in (checkup.meanings for checkup in self.checkups):
+            for role in dict.fromkeys(m.role for m in meanings if m.guessed):
+                found |= {m.key: m.role for m in pick(meanings, role) if m.guessed}
+        return found
 
     def limits(self) -> list[str]:
         """Sentences on which keys were guessed, and on what could not be checked."""

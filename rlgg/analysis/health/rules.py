@@ -231,9 +231,8 @@ class Plateau(Check):
             spans = [] if spans[-1].stop - 1 < len(y) * self.early else spans
         for span in spans:
             mean, part = y[span].mean(), share[span].mean()
-            account = self.account.format(
-                mean=number(mean), share=f"{part:.0%}", whole=number(mean / part)
-            )
+            numbers = {"mean": number(mean), "whole": number(mean / part)}
+            account = self.account.format(share=f"{part:.0%}", **numbers)
             yield during(x[span.start], x[span.stop - 1], account)
 
     def rule(self) -> str:

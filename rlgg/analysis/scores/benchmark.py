@@ -80,9 +80,8 @@ class Benchmark:
     @property
     def on_unit_scale(self) -> bool:
         values = self.rows["value"]
-        return self.scores.is_normalized or (
-            0 <= values.median() <= 1 and values.abs().max() <= _MOST_ON_UNIT_SCALE
-        )
+        fits = 0 <= values.median() <= 1 and values.abs().max() <= _MOST_ON_UNIT_SCALE
+        return self.scores.is_normalized or fits
 
     @cached_property
     def flaws(self) -> dict[str, str]:
@@ -128,11 +127,10 @@ class Benchmark:
         by_task = values.groupby(self.rows["task"], observed=True)
         low, high = by_task.min().fillna(0), by_task.max().fillna(0)
         spans, sizes = high - low, high.clip(lower=-low)
-        others = spans.index != spans.idxmax()
-        if self.on_unit_scale or not others.any() or not spans[others].median():
-            return {}
-        # On a shared scale, a wide span is only a large effect.
-        if spans.max() <= max(_UNLIKE * spans[others].median(), sizes[others].median()):
+        span, size = (own.drop(spans.idxmax()).median() for own in (spans, sizes))
+        # A span below the size of the other tasks' scores is only a large effect.
+        drowns = span > 0 and spans.max() > max(_UNLIKE * span, size)
+        if self.on_unit_scale or not drowns:
             return {}
         high += high == low
         worst, best = (low, high) if self.way == "higher" else (high, low)

@@ -49,9 +49,8 @@ def takes_scores(function: Callable[P, T]) -> Callable[P, T]:
     @functools.wraps(function)
     def checked(*arguments: P.args, **options: P.kwargs) -> T:
         if "color" in options:
-            raise InputError(
-                f"{function.__name__} has no color=. Give by={options['color']!r}."
-            )
+            name, color = function.__name__, options["color"]
+            raise InputError(f"{name} has no color=. Give by={color!r}.")
         return function(*arguments, **options)
 
     return checked

@@ -30,15 +30,7 @@ from ..base import chart, themed_plot
 from ..chart_data import ChartData
 from ..component_split import component_split
 from ..learning_curve import learning_curve
-from .panels import (
-    MOST_ENTRIES,
-    MOST_LINES,
-    SCORE_PANELS,
-    TRAINING,
-    Board,
-    KeyLine,
-    PanelPlan,
-)
+from .panels import MOST_LINES, SCORE_PANELS, TRAINING, Board, KeyLine, PanelPlan
 
 # The column with each point's legend entry, and the metric of the logged spreads.
 ENTRY, SPREAD = "legend entry", "logged spread"
@@ -118,7 +110,7 @@ def plots_of(board: Board) -> list[p9.ggplot]:
         own += [" "] * (depth - len(own))  # This keeps the titles of a row level.
         title = f"{panel.title}: {panel.task}" if panel.task else panel.title
         plot += p9.labs(title=title, subtitle="\n".join(own), y="")
-        if len(board.legend) > MOST_ENTRIES:
+        if not board.has_legend:
             plot += p9.guides(color="none", fill="none")
         elif len(board.legend) > 1:
             plot += scale_role(dict.fromkeys(board.legend, ()), strict=False)

@@ -97,6 +97,7 @@ class Board:
         self.is_pooled = settings > MOST_LINES
         self.entries = self._entries()
         self.legend = list(dict.fromkeys(self.entries.values()))
+        self.has_legend = len(self.legend) <= MOST_ENTRIES
 
     def _entries(self) -> dict[str, str]:
         """An entry for each setting, or for each run that has no second seed."""

@@ -63,10 +63,8 @@ class DivergenceStatistic(Statistic):
         baseline = None if self.baseline is None else names.label(self.baseline)
         searched = [p for p in panels if p.number not in given and p.series]
         ways = context.directions(panels, self.better)
-        named = [
-            (p.name, {s.name: s.runs for s in p.series}, ways[p.series[0]])
-            for p in searched
-        ]
+        runs = {panel: {s.name: s.runs for s in panel.series} for panel in searched}
+        named = [(p.name, runs[p], ways[p.series[0]]) for p in searched]
         searches = search_panels(named, baseline, self.level)
         found = dict(zip(searched, searches, strict=True))
         marks: list[Mark] = []
@@ -151,14 +149,8 @@ class geom_divergence(Geom[Stretch | NothingFound]):
         where: Where = None,
         **kwargs: Any,
     ) -> None:
-        given: Any = None
-        if isinstance(span, Mapping):
-            given = {panel: _as_spans(spans) for panel, spans in span.items()}
-        elif span is not None:
-            given = _as_spans(span)
-        statistic = DivergenceStatistic(
-            given, baseline, check_level(level), check_better(better)
-        )
+        given, level = None if span is None else _as_spans(span), check_level(level)
+        statistic = DivergenceStatistic(given, baseline, level, check_better(better))
         super().__init__(statistic, mapping, data, where, **kwargs)
 
     def look(self, mark: Stretch | NothingFound, looks: Looks, **changes: Any) -> Look:
@@ -175,7 +167,9 @@ class geom_divergence(Geom[Stretch | NothingFound]):
             draw_span(mark, self.look(mark, canvas.looks), canvas)
 
 
-def _as_spans(span: Any) -> list[tuple[float, float]]:
+def _as_spans(span: Any) -> Any:
+    if isinstance(span, Mapping):
+        return {panel: _as_spans(own) for panel, own in span.items()}
     items = list(span) if isinstance(span, Iterable) else [span]
     pairs = [items] if any(isinstance(item, Real) for item in items) else items
     if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):

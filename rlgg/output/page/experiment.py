@@ -45,10 +45,8 @@ def experiment_of(outcome: Outcome) -> tuple[dict[str, Any], dict[str, list[Sket
 def _what_varies(standings: Standings) -> dict[str, str]:
     """The values of each task and setting, the seeds, and the runs that ended early."""
     outcome, design = standings.outcome, standings.outcome.design
-    facts = {
-        name: some_of(design.labels([name]).categories, MOST_VALUES)
-        for name in (*design.settings, *design.tasks)
-    }
+    columns = *design.settings, *design.tasks
+    facts = {c: some_of(design.labels([c]).categories, MOST_VALUES) for c in columns}
     groups = pd.Series(setting_names(design, [*design.tasks, *design.settings]))
     seeds = pd.Series(design.replicate).groupby(groups, observed=True).nunique()
     usual = seeds.mode().max()

@@ -1,9 +1,12 @@
-"""The small notations in flags' values: `50k`, `0:1`, `8x3` and `NAME=VALUE`."""
+"""Flags, and the notations in their values: `50k`, `0:1`, `8x3` and `NAME=VALUE`."""
 
+import functools
 import math
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any, NoReturn, TypeAlias
+
+import typer
 
 from ..errors import InputError
 
@@ -13,6 +16,20 @@ Range = tuple[float | None, float | None]
 
 _EXPONENTS = {"k": 3, "K": 3, "M": 6, "B": 9}
 MOST_INCHES = 100
+
+
+def flag(metavar: str, help: str, default: Any = None, **options: Any) -> Any:
+    """An option, which takes its parameter's name. A switch has an empty metavar."""
+    options["show_default"] = False  # Most defaults mean "not given".
+    return typer.Option(default, metavar=metavar, help=help, **options)
+
+
+def panel(title: str) -> Callable[..., Any]:
+    """`flag`, for options that stand together under a title in the help."""
+    return functools.partial(flag, rich_help_panel=title)
+
+
+JSON = flag("", "Print JSON, for scripts.", False)
 
 
 def refuse(flag: str, text: str, wanted: str) -> NoReturn:
@@ -61,12 +78,6 @@ def gathered(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return {name: one_or_list(own) for name, own in found.items()}
 
 
-def labelled_number(flag: str, text: str) -> tuple[Any, ...]:
-    """`0.4` or `0.4=Target`, as a layer's first arguments."""
-    position, *label = text.split("=", 1)
-    return number(flag, position), *label
-
-
 def pairs(
     flag: str, texts: Texts, example: str, names: Container[str] | None = None
 ) -> Iterator[tuple[str, str]]:
@@ -94,16 +105,6 @@ def ranges(flag: str, texts: Texts, open_ended: bool = True) -> list[tuple[str, 
     if "" in dict(found) and len(dict(found)) > 1:
         raise InputError(f"{flag} names a panel only at times. Do so always or never.")
     return found
-
-
-def limits_of(texts: Texts) -> Any:
-    """The `limits=` argument."""
-    if texts == ["visible"]:
-        return "visible"
-    given = dict(ranges("--limits", texts))
-    if texts and "" in given and len(texts) > 1:
-        raise InputError("Several --limits need their panels, as in kl=0:0.1.")
-    return given.get("", given)
 
 
 def inches(flag: str, text: str) -> tuple[float, float]:
