@@ -18,6 +18,8 @@ from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .frame.tidy import tidy as tidy
 from .grammar.compose import compose as compose
+from .grammar.compose import legend_of as legend_of
+from .grammar.compose import pages as pages
 from .grammar.layers.annotations import geom_event as geom_event
 from .grammar.layers.annotations import geom_reference as geom_reference
 from .grammar.layers.annotations import geom_span as geom_span
@@ -32,8 +34,6 @@ from .grammar.layers.measures import geom_threshold as geom_threshold
 from .grammar.layers.stat import Stat as Stat
 from .grammar.layers.stat import stat_curve as stat_curve
 from .grammar.layers.value import geom_value as geom_value
-from .grammar.paging import legend_of as legend_of
-from .grammar.paging import pages as pages
 from .grammar.themes import scale_role as scale_role
 from .grammar.themes import theme_paper as theme_paper
 from .grammar.themes import theme_rl as theme_rl

@@ -15,11 +15,11 @@ from ...errors import InputError
 from ...frame.categories import grouped
 from ...frame.direction import direction
 from ...frame.experiment.groups import FINISHED, SUPERSEDED, Design
-from ...frame.names import words
+from ...frame.names import word_set, words
 from ...frame.runs import distinct_names
 from ...frame.schema import label_numbers
 from ...frame.vocabulary import KLS, SCORES, Meaning, Vocabulary, likely_rewards, pick
-from ...frame.vocabulary.guessing import HELD_OUT, word_set
+from ...frame.vocabulary.guessing import HELD_OUT
 from ..trace import Trace
 from .checks import tie_role
 from .checkup import OF_VALIDATION, check_runs, curves_apart

@@ -14,8 +14,7 @@ from ...errors import InputError
 from ...frame.direction import Better, Way, check_better
 from ..compute.series import Looks, Mark, Panel, Series
 from ..compute.settings import Names
-from ..compute.statistic import Computed, Context, Statistic
-from ..compute.where import Where, by_panel
+from ..compute.statistic import Computed, Context, Statistic, Where, by_panel
 from ..draw.anchors import Anchor
 from ..draw.canvas import Canvas
 from ..style.looks import Look, with_aesthetics

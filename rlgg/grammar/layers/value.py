@@ -15,8 +15,7 @@ from ...analysis.curve import Curve
 from ...analysis.trace import Floats
 from ...errors import InputError
 from ..compute.series import Looks, Mark, Panel, Series
-from ..compute.statistic import Computed, Context, Statistic
-from ..compute.where import Where
+from ..compute.statistic import Computed, Context, Statistic, Where
 from ..draw.canvas import Canvas
 from ..style.looks import Look
 from ..style.numbers import value_text
