@@ -148,8 +148,10 @@ class geom_event(Annotation):
         The line's position. For lines from a table, map `x` and `label` instead.
     label
         Its text, if any.
-    mapping, data, where, **kwargs
+    mapping, data, where
         As in `geom_reference`.
+    **kwargs
+        Fixed aesthetics, such as `color="red"`.
 
     Examples
     --------
@@ -200,8 +202,10 @@ class geom_span(Geom[Stretch]):
         Its right edge. `float("inf")` runs to the panel's own.
     label
         Its text, if any.
-    mapping, data, where, **kwargs
+    mapping, data, where
         As in `geom_reference`.
+    **kwargs
+        Fixed aesthetics, such as `color="red"`.
 
     Examples
     --------

@@ -169,8 +169,10 @@ class geom_threshold(Annotation):
     better
         `"higher"` looks for the first value at or above `y`, and `"lower"` at or below.
         By default a loss or cost falls, and `{metric: way}` says it for each.
-    mapping, data, where, **kwargs
+    mapping, data, where
         As in `geom_peak`.
+    **kwargs
+        Fixed aesthetics, such as `color="red"`.
 
     Examples
     --------
@@ -298,8 +300,10 @@ class geom_restart(Geom[Spot]):
     label
         The text beside the rings. By default it is the stage's name, "resumed", or
         "restarted" where a run began again from its start. `""` leaves it out.
-    mapping, data, where, **kwargs
+    mapping, data, where
         As in `geom_peak`.
+    **kwargs
+        Fixed aesthetics, such as `color="red"`.
 
     Examples
     --------
@@ -401,8 +405,10 @@ class geom_stability(Geom[Plateau]):
         The last x to measure. By default, the line's own end.
     k
         How many standard deviations the band reaches.
-    mapping, data, where, **kwargs
+    mapping, data, where
         As in `geom_peak`.
+    **kwargs
+        Fixed aesthetics, such as `color="red"`.
 
     Examples
     --------
