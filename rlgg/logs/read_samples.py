@@ -37,6 +37,7 @@ from .tables.request import Request
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".eval")
 _NEARBY = 4  # A step is looked for in this many last parts of a path.
+_JOB = "\0job"  # Each sample's, until the runs are named.
 
 
 def read_samples(
@@ -312,15 +313,19 @@ def _joined(dumps: list[Dump], run: Sequence[str], notes: list[str]) -> pd.DataF
     notes += _notes(dumps)
 
     better, table = _stated_ways(dumps), stacked([dump.table for dump in dumps])
+    sizes = [sum(len(dump.table) for dump in own) for own in places]
+    table[_JOB] = np.arange(len(places), dtype=np.int32).repeat(sizes)
+    files = pd.Categorical([dump.file for dump in dumps])
+    files = files.repeat([len(dump.table) for dump in dumps])
+    # Before the runs are found, or a file's line of totals would be one of them.
+    table = columns.without_unusable(table, "problem", "score", files, notes)
     table["problem"] = categories.drop_unused(columns.with_subjects(table, "problem"))
-    _add_runs(table, places, run, notes)
+    _add_runs(table, [own[0].job for own in places], run, notes)
     first = [*FIRST_COLUMNS, *(name for dump in dumps for name in dump.job.fields)]
     order = [name for name in (*first, *table.columns) if name not in columns.ADDED]
     table = pd.DataFrame({name: table[name] for name in order}, copy=False)
     table.attrs[BETTER] = better
-    files = pd.Categorical([dump.file for dump in dumps])
-    files = files.repeat([len(dump.table) for dump in dumps])
-    return columns.without_unusable(table, "problem", "score", files, notes)
+    return table
 
 
 def _add_benchmarks(dumps: list[Dump]) -> None:
@@ -347,25 +352,24 @@ def _stated_ways(dumps: list[Dump]) -> dict[str, Way]:
 
 
 def _add_runs(
-    table: pd.DataFrame, places: list[list[Dump]], run: Sequence[str], notes: list[str]
+    table: pd.DataFrame, jobs: list[Job], run: Sequence[str], notes: list[str]
 ) -> None:
-    """Name and label the runs as `read` does. Each place's dumps come in turn."""
-    jobs: list[tuple[Job, list[Run]]] = [(own[0].job, []) for own in places]
-    sizes = [sum(len(dump.table) for dump in own) for own in places]
-    fields = [name for own in places for dump in own for name in dump.job.fields]
+    """Name and label the runs as `read` does. Each job's rows stand together."""
+    job_of = table.pop(_JOB).to_numpy()
+    fields = [name for job in jobs for name in job.fields]
     apart = [names.find_column(list(table.columns), name, "run") for name in run]
-    apart = apart or _run_columns(table, sizes, fields)
+    apart = apart or _run_columns(table, job_of, fields)
     labels = {name: columns.run_labels(table[name]) for name in apart}
     inner = columns.joined(list(labels.values()), len(table))
-    job_of = np.arange(len(jobs), dtype=np.int32).repeat(sizes)
     codes = pd.factorize(job_of * len(inner.categories) + inner.codes, size_hint=1)[0]
     told = [name for name in apart if name not in ("run", *columns.ADDED)]
+    by_job = defaultdict(list)
     # Runs are numbered as they first appear.
     for row in np.searchsorted(np.maximum.accumulate(codes), range(codes.max() + 1)):
         own = {name: labels[name][row].removeprefix(f"{name}=") for name in told}
-        jobs[job_of[row]][1].append(Run({}, name=inner[row], labels=own))
-    orders = label_runs(jobs, Request(), notes)
-    runs = [run for _, own_runs in jobs for run in own_runs]
+        by_job[job_of[row]].append(Run({}, name=inner[row], labels=own))
+    orders = label_runs([(jobs[i], by_job[i]) for i in by_job], Request(), notes)
+    runs = [run for own_runs in by_job.values() for run in own_runs]
     for name in dict.fromkeys(name for run in runs for name in run.labels):
         if name not in (*told, *fields):
             values = [run.labels.get(name) for run in runs]
@@ -375,11 +379,11 @@ def _add_runs(
     table["run"] = categories.from_codes(codes, [run.name for run in runs])
 
 
-def _run_columns(table: pd.DataFrame, sizes: list[int], fields: list[str]) -> list[str]:
-    """The columns that tell runs apart at any one place, of so many rows each."""
+def _run_columns(table: pd.DataFrame, jobs: np.ndarray, fields: list[str]) -> list[str]:
+    """The columns that tell runs apart in any one job. `jobs` has each row's."""
     found = [names.first_named(table.columns, names.RUN_KEYS)]
     others = table.columns.difference([*FIRST_COLUMNS, *fields], sort=False)
-    for start, end in pairwise(np.cumsum([0, *sizes])):
+    for start, end in pairwise([0, *np.flatnonzero(np.diff(jobs)) + 1, len(jobs)]):
         own = table.iloc[start:end]
         found += [c for c in others if columns.tells_runs_apart(own, "problem", c)]
     return list(dict.fromkeys(filter(None, found)))

@@ -29,7 +29,7 @@ _INSPECT = re.compile(r'\s*\{\s*("version":\s*\d+,\s*)?"status":\s*"\w+",\s*"eva
 
 
 def is_samples(log: LogFile) -> bool:
-    """These give no runs. Where a source has nothing else, `read` takes their mean."""
+    """A harness's samples, whose mean `read` takes if a source has nothing else."""
     return is_lm_eval(log) or is_inspect(log) or is_lighteval(log)
 
 

@@ -551,3 +551,22 @@ def test_streamed_json_is_the_same_wherever_it_is_cut(items, size):
     text = json.dumps({"n": 1.5e30, "rows": items}, ensure_ascii=False).encode()
     pieces = (text[i : i + size] for i in range(0, len(text), size))
     assert list(stream_items(pieces)) == [("n", 1.5e30), *(("rows", i) for i in items)]
+
+
+def test_a_line_of_totals_does_not_make_runs_of_constant_columns(write):
+    for name in "ppo_s1", "ppo_s2":
+        write(
+            f"evals/{name}.csv",
+            "model,step,problem,correct\nm,5,a,1\nm,5,b,0\n,,,0.5\n",
+        )
+    with pytest.warns(rl.DataWarning, match="Left out 2 of 6"):
+        samples = rl.read_samples("evals")
+    assert list(samples["run"].cat.categories) == ["ppo_s1", "ppo_s2"]
+
+
+def test_lines_with_no_score_do_not_hide_what_tells_runs_apart(write):
+    scored = [f"{judge},p{i},1\n" for judge in "xy" for i in range(3)]
+    failed = [f",q{i},\n" for i in range(9)]
+    write("evals.csv", "".join(["judge,problem,correct\n", *scored, *failed]))
+    with pytest.warns(rl.DataWarning, match="Left out 9 of 15"):
+        assert list(rl.read_samples("evals.csv")["run"].cat.categories) == ["x", "y"]
