@@ -102,6 +102,14 @@ def test_a_stored_copy_among_its_logs_is_not_counted_again(write):
         assert len(rl.read("runs")) == 1
 
 
+@pytest.mark.parametrize("metrics", [None, "*"])
+def test_a_stored_frame_of_other_metrics_is_not_skipped_in_silence(write, metrics):
+    write("runs/a.csv", "step,y\n0,1\n")
+    write_tidy(sample(), "runs/old.parquet")
+    with pytest.warns(rl.DataWarning, match="stored frame"):
+        assert len(rl.read("runs", metrics=metrics)) == 1
+
+
 def test_any_parquet_table(tmp_path, points):
     pd.DataFrame({"Step": [1, 2], "a": [1.0, None], "b": [3, 4]}).to_parquet(
         tmp_path / "t"

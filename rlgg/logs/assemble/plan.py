@@ -143,7 +143,7 @@ def _drop_strays(outcomes: list[Outcome]) -> None:
         file = str(out.job.log)
         if out.frames:
             out.notes.append(f"Skipped a stored frame at or beside {file!r}.")
-            out.frames.clear()
+            out.frames, out.metrics = [], out.metrics if out.runs else set()
         if out.is_log or not out.metrics:
             continue
         is_curve = any(len(p) > 1 for run in out.runs for p in run.metrics.values())

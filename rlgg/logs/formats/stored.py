@@ -124,7 +124,9 @@ def read_parquet(log: LogFile, request: Request) -> list[Run] | pd.DataFrame:
     with open_parquet(log) as source:
         schema = source.schema_arrow
         if about := (schema.metadata or {}).get(PARQUET_KEY):
-            batches = (_wanted_rows(batch, request) for batch in source.iter_batches())
+            batches = source.iter_batches()
+            if request.metrics is not None:
+                batches = (_wanted_rows(batch, request) for batch in batches)
             content = arrow.Table.from_batches(batches, schema)
             content.validate(full=True)
             return _restored(content.to_pandas(ignore_metadata=True), about)
@@ -163,7 +165,7 @@ def _wanted_rows(batch: Any, request: Request) -> Any:
     keys = metric.dictionary.to_pylist()
     request.seen.update(keys)
     wanted = np.array([request.wants(key) for key in keys], dtype=bool)
-    return batch if wanted.all() else batch.filter(wanted[metric.indices.to_numpy()])
+    return batch.filter(wanted[metric.indices.to_numpy()])
 
 
 def is_stored_csv(log: LogFile) -> bool:
