@@ -14,6 +14,7 @@ from .problems import Estimator
 from .trace import Floats
 
 RESAMPLES = 2000
+_AT_ONCE = 250  # Resamples that are held in memory together.
 
 
 def pass_at_k(n: ArrayLike, correct: ArrayLike, k: ArrayLike) -> float | Floats:
@@ -119,9 +120,10 @@ def pass_rates(chances: Floats, level: float) -> list[Estimate]:
     # Equal problems share one weight, so the cost does not grow with their number.
     kinds, counts = np.unique(by_problem, axis=0, return_counts=True)
     kinds = np.vstack([kinds, np.zeros_like(kinds[0]), np.ones_like(kinds[0])])
-    weights = np.random.default_rng(0).dirichlet([*counts, 0.5, 0.5], RESAMPLES)
+    rng, shape = np.random.default_rng(0), [*counts, 0.5, 0.5]
+    weights = (rng.dirichlet(shape, _AT_ONCE) for _ in range(RESAMPLES // _AT_ONCE))
     # Unlike `@`, einsum starts no BLAS threads, which multiply the CPU time.
-    resampled = np.einsum("rp,pk->rk", weights, kinds)
+    resampled = np.vstack([np.einsum("rp,pk->rk", some, kinds) for some in weights])
     means, tail = by_problem.mean(axis=0), (1 - level) / 2
     low, high = np.quantile(resampled, [tail, 1 - tail], axis=0)
     bands = map(Estimate, means, np.minimum(low, means), np.maximum(high, means))

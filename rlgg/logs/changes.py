@@ -75,7 +75,8 @@ class RememberingExecutor:
         def result() -> Any:
             if key not in self._known:
                 self._known[key] = stamps, future.result() if future else work(job)
-            return copy.deepcopy(self._known[key][1])  # `read` uses up its outcomes.
+            outcome = self._known[key][1]  # `read` uses it up, but for its job.
+            return copy.deepcopy(outcome, {id(outcome.job): job})
 
         return SimpleNamespace(result=result, cancel=lambda: future and future.cancel())
 

@@ -139,10 +139,13 @@ def compare_grids(
     return pd.DataFrame(rows, columns=list(rows[0] | dict.fromkeys(COLUMNS)))
 
 
-def _baseline_in(grid: Grid, baseline: Any) -> str | float | None:
+def _baseline_in(grid: Grid, baseline: Any) -> Any:
+    """A panel's baseline: the name of a series, a score, or None."""
     if isinstance(baseline, Mapping):
         given = (baseline[name] for name in grid.facets.values() if name in baseline)
         baseline = next(given, None)
+    if not isinstance(baseline, str | Real | None):
+        raise InputError(f"baseline={baseline!r} must be one series, or a score.")
     if isinstance(baseline, str) and baseline not in grid.series:
         warn(f"The baseline {baseline!r} was not scored{grid.place}.")
         return None

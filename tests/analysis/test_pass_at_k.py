@@ -1,3 +1,4 @@
+import tracemalloc
 from fractions import Fraction
 from math import comb
 
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rlgg as rl
+from rlgg.analysis.pass_at_k import RESAMPLES, pass_rates
 
 
 @given(st.data(), st.integers(1, 3000))
@@ -47,3 +49,14 @@ def test_arguments_broadcast():
 def test_impossible_counts(arguments, message):
     with pytest.raises(rl.InputError, match=message):
         rl.pass_at_k(*arguments)
+
+
+def test_the_bootstrap_does_not_hold_every_resample_at_once():
+    chances = np.linspace(0, 1, 2000).reshape(1, -1, 1)
+    tracemalloc.start()
+    try:
+        pass_rates(chances, 0.95)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < RESAMPLES * chances.nbytes / 2

@@ -248,6 +248,7 @@ def test_the_order_of_rows_does_not_matter(seed):
         ({"by": "algo"}, "by= names 'algo', which is no column"),
         ({"facet": "step"}, "facet= names 'step', which is no column"),
         ({"baseline": "base"}, "baseline='base' is not a series"),
+        ({"baseline": [0.1, 0.2]}, "must be one series, or a score"),
         ({"baseline": {"aime": 0.5}}, "names 'aime', which is no panel"),
         ({"interval": "bootstrap"}, "Use one of 'auto', 't'"),
         ({"level": 95}, "give 0.95"),

@@ -41,7 +41,7 @@ class Cache:
 
     def __init__(self, choice: Any, server: str, notes: list[str]) -> None:
         self.server = server
-        self._used: set[Path] = set()
+        self._used: set[str] = set()  # Names, since each job takes a copy of them.
         if choice is not False:
             try:
                 self.folder = _private_folder(choice)
@@ -105,7 +105,7 @@ class Cache:
                 files.append((path.stat().st_mtime_ns, path.stat().st_size, path))
         excess = sum(size for _, size, _ in files) - MOST_BYTES
         for _, size, path in sorted(files):
-            if excess > 0 and path not in self._used:
+            if excess > 0 and path.name not in self._used:
                 path.unlink(missing_ok=True)
                 excess -= size
 
@@ -118,7 +118,7 @@ class Cache:
         """A file that this read needs. Its time becomes the present."""
         name = hashlib.sha256(f"{self.server} {address}".encode()).hexdigest()[:32]
         path = self.folder / (name + ending)
-        self._used.add(path)
+        self._used.add(path.name)
         with suppress(OSError):
             os.utime(path)
         return path
