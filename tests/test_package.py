@@ -5,6 +5,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -54,3 +56,16 @@ print(rl.__file__)
     )
     assert result.stdout.startswith(str(site))
     assert "#00d4ff" in (tmp_path / "a.svg").read_text()
+
+
+@pytest.mark.parametrize("collects", [True, False])
+def test_loading_a_name_leaves_the_garbage_collector_as_it_was(collects):
+    script = (
+        f"import gc, rlgg; gc.{'enable' if collects else 'disable'}(); rlgg.InputError;"
+        "print(gc.isenabled(), hasattr(rlgg, 'no_such_name'), gc.isenabled())"
+    )
+    assert python("-c", script).stdout.split() == [
+        str(collects),
+        "False",
+        str(collects),
+    ]
