@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from ..errors import InputError, listed
+from ..arguments import as_list
+from ..errors import InputError, listed, warn
 from ..output.recipe import Call, Variable
 from . import charts, samples
 from .figure import labels_of, limits_of, where_of
@@ -34,7 +35,7 @@ class Scoring:
 
     reading: Reading
     metric: Texts = flag(
-        "KEY", "A key or {field} pattern; by default the reward. Repeatable."
+        "KEY", "A key or {field} pattern; by default the report's score. Repeatable."
     )
     summary: Literal["last", "best", "auc"] = flag(
         "KIND", "A run's `last` value (default), its `best`, or its `auc`.", "last"
@@ -84,7 +85,10 @@ class Scoring:
             if self.metric not in (None, ["value"]):
                 shared["where"] = where | {"metric": self.metric}
             return log, Call(function, saved, **own, **shared)
-        metric = one_or_list(self.metric) or _main_metric(log)
+        if not (metric := one_or_list(self.metric)):
+            named = [*where, *(self.by or ()), self.task, *as_list(own.get("facet"))]
+            metric, held_out = _main_score(log, named)
+            shared["where"] = where | held_out
         scores = Call("final_scores", Variable.RUNS, metric, **shared, **summary)
         return log, Call(function, scores, **own)
 
@@ -102,15 +106,22 @@ class Scoring:
         return str(path) if is_marked else None
 
 
-def _main_metric(log: Log) -> str:
-    """The only metric, or the score that is held out, or else that of training."""
-    from ..frame.vocabulary import load, pick
+def _main_score(log: Log, named: list[str]) -> tuple[str, dict[str, list[str]]]:
+    """The report's metric, and its validation rows unless a flag `named` the column."""
+    from ..analysis.health.answer import Outcome
+    from ..analysis.health.checkup import validation_labels
+    from ..frame.select import select_metrics
+    from ..frame.vocabulary import load
 
     keys = list(log.runs["metric"].cat.categories)
-    roles = "eval_reward", "eval_accuracy", "reward", "accuracy"
-    if len(keys) > 1 and not (found := pick(load().explain(keys), *roles)):
+    key = keys[0] if len(keys) == 1 else Outcome(log.runs, load()).main_score
+    if key is None:
         raise InputError(f"Choose the score with --metric: {listed(keys, most=20)}.")
-    return found[0].key if len(keys) > 1 else keys[0]
+    labels = validation_labels(select_metrics(log.runs, key))
+    held_out = {column: own for column, own in labels.items() if column not in named}
+    for column, own in held_out.items():
+        warn(f"Only {listed(own)} in {column!r} is scored. Choose rows with --where.")
+    return key, held_out
 
 
 @dataclass(frozen=True)

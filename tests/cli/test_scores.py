@@ -44,6 +44,42 @@ def test_compare_finds_the_score_and_names_it(rlgg):
     ]
 
 
+@pytest.mark.parametrize(
+    ("accuracy", "metric", "winner"),
+    [(0.2, "eval/accuracy", "b"), (0, "eval/reward", "a")],
+)
+def test_every_command_ranks_by_the_score_of_the_report(rlgg, accuracy, metric, winner):
+    rows = [
+        (algo, seed, step, 9 - 5 * n + seed / 10, accuracy * (1 + n + seed / 10))
+        for n, algo in enumerate("ab")
+        for seed in range(3)
+        for step in range(3)
+    ]
+    columns = ["algo", "seed", "step", "eval/reward", "eval/accuracy"]
+    pd.DataFrame(rows, columns=columns).to_csv("r.csv", index=False)
+    assert rlgg("report r.csv").out.startswith(f"{winner} is best: its final {metric}")
+    for command in "compare", "table":
+        assert rlgg(f"{command} r.csv").out == rlgg(f"{command} r.csv -m {metric}").out
+
+
+def test_compare_ranks_by_the_validation_rows_as_the_report_does(rlgg):
+    rows = [
+        (algo, seed, split, step, sign * (n + seed / 10))
+        for n, algo in enumerate("ab", 1)
+        for split, sign in [("train", 1), ("val", -1)]
+        for seed in range(3)
+        for step in range(3)
+    ]
+    columns = ["algo", "seed", "split", "step", "reward"]
+    pd.DataFrame(rows, columns=columns).to_csv("r.csv", index=False)
+    assert rlgg("report r.csv").out.startswith("a is best")
+    found = rlgg("compare r.csv")
+    assert found.out.splitlines()[1].split()[:2] == ["b", "a"]
+    assert "Only 'val' in 'split'" in found.err
+    trained = rlgg("compare r.csv --where split=train")
+    assert trained.out.splitlines()[1].split()[:2] == ["a", "b"]
+
+
 def test_compare_pairs_samples(rlgg):
     source = "data/language/{model}/{benchmark}.csv"
     found = rlgg(f"compare {source} --problem problem_id --baseline Base --json")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import filterfalse, islice
@@ -18,13 +20,21 @@ from ...frame.experiment.groups import FINISHED, SUPERSEDED, Design
 from ...frame.names import word_set, words
 from ...frame.runs import distinct_names
 from ...frame.schema import label_numbers
-from ...frame.vocabulary import KLS, SCORES, Meaning, Vocabulary, likely_rewards, pick
+from ...frame.vocabulary import (
+    KLS,
+    NAMED,
+    SCORES,
+    Meaning,
+    Vocabulary,
+    likely_rewards,
+    pick,
+)
 from ...frame.vocabulary.guessing import HELD_OUT
 from ..trace import Trace
 from .checks import tie_role
 from .checkup import OF_VALIDATION, check_runs, curves_apart
 from .rules import Finding
-from .shapes import SHAPES, UNMOVED, Course, course
+from .shapes import PARTS, SHAPES, UNMOVED, Course, course
 from .wording import LONG_NAME, MOST_NAMED, joined, number, some_of, step, told_apart
 
 CHECKED_ROLES = {
@@ -38,6 +48,8 @@ CHECKED_ROLES = {
     "truncation": ("truncation",),
 }
 TRAINING, VALIDATION = ("reward", "accuracy"), ("eval_accuracy", "eval_reward")
+# A share of successes comes before a reward, which settings may shape in their own way.
+SCORE_ROLES = ("eval_accuracy", "eval_reward", "accuracy", "reward")
 # A log with any other role is of RL, in which a loss says nothing of the score.
 SUPERVISED = {"loss", "learning_rate", "grad_norm"}
 # Keys with such words count or time the work, and say nothing of how it went.
@@ -83,7 +95,14 @@ class Outcome:
         # Of all runs together: a curve for each key, and what the keys mean.
         self.traces = {key: t for run in checkups for key, t in run.traces.items()}
         self.meanings = list(dict.fromkeys(m for run in checkups for m in run.meanings))
-        self.training, self.validation = map(self._scores, (TRAINING, VALIDATION))
+
+    @cached_property
+    def training(self) -> list[Score]:
+        return self._scores(TRAINING)
+
+    @cached_property
+    def validation(self) -> list[Score]:
+        return self._scores(VALIDATION)
 
     def _scores(self, roles: tuple[str, str]) -> list[Score]:
         """Each run's keys in the first of two roles that it has."""
@@ -254,6 +273,25 @@ class Outcome:
         held_out = (k for k in keys if HELD_OUT & {*words(k)} and _should_fall(k))
         return next(held_out, keys[0] if len(keys) == 1 else None)
 
+    @cached_property
+    def main_score(self) -> str | None:
+        """The key to rank by: one that the user named, or the best that most have."""
+        tasks, ranks = self.runs["task"].to_dict(), dict[tuple[bool, int, bool], str]()
+        majority = len(set(self.logged_as.values())) // 2 + 1
+        for role in SCORE_ROLES:
+            found = {c: own for c in self.checkups if (own := pick(c.meanings, role))}
+            lines = [(c.traces[m.key].y, m) for c, own in found.items() for m in own]
+            is_named = any(m.trainer == NAMED and not m.guessed for _, m in lines)
+            curves = [y for y, _ in lines]
+            if not is_named and all((y == curves[0][0]).all() for y in curves):
+                continue  # One number throughout ranks nothing.
+            # Where every run ends with full marks, the next score can tell more.
+            differs = len({y[-max(len(y) // PARTS, 1) :].mean() for y in curves}) > 1
+            keys = Counter(_score_key(own, tasks[c.run]) for c, own in found.items())
+            key, count = keys.most_common(1)[0]
+            ranks.setdefault((is_named, min(count, majority), differs), key)
+        return ranks[max(ranks)] if ranks else self.stand_in
+
     def _without_reward(self, how: str) -> str:
         if key := self.stand_in:
             meaning = Meaning(key, role="", label=key)
@@ -348,6 +386,15 @@ def setting_names(design: Design, columns: Sequence[str]) -> pd.Categorical:
     if len(columns) == 1 and columns[0] != "run" and any(is_bare):
         return labels.rename_categories(lambda name: f"{columns[0]}={name}")
     return labels
+
+
+def _score_key(meanings: list[Meaning], task: str) -> str:
+    """The overall score's key, as a pattern if each dataset or task has its own."""
+    first = min(meanings, key=lambda meaning: bool(meaning.dataset))
+    part = first.dataset if first.dataset and meanings[1:] else task
+    if not part or not re.search(rf"(?<![^\W_]){re.escape(part)}(?![^\W_])", first.key):
+        return first.key
+    return "{dataset}".join(first.key.rsplit(part, 1))
 
 
 def _is_bookkeeping(key: str, trace: Trace) -> bool:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -42,11 +43,20 @@ class Checkup:
     ) -> None:
         self.run, self.traces, self.meanings, self.unit = run, traces, meanings, unit
         checked = {m: t for m in meanings if (t := self._checked(m)) is not None}
-        self.meanings = list(checked)
-        self.findings: list[Finding] = []
-        self._check_finite()
-        self._check_roles(checked)
-        self.findings.sort(key=attrgetter("start"))
+        self.meanings, self._quantities = list(checked), checked
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        checked, found = self._quantities, list(self._check_finite())
+        logged = [meaning for meaning in checked if len(checked[meaning].y)]
+        by_role = {role: pick(logged, role) for role in {m.role for m in logged}}
+        others = {role: checked[own[0]].y for role, own in by_role.items()}
+        for check in CHECKS:
+            for meaning in (m for role in check.roles for m in by_role.get(role, ())):
+                subject = Subject(*checked[meaning], meaning, others, found)
+                about = check.finding, meaning.key, meaning.formula
+                found += [self._finding(*about, fault) for fault in check.run(subject)]
+        return sorted(found, key=attrgetter("start"))
 
     def quantity(self, meaning: Meaning) -> Trace:
         """The finite points of a key, as the quantity that it stands for."""
@@ -73,17 +83,7 @@ class Checkup:
                 return cut_share(trace, logged.get("max_length"), logged.get("length"))
         return trace
 
-    def _check_roles(self, checked: dict[Meaning, Trace]) -> None:
-        logged = [meaning for meaning in checked if len(checked[meaning].y)]
-        by_role = {role: pick(logged, role) for role in {m.role for m in logged}}
-        others = {role: checked[own[0]].y for role, own in by_role.items()}
-        for check in CHECKS:
-            for meaning in (m for role in check.roles for m in by_role.get(role, ())):
-                subject = Subject(*checked[meaning], meaning, others, self.findings)
-                for fault in check.run(subject):
-                    self._note(check.finding, meaning.key, meaning.formula, fault)
-
-    def _check_finite(self) -> None:
+    def _check_finite(self) -> Iterator[Finding]:
         roles = {meaning.key: meaning.role for meaning in self.meanings}
         broken: dict[str | float, list[tuple[str, Fault]]] = {}
         for key in sorted(self.traces, key=lambda key: key not in roles):
@@ -97,12 +97,13 @@ class Checkup:
                 broken.setdefault(key if role else fault[0], []).append((key, fault))
         for (key, fault), *rest in broken.values():
             more = f" (like {counted(len(rest), 'more key')})"
-            self._note("non-finite values", key, key + more if rest else key, fault)
+            subject = key + more if rest else key
+            yield self._finding("non-finite values", key, subject, fault)
 
-    def _note(self, finding: str, key: str, subject: str, fault: Fault) -> None:
+    def _finding(self, name: str, key: str, subject: str, fault: Fault) -> Finding:
         start, end, account = fault
         message = f"{subject} {account.replace('step', self.unit)}."
-        self.findings.append(Finding(self.run, finding, key, start, end, message))
+        return Finding(self.run, name, key, start, end, message)
 
 
 def _non_finite(x: Floats, y: Floats, total: int) -> Fault:

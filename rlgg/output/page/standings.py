@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,11 +19,8 @@ from ...analysis.scores.benchmark import Benchmark, Verdict
 from ...analysis.scores.score_frame import STOPPED_AT, ScoreFrame
 from ...frame.experiment.groups import FINISHED, SUPERSEDED, Design
 from ...frame.select import select_metrics, select_rows
-from ...frame.vocabulary import NAMED, Meaning, pick
 from ..recipe import Call, Variable
 
-# A share of successes comes before a reward, which settings may shape in their own way.
-SCORE_ROLES = ("eval_accuracy", "eval_reward", "accuracy", "reward")
 MOST_TOLD, MOST_SEEDS = 3, 1000
 
 
@@ -224,35 +218,12 @@ class Standings:
 
 
 def standings_of(outcome: Outcome) -> Standings | None:
-    """Standings by the score that the user named, or the best that most runs have."""
+    """Standings by the main score, unless there is none or only one run."""
     design, runs = outcome.design, len(set(outcome.logged_as.values()))
     is_retried = design.settings == ("run",) and (design.status == FINISHED).sum() == 1
     if (runs == 1 or (is_retried and not outcome.is_live)) and not design.tasks:
         return None
-    keys, tasks = [], outcome.runs["task"].to_dict()
-    for role in SCORE_ROLES:
-        found = {c.run: pick(c.meanings, role) for c in outcome.checkups}
-        meanings = chain(*found.values())
-        is_named = any(m.trainer == NAMED and not m.guessed for m in meanings)
-        curves = [c.traces[m.key].y for c in outcome.checkups for m in found[c.run]]
-        if not is_named and all((y == curves[0][0]).all() for y in curves):
-            continue  # One number throughout ranks nothing.
-        # Where every run ends with full marks, the next score can tell more.
-        differs = len({y[-max(len(y) // PARTS, 1) :].mean() for y in curves}) > 1
-        counts = Counter(_key(own, tasks[run]) for run, own in found.items() if own)
-        for key, count in counts.most_common(1):
-            keys.append((is_named, min(count, runs // 2 + 1), differs, key))
-    metric = max(keys, key=lambda key: key[:-1])[-1] if keys else outcome.stand_in
-    return Standings(outcome, metric) if metric else None
-
-
-def _key(meanings: list[Meaning], task: str) -> str:
-    """The overall score's key, as a pattern if each dataset or task has its own."""
-    first = min(meanings, key=lambda meaning: bool(meaning.dataset))
-    part = first.dataset if first.dataset and meanings[1:] else task
-    if not part or not re.search(rf"(?<![^\W_]){re.escape(part)}(?![^\W_])", first.key):
-        return first.key
-    return "{dataset}".join(first.key.rsplit(part, 1))
+    return Standings(outcome, outcome.main_score) if outcome.main_score else None
 
 
 def _tenth(points: pd.DataFrame, outcome: Outcome) -> int:
