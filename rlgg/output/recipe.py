@@ -95,7 +95,7 @@ def _parts(value: Any) -> tuple[str, list[tuple[str, Any]], str]:
         case Variable():
             return value.value, [], ""
         case str() if "'" not in value and '"' not in value:
-            return f'"{repr(value)[1:-1]}"', [], ""
+            return f'"{repr(str(value))[1:-1]}"', [], ""
         case float() if not math.isfinite(value):
             return f'float("{value}")', [], ""
     return repr(value), [], ""

@@ -163,8 +163,10 @@ def compare_methods(
 ) -> pd.DataFrame:
     """Say which methods are better or worse than a baseline, or than the best.
 
-    The difference is that of the means over tasks. If one task spans five times as much
-    as the others, each is first scaled from its worst run to its best, with a warning.
+    The difference is that of the means over tasks. Without `normalize`, a task whose
+    scores span over five times the others' spans, and more than their scores, would
+    decide it. Unless the scores are on a scale of 0 to 1 already, every task is then
+    scaled from its worst run, 0, to its best, 1, as in `report`, with a warning.
     Where all methods are equally good, the chance of any verdict but ``"unclear"`` is
     at most 1 − `level` for each metric.
 

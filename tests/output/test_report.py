@@ -400,3 +400,8 @@ def test_a_panel_that_draws_nothing_gets_its_figure(runs, tmp_path):
     log = pd.concat([own.assign(run=run) for run in runs for own in (reward, empty)])
     keys = report(log, tmp_path).values("data-key")
     assert "Episode length episode_length" in keys
+
+
+def test_the_code_spells_panels_from_an_array_as_text():
+    page = rl.report({"reward": [0.1, 0.2]}, panels=np.array(["reward"]))._repr_html_()
+    assert "str_" not in page

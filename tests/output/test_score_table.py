@@ -354,3 +354,14 @@ def test_each_task_adds_little_work_to_a_table(monkeypatch):
     )
     rl.score_table({"a": np.ones((2, 57)), "b": np.eye(2, 57)}, per_task=True)
     assert len(calls) < 20
+
+
+def test_a_dict_of_scores_takes_no_task_and_any_name():
+    table = rl.score_table({None: [1, 2], "b": [3, 5]}, task=None, statistics="mean")
+    assert table.frame["method"].tolist() == ["None", "b"]
+
+
+@pytest.mark.parametrize("names", [{"by": "seed"}, {"by": "task"}, {"task": "method"}])
+def test_a_dict_of_scores_needs_names_of_its_own_for_its_columns(names):
+    with pytest.raises(rl.InputError, match="need two names"):
+        rl.score_table({"a": {"hop": [1, 2]}}, **names)

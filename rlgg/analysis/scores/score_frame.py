@@ -193,33 +193,37 @@ def _from_mapping(
 ) -> tuple[pd.DataFrame, str, str | None]:
     """The frame of {method: scores} or {method: {task: scores}}, and its columns."""
     by = by if isinstance(by, str) and by != "auto" else "method"
+    # An array of two dimensions is (runs, tasks), as rliable takes it.
+    scores = {
+        method: dict(pd.DataFrame(own)) if getattr(own, "ndim", 0) == 2 else own
+        for method, own in scores.items()
+    }
+    if task in ("auto", None):
+        task = "task" if any(isinstance(o, Mapping) for o in scores.values()) else None
+    if len({by, task, "seed", "value"}) < 4:
+        raise InputError("by= and task= need two names besides 'seed' and 'value'.")
     rows = []
     for method, own in scores.items():
-        # An array of two dimensions is (runs, tasks), as rliable takes it.
         if getattr(own, "ndim", 0) > 2:
             raise InputError(
                 f"{method!r} has the shape {own.shape}, not (runs, tasks). Choose a "
                 "step, as in scores[..., -1]."
             )
-        own = dict(pd.DataFrame(own)) if getattr(own, "ndim", 0) == 2 else own
-        if isinstance(own, Mapping) and task in ("auto", None):
-            task = "task"
-        elif not isinstance(own, Mapping) and task not in ("auto", None):
+        if task and not isinstance(own, Mapping):
             raise InputError(
                 f"{method!r} holds no tasks. Give {{method: {{task: scores}}}}, as in "
                 "{'ours': scores} for one method. For one task, leave out task=."
             )
-        by_task = own if isinstance(own, Mapping) else {None: own}
+        by_task = own if task else {"": own}
         if not any(map(np.size, by_task.values())):
             raise InputError(f"{method!r} has no scores. Add some, or leave it out.")
         for name, values in by_task.items():
-            rows += [(method, name, *score) for score in enumerate(np.ravel(values))]
-    frame = pd.DataFrame(rows, columns=[by, task, "seed", "value"])
-    if task in ("auto", None):
-        frame, task = frame.drop(columns=[task]), None
+            labels = as_label(method), as_label(name)
+            rows += [(*labels, *score) for score in enumerate(np.ravel(values))]
+    frame = pd.DataFrame(rows, columns=[by, task or "", "seed", "value"])
     for name in filter(None, [by, task]):
         frame[name] = _as_they_come(frame[name])
-    return frame, by, task
+    return frame if task else frame.drop(columns=""), by, task
 
 
 def _as_they_come(labels: pd.Series) -> pd.Categorical:
