@@ -463,3 +463,21 @@ def test_a_printed_name_may_hold_a_space(tmp_path, index):
 def test_a_box_side_in_a_csv_is_part_of_the_name(tmp_path):
     (tmp_path / "a.csv").write_text("step,a│b\n1,2\n2,3\n", encoding="utf-8")
     assert set(rl.read(tmp_path / "a.csv")["metric"]) == {"a│b"}
+
+
+def test_unreadable_steps_are_named_and_spare_the_curve(write):
+    write("run/rewards.npy", saved(np.save, np.arange(5.0)))
+    write("run/steps.npy", saved(np.save, np.array([1, 2, None, 4, 5])))
+    with pytest.warns(rl.DataWarning, match="'steps.npy'. It holds pickled"):
+        assert len(rl.read("run")) == 5
+
+
+def test_an_array_with_a_garbled_header(write):
+    content = saved(np.save, np.arange(5.0)).replace(b"}", b" ", 1)
+    with pytest.raises(rl.InputError, match="no whole array"):
+        rl.read(write("a.npy", content))
+
+
+def test_steps_in_half_precision(points):
+    frame = rl.tidy({"x": np.float16([2, 4]), "loss": [0.5, 0.25]})
+    assert points(frame) == {"loss": [(2, 0.5), (4, 0.25)]}

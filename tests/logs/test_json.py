@@ -107,3 +107,9 @@ def test_a_setting_that_is_also_logged_stays_a_metric(write, points):
     frame = rl.read(write("a.jsonl", lines(*records)), config="lr")
     assert points(frame) == {"lr": [(1, 1), (2, 0.5)]}
     assert frame["lr"].tolist() == ["1", "1"]
+
+
+def test_the_fields_of_a_damaged_record_are_no_records(write, points):
+    content = '[{"step": 1, "y": 1}, "step": 2, "eval": {"y": 9}}, {"step": 3, "y": 3}]'
+    with pytest.warns(rl.DataWarning, match="1 damaged record"):
+        assert points(rl.read(write("a.json", content))) == {"y": [(1, 1), (3, 3)]}

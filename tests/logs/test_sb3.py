@@ -91,3 +91,9 @@ def test_parallel_monitors_keep_an_extra_column_with_its_episode(write, points):
         write(f"run/{env}.monitor.csv", '#{"t_start": 0}\nr,l,t,goals\n' + rows)
     found = points(rl.read("run"))
     assert found["goals"] == found["r"] == [(10 * t, t) for t in range(1, 7)]
+
+
+def test_monitors_that_pandas_saved_with_their_index(write, points):
+    write("run/0.monitor.csv", ",r,l,t\n0,1,10,5\n")
+    write("run/1.monitor.csv", ",r,l,t\n0,2,20,1\n")
+    assert points(rl.read("run"))["r"] == [(20, 2), (30, 1)]

@@ -270,3 +270,19 @@ def test_a_sparse_log_takes_no_python_call_for_each_number(write, name):
         points = len(rl.read(path))
     assert points == 300_000
     assert sum(entry.callcount for entry in profile.getstats()) < points / 2
+
+
+def test_a_file_that_ends_within_a_character(write, points):
+    content = "step,y\n1,0.5\n2,0.7\n".encode("utf-16")[:-1]
+    assert points(rl.read(write("a.csv", content))) == {"y": [(1, 0.5), (2, 0.7)]}
+
+
+def test_a_padded_table_that_is_cut_off_keeps_its_columns(write, points):
+    content = "step\ta\tb\tc\n1\t\t2\t3\t4\n2\t5\t6\t7\n3\t8\t9\t1\n4\t"
+    content = content.replace("step\t", "step\t\t")
+    assert points(rl.read(write("a.tsv", content)))["a"] == [(1, 2), (2, 5), (3, 8)]
+
+
+def test_levels_of_names_over_no_rows(write):
+    with pytest.raises(rl.InputError, match="No metrics"):
+        rl.read(write("a.csv", "algo,ppo,ppo\nseed,0,1\nstep,,\n"))

@@ -206,7 +206,7 @@ class TableBuilder:
         table = Table(size, appended=appended, first=self.first)
         for name in list(self.numbers):
             table.numbers[name] = Cells.join([Cells(*self.numbers.pop(name).arrays())])
-        for name in list(self.texts):
+        for name in [name for name, parts in self.texts.items() if parts]:
             table.texts[name] = Cells.join(self.texts.pop(name))
         for name, count in self.in_lists.items():
             why = "a point is one number"

@@ -46,7 +46,7 @@ def join_sessions(runs: Sequence[Run]) -> Run:
     offset, previous = 0, None
     for run in runs:
         # Two processes of one run log different keys, beside those of their logger.
-        apart = not any(key in parts and key[0] != "_" for key in run.metrics)
+        apart = not any(key in parts and key[:1] != "_" for key in run.metrics)
         apart &= "_runtime" in run.metrics and "_step" not in run.metrics
         for key, points in run.metrics.items():
             points.order = points.order.astype(np.int64) + offset

@@ -200,9 +200,9 @@ def _curves_table(axes: Leaves, curves: Leaves, filling: Leaves, walk: Walk) -> 
         step = str(getattr(first.steps, "name", "step") or ROW)
         columns[step] = np.asarray(first.steps)
     elif columns and not walk.step and not any(map(names.is_step_name, columns)):
-        steps = {key: pd.Index(values) for key, values in columns.items()}
-        rising = (k for k in steps if steps[k].is_monotonic_increasing)
-        step = next((k for k in rising if steps[k].dtype.kind in "iuf"), None)
+        steps = {key: np.asarray(values) for key, values in columns.items()}
+        numeric = (key for key in steps if steps[key].dtype.kind in "iuf")
+        step = next((key for key in numeric if (np.diff(steps[key]) >= 0).all()), None)
     table = columns_table(columns | {leaf.key: leaf.value for leaf in curves + filling})
     table.appended = first.steps is not None  # One run, whatever its steps do.
     return table, step, axes + curves + filling

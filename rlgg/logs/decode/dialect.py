@@ -120,13 +120,14 @@ def sniff_one_metric(text: str, metric: str) -> Dialect | None:
 
 def sniff(text: str) -> Dialect | None:
     """The dialect of the table with which some text starts, if it does."""
-    sample, found = _sample(text), []
+    sample, found = _sample(text), list[Dialect]()
     if declared := re.match(r'"?sep=(.)"?(\n|$)', text):
         return _sniff_with(sample[1:], declared[1])
     # Under ";", a single column may have decimal commas, so it is always tried.
     seen = ";" + _BOX_SIDE.sub("|", "\n".join(line for _, line in sample))
     for separator in filter(seen.__contains__, _SEPARATORS):
-        if dialect := _sniff_with(sample, separator):
+        is_padded = found and found[-1].separator == 2 * separator
+        if not is_padded and (dialect := _sniff_with(sample, separator)):
             found.append(dialect)
             if dialect.fit == 1 and dialect.line == 0 and len(dialect.header) > 1:
                 break

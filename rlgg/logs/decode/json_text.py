@@ -19,7 +19,8 @@ from . import text
 _DECODER = json.JSONDecoder(
     parse_int=lambda text: int(text) if len(text) < 300 else float(text)
 )
-_NEXT_ITEM = re.compile(r"[^\s,:]")
+_NEXT_ITEM = re.compile(r"[^\s,]")
+_NEXT_VALUE = re.compile(r"[^\s,:]")
 _OPENING = re.compile(r'\{\s*"[^"\n]*"|\[(?=\s*[-0-9])')  # Of every item of a list.
 
 
@@ -136,7 +137,7 @@ class _Stream:
 
     def take(self, bracket: str) -> bool:
         """Go to what comes next, and pass it if it is some bracket."""
-        while not (found := _NEXT_ITEM.search(self.held, self.at)):
+        while not (found := _NEXT_VALUE.search(self.held, self.at)):
             self._read_more()
         self.at = found.end() if found[0] == bracket else found.start()
         return found[0] == bracket

@@ -62,7 +62,8 @@ def _encoding_of(head: bytes) -> str:
 def _decoded(log: LogFile, pieces: Iterable[bytes]) -> Iterator[str]:
     """Pieces of a file as text, without a byte order mark."""
     log.encoding = log.encoding or _encoding_of(log.head)
-    texts = codecs.iterdecode(pieces, log.encoding, "replace")
+    # It is never flushed, so half a character at the end does not spoil a number.
+    texts = map(codecs.getincrementaldecoder(log.encoding)("replace").decode, pieces)
     yield next(texts, "").removeprefix("\ufeff")
     yield from texts
 

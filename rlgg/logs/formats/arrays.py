@@ -6,6 +6,7 @@ import io
 import math
 import re
 from itertools import islice
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -49,9 +50,13 @@ def read_numpy(log: LogFile, request: Request) -> list[Run]:
         return []  # It is read with the curves beside it.
     arrays = {log.metric: _of_npy(log)} if is_npy else npz_arrays(log)
     if is_npy and log.steps:
-        steps = _of_npy(log.steps)
-        if steps.ndim == 1 and len(steps) in arrays[log.metric].shape:
-            arrays = {log.steps.metric: steps} | arrays
+        try:
+            steps = _of_npy(log.steps)
+        except InputError as error:
+            log.notes.append(f"Skipped its steps, in {log.steps.name!r}. {error}")
+        else:
+            if steps.ndim == 1 and len(steps) in arrays[log.metric].shape:
+                arrays = {log.steps.metric: steps} | arrays
     has_matrix = any(array.ndim > 1 for array in arrays.values())
     if has_matrix and not log.named and any(map(_NOT_CURVES.search, arrays)):
         log.leave_out("an array", "it holds weights or data")
@@ -108,7 +113,7 @@ def _array(data: bytes) -> NDArray[Any]:
         if not dtype.hasobject:
             flat = np.frombuffer(data, dtype, math.prod(shape), file.tell())
             return flat.reshape(shape, order="F" if by_column else "C")
-    except (ValueError, TypeError, OverflowError, SyntaxError) as error:
+    except (ValueError, TypeError, OverflowError, SyntaxError, TokenError) as error:
         raise InputError(f"It is no whole array ({error}).") from None
     raise InputError(
         "It holds pickled objects, which are never loaded. Save plain numbers, "

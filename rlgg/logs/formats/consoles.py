@@ -82,7 +82,7 @@ def _verl_records(log: LogFile) -> Iterator[Record]:
         previous = line
         for pair in _TRAILER.sub("", line[found.end() :]).rstrip(" -\t\n").split(" - "):
             key, _, text = _DEVICE.sub("", pair[:2000]).rpartition(":")
-            key, value = key.strip(), parse_number(text) if key else None
+            value = parse_number(text) if (key := key.strip()) else None
             if value is None and line.endswith("\n"):
                 damaged.add(number)
             elif value is not None and repr(shown.get(key)) != repr(value):

@@ -197,8 +197,8 @@ def read_sacred(log: LogFile, request: Request) -> list[Run]:
     """Each key on its own steps, unless the keys are seeds or algorithms."""
     content = json_text.content(log)
     curves = dict(_sacred_curves(content)) if isinstance(content, dict) else {}
-    others = (key for key in curves if not keys.SEED.fullmatch(key))
-    if all(keys.is_method(key) and not keys.is_metric(key) for key in others):
+    not_seeds = (key for key in curves if not keys.SEED.fullmatch(key))
+    if all(keys.is_method(key) and not keys.is_metric(key) for key in not_seeds):
         return read_document(log, request)
     request.refuse_columns()
     runs = []

@@ -311,8 +311,10 @@ class _Reader:
         lines = self.tail.decode(errors="replace").split("\n")[1:-1]
         lasts = [split_line(line, self.separator)[-1].strip() for line in lines]
         above, cell = list(filter(is_number, lasts)), cells[-1]
-        if len(cells) < len(self.header) or not cell:
-            return len(cells) < len(self.header) or len(above) == len(lasts) > 1
+        if len(cells) < len(self.header):
+            return True
+        if not cell:  # It was lost, if the column has a number in every row above.
+            return len(above) == len(lasts) > 1
         # A program gives each number as many decimals, or else nearly as many digits.
         decimals = {len(other.partition(".")[2]) for other in above}
         shortest = min(map(len, above), default=0)
