@@ -21,7 +21,7 @@ from ..schema import OPTIONAL, REQUIRED
 from .guess import infer_schema
 from .layouts import drop_secrets, settle_mixed_columns, straighten
 from .step import wall_times
-from .table_schema import Draft
+from .table_schema import Schema
 
 
 @np.errstate(invalid="ignore")  # A column may hold infinities.
@@ -38,54 +38,54 @@ def table_runs(
     if declared and step == declared and not (run or settings):
         drop_secrets(table, ())
         settle_mixed_columns(table, (step, table.clock))
-        draft = Draft(table, step, clock=table.clock)
+        schema = Schema(table, step, clock=table.clock)
     elif (table := straighten(table, step, [*run, *settings])).numbers:
-        draft = infer_schema(table, step, run, settings)
+        schema = infer_schema(table, step, run, settings)
     else:
         return []
-    draft.explain()
-    return _runs_of(draft)
+    schema.explain()
+    return _runs_of(schema)
 
 
-def _runs_of(draft: Draft) -> list[Run]:
-    table = draft.table
-    runs, per_row = _named_runs(draft)
-    if (times := wall_times(table, draft.clock)) is not None:
+def _runs_of(schema: Schema) -> list[Run]:
+    table = schema.table
+    runs, per_row = _named_runs(schema)
+    if (times := wall_times(table, schema.clock)) is not None:
         per_row["wall_time"] = times
-    if draft.attempt is not None:
-        attempts = table.numbers[draft.attempt].dense(table.size)
+    if schema.attempt is not None:
+        attempts = table.numbers[schema.attempt].dense(table.size)
         per_row["attempt"] = whole_if_possible(np.nan_to_num(attempts))
-    if draft.step is not None:
-        draft.note_stepless_rows(draft.step)
-    elif not draft.samples:
-        draft.steps = places(draft.series)
-    steps = whole_if_possible(np.where(np.isnan(draft.steps), 0, draft.steps))
-    for run, own in zip(runs, _curves(draft), strict=True):
+    if schema.step is not None:
+        schema.note_stepless_rows(schema.step)
+    elif not schema.samples:
+        schema.steps = places(schema.series)
+    steps = whole_if_possible(np.where(np.isnan(schema.steps), 0, schema.steps))
+    for run, own in zip(runs, _curves(schema), strict=True):
         for key, (rows, values) in own.items():
             extra = {column: data[rows] for column, data in per_row.items()}
             points = Points(steps[rows], values, rows, extra)
-            if not draft.may_restart:
+            if not schema.may_restart:
                 points = replace(points.by_step(), order=rows)
             run.metrics[key] = points
     return [run for run in runs if run.metrics]
 
 
-def _named_runs(draft: Draft) -> tuple[list[Run], dict[str, np.ndarray]]:
+def _named_runs(schema: Schema) -> tuple[list[Run], dict[str, np.ndarray]]:
     """The runs with their labels, and the identifiers that change within a run."""
     per_row = {}
-    columns = draft.splitting + draft.describing + draft.samples
-    changes = np.flatnonzero(np.diff(draft.runs, prepend=-1))
-    first_rows = changes[np.unique(draft.runs[changes], return_index=True)[1]]
+    columns = schema.splitting + schema.describing + schema.samples
+    changes = np.flatnonzero(np.diff(schema.runs, prepend=-1))
+    first_rows = changes[np.unique(schema.runs[changes], return_index=True)[1]]
     seeds_last = sorted(columns, key=names.numbers_runs)
-    firsts = {name: draft.labels(name)[first_rows] for name in seeds_last}
-    run_names = _run_names(firsts, draft.splitting, len(first_rows))
-    runs = [Run({}, draft.step or ROW, name) for name in run_names]
+    firsts = {name: schema.labels(name)[first_rows] for name in seeds_last}
+    run_names = _run_names(firsts, schema.splitting, len(first_rows))
+    runs = [Run({}, schema.step or ROW, name) for name in run_names]
     for name in firsts:
-        _note_lookalikes(draft.table, name, column := draft.labels(name))
-        if name == "run" or (names.folded(name) == "run" and name in draft.splitting):
+        _note_lookalikes(schema.table, name, column := schema.labels(name))
+        if name == "run" or (names.folded(name) == "run" and name in schema.splitting):
             continue
         title = f"{name}_" if name in REQUIRED + OPTIONAL else name or "label"
-        if not is_fixed(column.codes, draft.runs):
+        if not is_fixed(column.codes, schema.runs):
             per_row[title] = np.array([*column.categories, None])[column.codes]
             continue
         for run, label in zip(runs, firsts[name], strict=True):
@@ -111,27 +111,27 @@ def name_part(column: str, label: str) -> str:
     return label if parse_number(label) is None else f"{column}={label}"
 
 
-def _curves(draft: Draft) -> list[dict[str, Cells]]:
+def _curves(schema: Schema) -> list[dict[str, Cells]]:
     """Each run's metrics, which are taken out of the table."""
-    table, runs = draft.table, draft.runs
-    series = np.where(np.isnan(draft.steps), -1, runs)  # Rows with -1 have no place.
+    table, runs = schema.table, schema.runs
+    series = np.where(np.isnan(schema.steps), -1, runs)  # Rows with -1 have no place.
     value = names.first_named(table.numbers, names.VALUE_KEYS) or ""
-    if draft.keys:
-        keys = _keys(table, draft.keys, value)
+    if schema.keys:
+        keys = _keys(table, schema.keys, value)
         series = np.where((series >= 0) & keys.notna(), combine([runs, keys.codes]), -1)
     is_one = not series.any()
-    short = {n for n in draft.numbers if len(table.numbers[n].rows) < table.size}
+    short = {n for n in schema.numbers if len(table.numbers[n].rows) < table.size}
 
     curves: list[dict[str, Cells]] = [{} for _ in range(runs.max() + 1)]
-    for name in draft.numbers:
+    for name in schema.numbers:
         cells = table.numbers.pop(name)
         for part in [cells] if is_one and len(cells.rows) else _split(cells, series):
             key, row = name, part.rows[0]
-            if draft.keys:
+            if schema.keys:
                 key = keys[row] if name == value else f"{keys[row]}/{name}"
             curves[runs[row]][key] = part
-    problems = names.problem_column(draft.samples) if draft.step else draft.samples
-    is_log = not (draft.keys or problems)
+    problems = names.problem_column(schema.samples) if schema.step else schema.samples
+    is_log = not (schema.keys or problems)
     if is_log and (unclear := short.intersection(table.nan_or_empty)):
         for rows in members(series):
             _restore_nans(curves[runs[rows[0]]], rows, unclear)

@@ -8,7 +8,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations, islice
 from typing import NamedTuple
@@ -20,7 +19,8 @@ from ...errors import listed
 from .. import names
 from ..categories import Codes, as_categorical, combine, is_fixed, places, stable_order
 from ..cells.table import Table, recurs
-from .table_schema import FEW_VALUES, Draft, are_short
+from ..names import Names
+from .table_schema import FEW_VALUES, Schema, are_short
 
 _DENSE = 0.75  # A run has over this share of the steps in its span, or an even stride.
 _RARE_FALLS = 0.25  # Steps that fall more often than this are unsorted, not resumed.
@@ -39,17 +39,17 @@ class Shape(NamedTuple):
 
 
 class Clashes:
-    """Some rows of a draft, series by series, and what splitting them would do.
+    """Some rows of a table, series by series, and what splitting them would do.
 
     Rows that differ in a column of samples, or in one of the `counters`, do not clash.
     """
 
-    def __init__(self, draft: Draft, rows: Codes, counters: Sequence[str] = ()) -> None:
-        self._draft, self._within = draft, (*draft.samples, *counters)
-        series = combine([draft.series[rows]])
+    def __init__(self, schema: Schema, rows: Codes, counters: Names = ()) -> None:
+        self._schema, self._within = schema, (*schema.samples, *counters)
+        series = combine([schema.series[rows]])
         order = stable_order(series)
         self.rows, self._series = rows[order], series[order]
-        self.steps = draft.steps[self.rows]
+        self.steps = schema.steps[self.rows]
         moves = np.where(np.diff(self._series), np.nan, np.diff(self.steps))
         self.rises, self.ties, self.falls = moves > 0, moves == 0, moves < 0
 
@@ -63,7 +63,7 @@ class Clashes:
         return self._split(combine([self._series, self._ranks]), *self._within)
 
     def _split(self, groups: Codes, *columns: str) -> Codes:
-        return combine([groups, *(self._draft.codes(n)[self.rows] for n in columns)])
+        return combine([groups, *(self._schema.codes(n)[self.rows] for n in columns)])
 
     def count(self, *columns: str) -> int:
         """How many rows repeat an earlier one's run, metric and step."""
@@ -77,12 +77,12 @@ class Clashes:
     def end_with(self, *columns: str) -> bool:
         """Whether some columns end all the clashes."""
         rows, slots = self.rows[self._sample], self._slots[self._sample]
-        apart = combine([slots, *(self._draft.codes(n)[rows] for n in columns)])
+        apart = combine([slots, *(self._schema.codes(n)[rows] for n in columns)])
         return apart.max() + 1 == len(rows) and not self.count(*columns)
 
     def changes(self, column: str) -> np.ndarray:
         """Between which successive rows a column changes."""
-        return np.diff(self._draft.codes(column)[self.rows]) != 0
+        return np.diff(self._schema.codes(column)[self.rows]) != 0
 
     def is_even(self, column: str) -> bool:
         """Whether steps are shared, and each value has equally many rows at each.
@@ -98,7 +98,7 @@ class Clashes:
 
     def shape(self, *columns: str) -> Shape:
         """How the runs lie after a split."""
-        runs = self._draft.runs[self.rows]
+        runs = self._schema.runs[self.rows]
         ranks, parts = combine([runs, self._ranks]), self._split(runs, *columns)
         at = np.unique(combine([parts, ranks]), return_index=True)[1]  # Each step once.
         steps, ranks = self.steps[at], ranks[at]
@@ -119,7 +119,7 @@ class Clashes:
 
     def lies_as_runs(self, name: str) -> bool:
         """Rule 2: whether text lies in blocks or a grid, over the same steps."""
-        text = self._draft.labels(name)
+        text = self._schema.labels(name)
         parts = self._split(self._series, name).max() - self._series.max()
         if not parts or (len(text.categories) == 1 and text.notna().sum() <= parts):
             return False  # A remark, such as "resumed", on one row of a run.
@@ -134,33 +134,33 @@ class Clashes:
         return shape.from_start or not names.are_stamps(text.categories)
 
 
-def settle_clashes(draft: Draft, splits: bool) -> None:
+def settle_clashes(schema: Schema, splits: bool) -> None:
     """Apply the rules. Unless `splits`, the user has said what tells runs apart."""
-    table = draft.table
-    if (np.diff(draft.steps) > 0).all():
+    table = schema.table
+    if (np.diff(schema.steps) > 0).all():
         return
-    counters = [name for name in draft.numbers if _counts_rows(table, name)]
-    samples = list(filter(names.names_samples, draft.texts + draft.numbers))
-    others = [name for name in draft.numbers if name not in (*counters, *samples)]
-    if (probe := _surest_metric(table, others, draft.keys is not None)) is None:
+    counters = [name for name in schema.numbers if _counts_rows(table, name)]
+    samples = list(filter(names.names_samples, schema.texts + schema.numbers))
+    others = [name for name in schema.numbers if name not in (*counters, *samples)]
+    if (probe := _surest_metric(table, others, schema.keys is not None)) is None:
         return
     rows = table.numbers[probe].rows
-    rows = rows[~np.isnan(draft.steps[rows])]
-    clashes = Clashes(draft, rows)
+    rows = rows[~np.isnan(schema.steps[rows])]
+    clashes = Clashes(schema, rows)
     if not (clashes.ties | clashes.falls).any():
         return
     for name in dict.fromkeys(samples):
         if clashes.count(name) < clashes.count():
-            draft.assign("samples", name, "its name, and rows share steps")
-    clashes = Clashes(draft, rows, counters)
+            schema.assign("samples", name, "its name, and rows share steps")
+    clashes = Clashes(schema, rows, counters)
     if splits:
-        texts = list(filter(names.may_split_runs, draft.texts))
+        texts = list(filter(names.may_split_runs, schema.texts))
         while text := next(filter(clashes.lies_as_runs, texts), None):
-            draft.assign("splitting", text, "its values cover the same steps")
-            clashes = Clashes(draft, rows, counters)
+            schema.assign("splitting", text, "its values cover the same steps")
+            clashes = Clashes(schema, rows, counters)
         numbers = [n for n in others if _may_be_setting(table, n, len(rows))]
-        _split_by_settings(draft, clashes, [n for n in numbers if n != probe])
-    draft.may_restart = not draft.samples or clashes.count(*draft.splitting) > 0
+        _split_by_settings(schema, clashes, [n for n in numbers if n != probe])
+    schema.may_restart = not schema.samples or clashes.count(*schema.splitting) > 0
 
 
 def _counts_rows(table: Table, name: str) -> bool:
@@ -191,26 +191,26 @@ def _may_be_setting(table: Table, name: str, size: int) -> bool:
     return names.is_setting_name(name) or (recurs(some) and np.ptp(values) != 0)
 
 
-def _split_by_settings(draft: Draft, clashes: Clashes, numbers: list[str]) -> None:
+def _split_by_settings(schema: Schema, clashes: Clashes, numbers: list[str]) -> None:
     """Rules 3 and 4, with some columns of numbers that may be settings."""
-    texts = list(filter(names.may_split_runs, draft.texts))
-    texts += [name for name in draft.texts if name in names.CONDITIONS_TOO]
-    texts = [name for name in texts if recurs(draft.codes(name))]
-    columns = [n for n in dict.fromkeys(texts + numbers) if np.ptp(draft.codes(n))]
-    fewest = sorted(columns, key=lambda name: (draft.codes(name).max(), name))
+    texts = list(filter(names.may_split_runs, schema.texts))
+    texts += [name for name in schema.texts if name in names.CONDITIONS_TOO]
+    texts = [name for name in texts if recurs(schema.codes(name))]
+    columns = [n for n in dict.fromkeys(texts + numbers) if np.ptp(schema.codes(n))]
+    fewest = sorted(columns, key=lambda name: (schema.codes(name).max(), name))
     if chosen := _ending_clashes(fewest, clashes) or _in_blocks(columns, clashes):
         why = "it is fixed in each run, and runs share steps"
         # Other numbers that are fixed in each of the new runs are settings too.
-        runs, more = draft.runs_by(*chosen), numbers if {*chosen} - {*texts} else []
+        runs, more = schema.runs_by(*chosen), numbers if {*chosen} - {*texts} else []
         for name in columns:
             may_be = name in more and (recurs(runs) or names.is_setting_name(name))
-            if name in chosen or (may_be and is_fixed(draft.codes(name), runs)):
-                draft.assign("splitting", name, why)
-    elif clashes.count() and not _split_repeats(draft):
-        _doubt_clashes(draft, clashes, columns)
+            if name in chosen or (may_be and is_fixed(schema.codes(name), runs)):
+                schema.assign("splitting", name, why)
+    elif clashes.count() and not _split_repeats(schema):
+        _doubt_clashes(schema, clashes, columns)
 
 
-def _ending_clashes(columns: list[str], clashes: Clashes) -> Sequence[str]:
+def _ending_clashes(columns: list[str], clashes: Clashes) -> Names:
     """The fewest and first columns that end all clashes, and leave whole runs."""
     if not (clashes.count() and clashes.end_with(*columns)):
         return ()
@@ -224,7 +224,7 @@ def _ending_clashes(columns: list[str], clashes: Clashes) -> Sequence[str]:
     return ()
 
 
-def _in_blocks(columns: list[str], clashes: Clashes) -> Sequence[str]:
+def _in_blocks(columns: list[str], clashes: Clashes) -> Names:
     """The columns that change only where one curve ends and another starts."""
     chosen, unmarked = [], clashes.falls
     for name in columns:
@@ -240,20 +240,20 @@ def _in_blocks(columns: list[str], clashes: Clashes) -> Sequence[str]:
     return chosen if shape.overlap and shape.from_start else ()
 
 
-def _split_repeats(draft: Draft) -> bool:
+def _split_repeats(schema: Schema) -> bool:
     """Several blocks of the very same steps are seeds, not restarts."""
-    steps, table = draft.steps, draft.table
+    steps, table = schema.steps, schema.table
     size = np.argmax(np.diff(steps) < 0) + 1
     if table.appended or table.size % size or size < 2 or "attempt" in table.numbers:
         return False
-    repeats = np.bincount(combine([draft.series[::size]]))
+    repeats = np.bincount(combine([schema.series[::size]]))
     # A logger mixes its metrics, so blocks of one metric each were stacked by hand.
-    fewest = 2 if draft.series.max() > draft.runs.max() else _FEWEST_REPEATS
+    fewest = 2 if schema.series.max() > schema.runs.max() else _FEWEST_REPEATS
     if repeats.min() < fewest or (steps.reshape(-1, size) != steps[:size]).any():
         return False
-    draft.known["repeat"] = as_categorical(places(draft.series) // size)
-    draft.assign("splitting", "repeat", "the same steps are listed again and again")
-    draft.table.notes.append(
+    schema.known["repeat"] = as_categorical(places(schema.series) // size)
+    schema.assign("splitting", "repeat", "the same steps are listed again and again")
+    schema.table.notes.append(
         f"The same steps are listed {repeats.max()} times over, with no column to "
         "say why. They were read as that many runs, numbered in the column 'repeat'. "
         "Add a seed column to name them."
@@ -261,22 +261,22 @@ def _split_repeats(draft: Draft) -> bool:
     return True
 
 
-def _doubt_clashes(draft: Draft, clashes: Clashes, columns: list[str]) -> None:
+def _doubt_clashes(schema: Schema, clashes: Clashes, columns: list[str]) -> None:
     """Name the columns that might have told the clashing rows apart."""
     left = clashes.count()
     if 4 * left < len(clashes.rows):
         return  # So few are a restart's.
 
     def might_split(name: str) -> bool:
-        is_few = draft.codes(name).max() < FEW_VALUES
+        is_few = schema.codes(name).max() < FEW_VALUES
         is_setting = names.is_setting_name(name)
         if not (is_few or is_setting) or (after := clashes.count(name)) == left:
             return False
         return (is_few and (is_setting or 2 * after < left)) or clashes.is_even(name)
 
     if might := list(filter(might_split, columns)):
-        run = [*draft.splitting, *might]
-        draft.table.notes.append(
+        run = [*schema.splitting, *might]
+        schema.table.notes.append(
             f"{left:,} rows repeat a step of their run, and count as its samples or "
             f"restarts. {listed(might)} may tell runs apart: if so, say so with "
             f"run={run if len(run) > 1 else run[0]!r}."

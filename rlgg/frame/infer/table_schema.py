@@ -1,4 +1,4 @@
-"""The draft in which the rules work out what each column of a table is."""
+"""What each column of a table is, as its writer declares or the rules work out."""
 
 from __future__ import annotations
 
@@ -21,8 +21,8 @@ _LONGEST_LABEL = 80  # Characters. Longer text is prose.
 
 
 @dataclass
-class Draft:
-    """The job of each column so far, and from that each row's step and run.
+class Schema:
+    """The job of each column, and from that each row's step and run.
 
     Any other column of numbers is a metric, and any other text is left out.
     """
