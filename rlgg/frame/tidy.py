@@ -144,11 +144,11 @@ class _Shaper:
             )
         shape = self._of_frame if is_frame(data) else self._of_nested
         runs, account, is_filled = shape(data)
-        if is_filled and not runs and not name:
-            raise InputError(_NO_NUMBERS)
         record((name, decision) for decision in account.decisions)
         for note in account.notes:
             warn(f"In {name!r}: {note}" if name else note)
+        if is_filled and not runs and not name:
+            raise InputError(_NO_NUMBERS)
         for run in runs:
             if self.metric and list(run.metrics) == ["value"]:
                 run.metrics = {self.metric: run.metrics["value"]}

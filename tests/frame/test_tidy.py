@@ -181,3 +181,9 @@ def test_a_dict_may_mix_frames_with_other_data():
     table = pd.DataFrame({"y": [1]})
     frame = rl.tidy({"c": table, "b": rl.tidy(table), "a": {"y": [1]}, "none": None})
     assert frame["run"].tolist() == list(frame["run"].cat.categories) == list("cba")
+
+
+def test_rows_with_no_step_are_warned_of_though_none_is_left():
+    frame = pd.DataFrame({"step": [np.inf, np.inf], "y": [1, 2]})
+    with pytest.warns(rl.DataWarning, match="set aside"), pytest.raises(rl.InputError):
+        rl.tidy(frame)

@@ -286,3 +286,8 @@ def test_a_padded_table_that_is_cut_off_keeps_its_columns(write, points):
 def test_levels_of_names_over_no_rows(write):
     with pytest.raises(rl.InputError, match="No metrics"):
         rl.read(write("a.csv", "algo,ppo,ppo\nseed,0,1\nstep,,\n"))
+
+
+def test_an_encoding_whose_byte_order_mark_is_missing(write):
+    with pytest.raises(rl.InputError, match=r"'a\.csv'.*BOM.*encoding="):
+        rl.read(write("a.csv", "step,y\n1,2\n"), encoding="utf-16")

@@ -64,7 +64,10 @@ def _decoded(log: LogFile, pieces: Iterable[bytes]) -> Iterator[str]:
     log.encoding = log.encoding or _encoding_of(log.head)
     # It is never flushed, so half a character at the end does not spoil a number.
     texts = map(codecs.getincrementaldecoder(log.encoding)("replace").decode, pieces)
-    yield next(texts, "").removeprefix("\ufeff")
+    try:
+        yield next(texts, "").removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise InputError(f"{error}. Leave out encoding=, or name another.") from None
     yield from texts
 
 
