@@ -119,7 +119,7 @@ def find_spans(
         groups = [series[own] for own in (name, baseline) if own is not None]
         windows = _windows(groups)
         tests = len(names) * len(windows)
-        pieces = [_Piece(start, end, end, 0, 0) for start, end in _broken(groups)]
+        pieces = [_Piece(start, end, end, 0, 0.0) for start, end in _broken(groups)]
         gaps = []
         for window in windows:
             if baseline is None:

@@ -165,3 +165,8 @@ def test_each_benchmark_weighs_the_same_in_tables_and_bars(samples):
     assert sorted(bars["ymax"][:6]) == pytest.approx(sorted(cells["high"]))
     scores = rl.final_scores(samples, "correct")
     assert sorted(scores["value"]) == pytest.approx(sorted(means.to_numpy().flat))
+
+
+def test_scores_whose_spread_overflows_are_unclear():
+    found = rl.compare_methods({"a": [1e300, 2e300, 3e300], "b": [1, 2, 3]})
+    assert found["verdict"].tolist() == ["unclear"]

@@ -143,7 +143,7 @@ def welch(ours: Sample, theirs: Sample) -> Difference:
 
 def _runs_needed(difference: float, error: Error, level: float) -> float:
     """The seeds a side, on each task, that would show a difference with 80% power."""
-    if np.isnan(error.size):
+    if not np.isfinite(error.size):
         return math.nan
     if difference == 0:
         return math.inf
