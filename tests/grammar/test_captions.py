@@ -194,6 +194,25 @@ def test_a_layer_kept_to_one_panel_by_its_data_names_that_panel():
     assert rl.describe(plot).startswith("Average is the mean of")
 
 
+def seeds_in_panels():
+    table = pd.DataFrame({"run": list("aabb"), "x": [0, 1] * 2, "y": [1, 2, 3, 4]})
+    table = table.assign(seed=[0, 0, 1, 1], is_old=[True, True, False, False])
+    return p9.ggplot(table, aes("x", "y")) + p9.facet_wrap("run")
+
+
+@pytest.mark.parametrize(
+    "where", [{"seed": lambda seed: seed != 0}, {"is_old": lambda old: ~old}]
+)
+def test_a_layers_where_tests_only_the_values_that_runs_have(where):
+    plot = seeds_in_panels() + rl.geom_curve() + rl.geom_reference(2, where=where)
+    assert rows(plot, "reference")["run"].tolist() == ["b"]
+
+
+def test_a_layers_where_refuses_each_number_that_no_run_has():
+    with pytest.raises(rl.InputError, match="9, which matches nothing in 'seed'"):
+        rl.plot_data(seeds_in_panels() + rl.geom_curve(where={"seed": [0, 9]}))
+
+
 def test_a_layers_where_takes_any_spelling_of_a_number():
     runs = log(a=[1, 2], b=[3, 4])
     runs["lr"] = runs["run"].map({"a": "0.0001", "b": "0.01"})

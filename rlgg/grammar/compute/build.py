@@ -155,11 +155,8 @@ def _check_zoom(plot: Draft) -> None:
     """plotnine takes a coord's limits on a discrete axis for its categories."""
     for axis in "xy":
         is_discrete = isinstance(plot.scales.get_scales(axis), scale_discrete)
-        if (
-            is_discrete
-            and compat.zoom_of(plot, axis) is not None
-            and curve_layers(plot)
-        ):
+        is_zoomed = compat.zoom_of(plot, axis) is not None
+        if is_discrete and is_zoomed and curve_layers(plot):
             raise InputError(
                 f"The {axis} axis lists names or evenly spaced values, so it cannot be "
                 "zoomed to a range. Keep to some of them with where=."

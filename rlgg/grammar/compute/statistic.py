@@ -154,23 +154,32 @@ class Selection:
 
     def matches(self, rows: Sequence[Mapping[str, Any]], where: Any) -> list[bool]:
         """Which rows pass each of some tests, and have one of each list of values."""
+        known = dict.fromkeys(column for row in rows for column in row)
+        check_names("where", where, known, "column of the plot")
         kept = np.ones(len(rows), bool)
         for name, wanted in where.items():
-            known = dict.fromkeys(column for row in rows for column in row)
-            check_names("where", [name], known, "column of the plot")
-            column = pd.Series([row.get(name) for row in rows], name=name)
-            if not callable(wanted):
-                here = set(map(str, column))
-                wanted = [v for v in wanted if str(v) not in self._elsewhere - here]
-                wanted = [v if str(v) in here else _as_number(v) for v in wanted]
-            found = rows_where(column, wanted)
-            if wanted and not found.any() and not self._elsewhere:
-                raise InputError(
-                    f"where= matches nothing in {name!r}, which has "
-                    f"{listed(column.dropna().unique())}."
-                )
-            kept &= found
+            # A panel's row has only its facets, and fails a test of any other column.
+            has_it = np.array([name in row for row in rows])
+            column = pd.Series([row[name] for row in rows if name in row], name=name)
+            kept[has_it] &= self._picked(column, wanted)
+            kept &= has_it
         return kept.tolist()
+
+    def _picked(self, column: pd.Series, wanted: Any) -> Any:
+        """Where a column passes a test, or has a value of a list in any spelling."""
+        texts = pd.Index(map(str, column))
+        given = {} if callable(wanted) else {str(value): value for value in wanted}
+        picked = texts.isin(given)
+        unseen = sorted(given.keys() - {*texts} - self._elsewhere)
+        for one in [wanted] if callable(wanted) else map(given.get, unseen):
+            found = rows_where(column, _as_number(one))
+            if not found.any() and not self._elsewhere:
+                raise InputError(
+                    f"where= asks for {one!r}, which matches nothing in "
+                    f"{column.name!r}. Choose from {listed(texts.unique())}."
+                )
+            picked |= found
+        return picked
 
     def narrow(self, panels: Sequence[Panel]) -> list[Panel]:
         """The wanted panels, with the wanted parts of their drawn series."""
