@@ -9,7 +9,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import XAxis, YAxis
 from matplotlib.backends.backend_agg import RendererAgg
@@ -90,15 +89,13 @@ class _PutOff(guides):
         pass
 
 
-def draw_on(figure: Figure, drawing: Any) -> Figure:
+def draw_on(figure: Figure, drawing: Any) -> None:
     """Draw a draft, or a composition of drafts, without its legends."""
     drawing.figure = figure
     for plot in plots_in(drawing):
         plot.guides = recast(plot.guides, _PutOff)
     if isinstance(drawing, ggplot):
         drawing._gridspec = p9GridSpec(1, 1, figure)
-        if IS_0_15:
-            return _draw_without_pyplot(drawing)
     elif IS_0_15:
         drawing.plotspecs = list(_place(figure, drawing, None))
     else:
@@ -108,22 +105,7 @@ def draw_on(figure: Figure, drawing: Any) -> Figure:
         for group in drawing.iter_compositions_all():
             group.theme = bare + theme(figure_size=size, dpi=figure.dpi)
             group.layout.guides = None
-    return drawing.draw()
-
-
-def _draw_without_pyplot(plot: Any) -> Figure:
-    """0.15's `draw`, which would import pyplot just to close the figure."""
-    with rc_context(plot.theme.rcParams):
-        plot.axs = plot.facet.setup(plot)
-        plot.theme.setup(plot)
-        plot._draw_layers()
-        plot._draw_panel_borders()
-        plot._draw_breaks_and_labels()
-        plot._draw_figure_texts()
-        plot._draw_watermarks()
-        plot._draw_figure_background()
-        plot.theme.apply()
-    return plot.figure
+    drawing.draw()
 
 
 def _place(figure: Figure, group: Any, cell: Any) -> Iterator[Any]:
