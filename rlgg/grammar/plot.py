@@ -155,11 +155,12 @@ def _mixed(ours: type, stock: type) -> Any:
 def _join(kind: Any, left: Any, right: Any, flatten: bool = True) -> Any:
     if not all(isinstance(side, ggplot | Compose) for side in (left, right)):
         return NotImplemented
-    joined = kind([left, right])
     if flatten and isinstance(left, kind) and GridOptions.of(left) == GridOptions():
         # A copy keeps what `plot_layout` and `plot_annotation` have said.
         joined = copy(left)
         joined.items = kind([*left, right]).items
+    else:
+        joined = kind([left, right])
     Sheet.change(joined, **vars(joint_sheet([left, right])))
     return joined
 
@@ -190,8 +191,11 @@ def draw_plain(plot: Figurable) -> Figure:
     """Have plotnine draw a copy, on a figure that pyplot has let go of."""
     from matplotlib import pyplot
 
-    figure: Any = (drawn := deepcopy(plot)).draw()
-    figure.plots = list(plots_in(drawn))
+    # A plot that was drawn before would be drawn again on the user's own figure.
+    drawn = undrawn(deepcopy(plot))
+    plots = [undrawn(one) for one in plots_in(drawn)]
+    figure: Any = drawn.draw()
+    figure.plots = plots
     pyplot.close(figure)
     FigureCanvasAgg(figure)
     return figure

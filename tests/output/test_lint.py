@@ -365,6 +365,14 @@ def test_the_plot_and_pyplot_are_left_as_they_were():
     assert pyplot.get_fignums() == open_figures
 
 
+def test_a_plain_plot_that_was_drawn_is_not_drawn_over():
+    for plot in (plain(), plain() | plain()):
+        figure = plot.draw()
+        artists = len(figure.findobj())
+        assert rl.lint(plot) == []
+        assert len(figure.findobj()) == artists
+
+
 def test_other_warnings_are_still_raised():
     gappy = plain(geom_point(), data=TABLE.assign(y=TABLE.y.where(TABLE.x > 0)))
     with pytest.warns(PlotnineWarning, match="Removed 2 rows"):

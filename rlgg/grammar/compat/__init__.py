@@ -112,7 +112,7 @@ def layer_of(geom: Any) -> layer:
     return layer.from_geom(geom) if IS_0_15 else layer(geom=geom)
 
 
-def undrawn(plot: ggplot) -> ggplot:
+def undrawn(plot: T) -> T:
     """Make a copy forget the figure that the original was drawn on."""
     for name in ("figure", "axs", "_gridspec"):
         vars(plot).pop(name, None)
