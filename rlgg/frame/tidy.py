@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..arguments import column_list
 from ..errors import InputError, one_of, warn
-from .categories import as_label
+from .categories import among, as_label, recode
 from .cells.records import category_orders, check_depth, frame_table, is_frame
 from .decisions import Account, record
 from .experiment.discovery import Evidence, add_name_fields, describe_runs
@@ -89,7 +89,17 @@ def tidy(
     shaper = _Shaper(metric, step, column_list("run", run), restarts, names)
     frame = shaper.frame(data, "")
     warn_of_restarts(shaper.seen)
-    return frame
+    return _with_value_named(frame, metric) if metric and shaper.seen else frame
+
+
+def _with_value_named(frame: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """A column "value" is bare numbers, unless some run has other metrics beside it."""
+    keys, runs = frame["metric"].array, frame["run"].array.codes
+    is_value = among(keys, ["value"])
+    if np.isin(runs[~is_value], runs[is_value]).any():
+        return frame
+    new = [metric if key == "value" else key for key in keys.categories]
+    return frame.assign(metric=recode(keys.codes, new, list(dict.fromkeys(new))))
 
 
 @dataclass
@@ -150,8 +160,6 @@ class _Shaper:
         if is_filled and not runs and not name:
             raise InputError(_NO_NUMBERS)
         for run in runs:
-            if self.metric and list(run.metrics) == ["value"]:
-                run.metrics = {self.metric: run.metrics["value"]}
             settle_restarts(run, self.restarts)
             run.name = name if name and len(runs) == 1 else _under(name, run.name)
             run.name = run.name or "run"

@@ -187,3 +187,19 @@ def test_rows_with_no_step_are_warned_of_though_none_is_left():
     frame = pd.DataFrame({"step": [np.inf, np.inf], "y": [1, 2]})
     with pytest.warns(rl.DataWarning, match="set aside"), pytest.raises(rl.InputError):
         rl.tidy(frame)
+
+
+def test_a_sparse_index_is_no_metric_where_rows_are_counted():
+    data = pd.DataFrame({"loss": [3.0, 2.0]}, index=[100, 200])
+    assert rows(rl.tidy(data)) == [("loss", 100, 3), ("loss", 200, 2)]
+    assert rows(rl.tidy(data, step="row")) == [("loss", 0, 3), ("loss", 1, 2)]
+
+
+def test_metric_renames_value_in_all_runs_or_in_none():
+    bare = pd.DataFrame({"run": "a", "step": [1, 2], "value": [3.0, 4.0]})
+    critic = bare.assign(run="b", loss=[5.0, 6.0])
+    for mixed in pd.concat([bare, critic]), [bare, critic], {"a": bare, "b": critic}:
+        assert set(rl.tidy(mixed, metric="reward")["metric"]) == {"value", "loss"}
+    frame = rl.tidy({"a": bare, "b": [1, 2]}, metric="reward")
+    assert list(frame["metric"].cat.categories) == ["reward"]
+    assert frame["metric"].tolist() == ["reward"] * 4

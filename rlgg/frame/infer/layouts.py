@@ -17,6 +17,7 @@ from ..categories import among, drop_unused
 from ..cells.numbers import MULTIPLES, parse_number
 from ..cells.table import Cells, Floats, Table, TableBuilder, recurs, words_in
 from ..decisions import LAYOUT
+from ..runs import ROW
 from ..secrets import is_secret
 from .step import choose_step
 
@@ -41,9 +42,11 @@ def straighten(table: Table, step: str | None, named: Sequence[str] = ()) -> Tab
     _drop_summary_rows(table)
     _unpivot_steps(table, step)
     _unpivot_seeds(table, named)
+    counts_rows = step == ROW
     step = step and names.first_named(table.names, [names.folded(step)])
     _read_spelled_steps(table, step)
-    _settle_index(table, has_step=bool(step := step or choose_step(table)))
+    step = step or choose_step(table)
+    _settle_index(table, has_step=bool(step) or counts_rows)
     steps = table.numbers[step].dense(table.size) if step in table.numbers else None
     _fill_merged_cells(table, steps)
 
