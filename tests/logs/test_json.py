@@ -113,3 +113,14 @@ def test_the_fields_of_a_damaged_record_are_no_records(write, points):
     content = '[{"step": 1, "y": 1}, "step": 2, "eval": {"y": 9}}, {"step": 3, "y": 3}]'
     with pytest.warns(rl.DataWarning, match="1 damaged record"):
         assert points(rl.read(write("a.json", content))) == {"y": [(1, 1), (3, 3)]}
+
+
+@pytest.mark.parametrize("around", ["// exported\n{}", "```json\n{}\n```\n"])
+def test_json_under_a_remark_or_in_a_fence_is_no_printed_log(write, points, around):
+    history = [{"epoch": step / 4, "loss": step, "step": step} for step in (1, 2, 3)]
+    curves = {"loss": {"steps": [1, 2, 3], "values": [1, 2, 3]}}
+    for data in curves, history, {"epoch": 1.0, "log_history": history}:
+        path = write("a.json", around.format(json.dumps(data, indent=2)))
+        found = points(rl.read(path))
+        assert found["loss"] == [(1, 1), (2, 2), (3, 3)]
+    assert found["epoch"] == [(1, 0.25), (2, 0.5), (3, 0.75)]

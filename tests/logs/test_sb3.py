@@ -97,3 +97,10 @@ def test_monitors_that_pandas_saved_with_their_index(write, points):
     write("run/0.monitor.csv", ",r,l,t\n0,1,10,5\n")
     write("run/1.monitor.csv", ",r,l,t\n0,2,20,1\n")
     assert points(rl.read("run"))["r"] == [(20, 2), (30, 1)]
+
+
+def test_a_monitor_with_no_times_is_not_dropped_in_silence(write, points):
+    write("run/0.monitor.csv", monitor(100, "1,10,5"))
+    write("run/1.monitor.csv", monitor(100, "2,20,", "3,30,"))
+    with pytest.warns(UserWarning, match="no length or time were skipped: 2"):
+        assert points(rl.read("run"))["r"] == [(10, 1)]

@@ -22,6 +22,7 @@ _DECODER = json.JSONDecoder(
 _NEXT_ITEM = re.compile(r"[^\s,]")
 _NEXT_VALUE = re.compile(r"[^\s,:]")
 _OPENING = re.compile(r'\{\s*"[^"\n]*"|\[(?=\s*[-0-9])')  # Of every item of a list.
+_REMARKS = re.compile(r"(?:\s*+(?:#|//|```).*\n)+")
 
 
 def loads(data: bytes | str) -> Any:
@@ -48,9 +49,16 @@ def document(log: LogFile) -> str:
     return b"".join(text.chunks(log)).decode()
 
 
+def without_remarks(log: LogFile, source: str) -> str:
+    """A .json file's text without remarks above it, or a Markdown fence around it."""
+    if log.suffix != ".json" or not (above := _REMARKS.match(source)):
+        return source
+    return "\n" * above[0].count("\n") + source[above.end() :].rstrip("`\r\n ")
+
+
 def content(log: LogFile) -> Any:
     """A file's value; or, as a list, the whole items of one that is cut or damaged."""
-    source = document(log)
+    source = without_remarks(log, document(log))
     try:
         return loads(source)
     except json.JSONDecodeError as error:

@@ -60,9 +60,10 @@ def read_lines(log: LogFile, request: Request) -> list[Run]:
 
 def is_document(log: LogFile) -> bool:
     """An object or a list of objects; among a console's lines, only if named so."""
-    if log.asked_for and log.suffix == ".json" and _NUMBERS.match(head_text(log, 2000)):
+    start = json_text.without_remarks(log, head_text(log, 2000))
+    if log.asked_for and log.suffix == ".json" and _NUMBERS.match(start):
         return True
-    if log.suffix in (".log", ".out") or not _START.match(head_text(log, 2000)):
+    if log.suffix in (".log", ".out") or not _START.match(start):
         return False
     return not is_mostly_pairs(log)
 
@@ -162,7 +163,7 @@ def _is_telling(leaf: Leaf) -> bool:
 
 def is_trainer_state(log: LogFile) -> bool:
     """An object with a `log_history`."""
-    start = head_text(log, 20_000)
+    start = json_text.without_remarks(log, head_text(log, 20_000))
     return start.lstrip().startswith("{") and _HISTORY.search(start) is not None
 
 
@@ -186,9 +187,9 @@ def furthest_checkpoint(runs: Sequence[Run]) -> Run:
 
 def is_sacred(log: LogFile) -> bool:
     """Sacred's `metrics.json`, or PyMARL's `info.json` of `key` and `key_T`."""
-    if not head_text(log, 200).lstrip().startswith("{") or log.suffix == ".jsonl":
+    start = json_text.without_remarks(log, head_text(log))
+    if not start.lstrip().startswith("{") or log.suffix == ".jsonl":
         return False
-    start = head_text(log)
     twins = log.name == "info.json" or ('_T"' in start and _TWIN.search(start))
     return bool(twins or _SACRED.match(start))
 

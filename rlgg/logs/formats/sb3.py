@@ -44,9 +44,9 @@ def read_monitor(log: LogFile, request: Request) -> list[Run]:
     table = read_table(log, dialect, request.whole())
     settle_mixed_columns(table)
     log.notes += table.notes
-    if not {"l", "t"} <= table.numbers.keys():
-        return []
-    lengths, ends = (table.numbers[name].dense(table.size) for name in ("l", "t"))
+    for name in "l", "t":
+        table.fill_with_nan(name)
+    lengths, ends = table.numbers["l"].values, table.numbers["t"].values
     whole = np.isfinite(lengths) & np.isfinite(ends)
     if lost := int((~whole).sum()):
         log.notes.append(f"Episodes with no length or time were skipped: {lost:,}.")
@@ -58,7 +58,7 @@ def read_monitor(log: LogFile, request: Request) -> list[Run]:
     for name, (rows, values) in table.numbers.items():
         if name != "t":
             metrics[name] = Points(rows, values, rows, {"wall_time": times[rows]})
-    return [Run(metrics, _STEP_NAME, config=about)] if metrics else []
+    return [Run(metrics, _STEP_NAME, config=about)] if table.size else []
 
 
 def join_monitors(runs: Sequence[Run]) -> Run:
