@@ -96,6 +96,16 @@ def test_a_marker_with_no_face_is_drawn_in_its_lines_colour():
     assert marks.get_markeredgewidth() > 0
 
 
+@pytest.mark.parametrize("points", [False, True])
+def test_a_star_is_larger_than_a_square_in_the_panel_and_the_legend(points):
+    roles = rl.scale_role({"a": {"marker": "s"}, "b": {"marker": "*"}})
+    figure = (chart("ab", points=points) + roles).draw()
+    keys = [x for area in figure.findobj(DrawingArea) for x in area.findobj(Line2D)]
+    for drawn in (figure.axes[0].lines, keys):
+        sizes = {line.get_marker(): line.get_markersize() for line in drawn}
+        assert sizes["*"] > 1.5 * sizes["s"]
+
+
 def test_keys_of_line_types_have_the_colour_of_their_lines():
 
     figure = chart("ab", color=None, linetype="run").draw()

@@ -22,7 +22,7 @@ from ..compat import is_numeric, theme_value
 from ..compute.layer import Layer, shifts_for
 from ..compute.series import Series, Shift
 from ..compute.settings import Names
-from ..style.looks import Look, line_style, readable_color, stroke_of
+from ..style.looks import Look, line_style, marker_size, readable_color, stroke_of
 from .anchors import Anchor, BarEnd, LineEnd, Point, Region, Rule
 from .artists import Backdrop, Label, SeriesLine
 from .axes import on_scale
@@ -73,7 +73,7 @@ class Canvas:
         if look.marked and len(x) > 1:
             line.set(marker=look.marker, markevery=self._marker_places(x, look))
             growth = np.interp(self._inches, (1, 3), (1, 1.45))
-            line.set_markersize(self.style.sizes.marker * growth)
+            line.set_markersize(marker_size(look.marker, self.style) * growth)
             # A rim keeps a marker apart from its own line, however that zigzags.
             line.set_markeredgewidth(stroke_of(look.marker) or 0.45 * growth)
             if not stroke_of(look.marker):
@@ -95,7 +95,7 @@ class Canvas:
         face, stroke = to_rgba(look.color, look.alpha), stroke_of(look.marker)
         defaults = {
             "marker": look.marker,
-            "markersize": self.style.sizes.marker * scale,
+            "markersize": marker_size(look.marker, self.style) * scale,
             "markerfacecolor": face,
             "markeredgecolor": face if stroke else self.style.colors.background,
             "markeredgewidth": stroke or (0.5 if len(keep) < 100 else 0),

@@ -27,7 +27,7 @@ from ..compute.series import LOOKS, Looks, Mark, Series
 from ..compute.statistic import Statistic, Where, check_where, series_in
 from ..draw.canvas import Canvas
 from ..plot import promote
-from ..style.looks import Look, line_style, stroke_of, with_aesthetics
+from ..style.looks import Look, line_style, marker_size, stroke_of, with_aesthetics
 from ..style.style import Style
 
 # plotnine dodges each x by itself, which is slow, and the shift seldom changes.
@@ -124,7 +124,8 @@ class Geom(geom, Generic[M]):
         x = [0, area.width / 2, area.width]
         line = Line2D(x, [area.height / 2] * 3, **line_style(look, style))
         if look.marked:
-            line.set(marker=look.marker, markevery=[1], markersize=style.sizes.marker)
+            line.set(marker=look.marker, markevery=[1])
+            line.set_markersize(marker_size(look.marker, style))
             line.set_markeredgewidth(stroke_of(look.marker))
         area.add_artist(line)
 

@@ -36,6 +36,8 @@ LINETYPES = (
 )
 # The diamond is kept for peaks, and the cross for non-finite values.
 MARKERS = ("o", "s", "^", "v", "P", "<", ">", "p", "*", "h")
+# Markers of little ink are drawn this much larger, or their rim would be all they show.
+_GROWTH = {"*": 1.7, "P": 1.2, "X": 1.2}
 
 _READABLE_CONTRAST = 4.5
 # Venues ask for lines of at least half a point.
@@ -93,6 +95,10 @@ def blurs_dashes(lines: Mapping[Any, Floats]) -> dict[Any, bool]:
     """Whether dashes would blur each of those lines."""
     pairs = travels(lines).items()
     return {k: len(lines[k]) > _FEW_POINTS and far > NOISY_TRAVEL for k, far in pairs}
+
+
+def marker_size(marker: str, style: Style) -> float:
+    return style.sizes.marker * _GROWTH.get(marker, 1)
 
 
 def stroke_of(marker: str) -> float:
