@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..arguments import column_list
 from ..errors import InputError, one_of, warn
-from .categories import among, as_label, recode
+from .categories import as_label
 from .cells.records import category_orders, check_depth, frame_table, is_frame
 from .decisions import Account, record
 from .experiment.discovery import Evidence, add_name_fields, describe_runs
@@ -89,17 +89,7 @@ def tidy(
     shaper = _Shaper(metric, step, column_list("run", run), restarts, names)
     frame = shaper.frame(data, "")
     warn_of_restarts(shaper.seen)
-    return _with_value_named(frame, metric) if metric and shaper.seen else frame
-
-
-def _with_value_named(frame: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """A column "value" is bare numbers, unless some run has other metrics beside it."""
-    keys, runs = frame["metric"].array, frame["run"].array.codes
-    is_value = among(keys, ["value"])
-    if np.isin(runs[~is_value], runs[is_value]).any():
-        return frame
-    new = [metric if key == "value" else key for key in keys.categories]
-    return frame.assign(metric=recode(keys.codes, new, list(dict.fromkeys(new))))
+    return frame
 
 
 @dataclass
@@ -123,6 +113,12 @@ class _Shaper:
         return stack(frames)
 
     def _assembled(self, runs: list[Run]) -> pd.DataFrame:
+        attempts = (one for run in runs for one in (run, *run.reruns))
+        valued = [one for one in attempts if "value" in one.metrics]
+        # Beside other metrics, in any run, "value" is one too: the critic's.
+        if self.metric and all(len(one.metrics) == 1 for one in valued):
+            for one in valued:
+                one.metrics = {self.metric: one.metrics["value"]}
         add_name_fields(runs, self.names)
         describe_runs([Evidence(run, run.name) for run in runs])
         variants = [run.labels.get("variant", "") for run in runs]

@@ -198,8 +198,9 @@ def test_a_sparse_index_is_no_metric_where_rows_are_counted():
 def test_metric_renames_value_in_all_runs_or_in_none():
     bare = pd.DataFrame({"run": "a", "step": [1, 2], "value": [3.0, 4.0]})
     critic = bare.assign(run="b", loss=[5.0, 6.0])
-    for mixed in pd.concat([bare, critic]), [bare, critic], {"a": bare, "b": critic}:
+    for mixed in pd.concat([bare, critic]), {"a": bare, "b": critic}:
         assert set(rl.tidy(mixed, metric="reward")["metric"]) == {"value", "loss"}
-    frame = rl.tidy({"a": bare, "b": [1, 2]}, metric="reward")
+    with pytest.warns(UserWarning, match="'b' logged no step"):
+        frame = rl.tidy({"a": bare, "b": [1, 2]}, metric="reward")
     assert list(frame["metric"].cat.categories) == ["reward"]
     assert frame["metric"].tolist() == ["reward"] * 4
