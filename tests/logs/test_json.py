@@ -124,3 +124,10 @@ def test_json_under_a_remark_or_in_a_fence_is_no_printed_log(write, points, arou
         found = points(rl.read(path))
         assert found["loss"] == [(1, 1), (2, 2), (3, 3)]
     assert found["epoch"] == [(1, 0.25), (2, 0.5), (3, 0.75)]
+
+
+def test_a_trainer_state_under_prose(write, points):
+    history = [{"epoch": step / 4, "loss": step, "step": step} for step in (1, 2, 3)]
+    state = json.dumps({"epoch": 1.0, "log_history": history}, indent=2)
+    path = write("trainer_state.json", f"From the cluster\n{state}")
+    assert points(rl.read(path))["epoch"] == [(1, 0.25), (2, 0.5), (3, 0.75)]

@@ -164,7 +164,8 @@ def _is_telling(leaf: Leaf) -> bool:
 def is_trainer_state(log: LogFile) -> bool:
     """An object with a `log_history`."""
     start = json_text.without_remarks(log, head_text(log, 20_000))
-    return start.lstrip().startswith("{") and _HISTORY.search(start) is not None
+    is_object = start.lstrip().startswith("{") or log.name == "trainer_state.json"
+    return is_object and _HISTORY.search(start) is not None
 
 
 def read_trainer_state(log: LogFile, request: Request) -> list[Run]:
