@@ -198,18 +198,18 @@ def _found(built: "Built") -> tuple[list[dict[str, Any]], str]:
     They come from the figure's own search, so --x, --linetype and --label count.
     """
     from ..grammar.compute.layer import rlgg_layers
-    from ..grammar.layers.divergence import ALIKE, UNJUDGED, FoundStretch, NothingFound
+    from ..grammar.layers.divergence import PARTLY_JUDGED, FoundStretch, NothingFound
 
-    rows, verdict = [], UNJUDGED
+    rows, notes = [], set[str]()
     for part in rlgg_layers(built.lead):
         panels = {panel.number: panel.columns for panel in part.result.panels}
         for mark in part.result.marks:
             if isinstance(mark, FoundStretch):
                 row = {"metric": mark.series.runs[0].columns["metric"]}
                 rows.append({**row, **panels[mark.panel], **mark.span._asdict()})
-            elif isinstance(mark, NothingFound) and mark.label == ALIKE:
-                verdict = ALIKE
-    return rows, verdict
+            elif isinstance(mark, NothingFound):
+                notes.add(mark.label)
+    return rows, notes.pop() if len(notes) == 1 else PARTLY_JUDGED
 
 
 def _spreads(texts: Texts) -> tuple[str | dict[str, str], list[str]]:

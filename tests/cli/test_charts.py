@@ -155,6 +155,18 @@ def test_divergence_tells_nothing_found_from_nothing_known(rlgg):
     assert rlgg("divergence data/short_run").out == "Too few points to judge.\n"
 
 
+@pytest.mark.parametrize("flags", ["--baseline a", "--facet run"])
+def test_divergence_says_when_only_some_series_are_too_short(rlgg, flags):
+    rng, sizes = np.random.default_rng(0), {"a": 100, "b": 100, "c": 3}
+    runs = {
+        run: pd.DataFrame({"reward": rng.normal(size=n)}) for run, n in sizes.items()
+    }
+    pd.concat(runs, names=["run", "step"]).to_csv("log.csv")
+    result = rlgg(f"divergence log.csv {flags}")
+    assert result.out == "No divergence where it can be judged.\n"
+    assert "too few points or runs" in result.err
+
+
 def test_themes_draws_a_row_for_a_theme_file(rlgg):
     Path("lab.toml").write_text('format = 1\n[colors]\nbackground = "#FFFF00"\n')
     assert "neurips" in rlgg("themes lab.toml").out

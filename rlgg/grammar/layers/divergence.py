@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 Pairs: TypeAlias = Sequence[tuple[float, float]]
 Spans: TypeAlias = tuple[float, float] | Pairs
 ALIKE, UNJUDGED = "no divergence found", "too few points to judge"
+PARTLY_JUDGED = "no divergence where it can be judged"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,9 @@ def _marks(
 ) -> list[Mark]:
     by_name = {series.name: series for series in panel.series}
     if not found.spans:
-        return [NothingFound(panel.number, None, UNJUDGED if found.untested else ALIKE)]
+        compared = max(len(by_name) - 1, 1)  # The baseline is not, unless it is alone.
+        note = {0: ALIKE, compared: UNJUDGED}.get(len(found.untested), PARTLY_JUDGED)
+        return [NothingFound(panel.number, None, note)]
     several = len(by_name) > 2
     marks: list[Mark] = []
     for span in found.spans:
