@@ -76,6 +76,11 @@ def sensitivity_plot(
     >>> rl.plot_data(plot)[["x", "y"]].values.tolist()
     [[0.0001, 0.4], [0.001, 0.7], [0.01, 0.2]]
     """
+    if isinstance(scores, Mapping):
+        raise InputError(
+            "sensitivity_plot needs a DataFrame, with a column for each setting and "
+            "the score in 'value', as final_scores returns."
+        )
     where, facets = where_by_names(where, as_labels(labels)), facet_columns(facet)
     apart = [x, *filter(None, [y]), *facets]
     if x == y or any(name in (x, y) for name in filter(None, [by, task])):

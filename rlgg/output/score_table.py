@@ -138,7 +138,7 @@ def score_table(
     titles = key_titles(by_metric)
     if len(found) == 1:
         titles[first.metric] = score_base.score_title(first.scores, first.metric)
-    titles |= as_labels(labels, [by, str(task), *by_metric])
+    titles |= as_labels(labels, [by, *by_metric])
     columns, rows = [Column(titles.get(by, by), list(map(Cell, methods.values())))], []
     for metric in score_base.labelled(by_metric, labels):
         benchmark = by_metric[metric]
@@ -164,7 +164,7 @@ def score_table(
     table = Table(columns, _note(subject, found, baseline, labels), escape, note)
     if task and per_task and len(first.tasks) > max(_MOST_TASK_COLUMNS, len(methods)):
         summaries = 0 if found[1:] else sum(r.place is None for r in results)
-        table = table.turned(titles.get(task, task), summaries)
+        table = table.turned(as_labels(labels, [task]).get(task, task), summaries)
     return table.text(format, result_frame(found, rows))
 
 

@@ -221,3 +221,8 @@ def test_a_stray_run_that_gets_a_heatmap_of_its_own_is_named():
     scores["model"] = ["7B"] * 4 + ["1B"]
     with pytest.warns(rl.DataWarning, match="'1B' has under half"):
         rl.sensitivity_plot(scores, x="lr", y="beta")
+
+
+def test_a_dict_of_columns_is_not_taken_for_methods_and_their_scores():
+    with pytest.raises(rl.InputError, match="needs a DataFrame"):
+        rl.sensitivity_plot({"lr": [0.1, 0.2], "value": [1, 2]}, x="lr")

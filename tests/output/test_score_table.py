@@ -97,6 +97,13 @@ def test_labels_rename_and_order_the_rows():
     assert "P(beats Ours)" in table
 
 
+def test_a_function_of_labels_is_not_asked_about_a_task_that_there_is_not():
+    asked = []
+    rl.score_table({"a": [1, 2], "b": [3, 4]}, labels=asked.append)
+    assert {"a", "b"} <= set(asked)
+    assert "None" not in asked
+
+
 def test_per_task_gives_each_tasks_mean_and_their_average():
     scores = rl.final_scores(rl.datasets.benchmark(), "score").iloc[1:]
     table = rl.score_table(scores, **NAMES, per_task=True, digits=4, level=None)
