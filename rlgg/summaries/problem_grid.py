@@ -98,7 +98,9 @@ def series_labels(
     names = baseline.values() if isinstance(baseline, Mapping) else as_list(baseline)
     for name in names:
         if isinstance(name, str) and name not in series.categories:
-            if not (is_own := (samples["run"] == name).to_numpy()).any():
+            is_own = (samples["run"] == name).to_numpy()
+            # A chart looks for the names of a list in its other columns too.
+            if not (is_own.any() or isinstance(baseline, list)):
                 hint = suggest(name, series.categories)
                 raise InputError(f"baseline={name!r} is not a series. {hint}")
             series = series.add_categories([name])

@@ -155,6 +155,14 @@ def test_one_panels_baseline_may_be_a_series_and_anothers_a_score():
     assert lines == ["base (0.167)", "Baseline (0.500)"]
 
 
+def test_a_list_of_baselines_may_name_another_columns_values():
+    data = RUNS.assign(kind=RUNS["run"].map({"base": "untrained", "rl": "trained"}))
+    lines = rows(sweep(data, color="run", baseline=["untrained", 0.5]), "reference")
+    assert lines["label"].tolist() == ["untrained (0.167)", "Baseline (0.500)"]
+    with pytest.raises(rl.InputError, match="names 'bsae', which is no series"):
+        sweep(data, baseline=["bsae", 0.5])
+
+
 def test_a_files_problems_may_have_any_name(tmp_path):
     path = tmp_path / "a.csv"
     samples(A).rename(columns={"problem": "qid"}).to_csv(path, index=False)

@@ -249,3 +249,9 @@ def test_every_seed_is_read_or_named(write):
     write("runs/seed3/model.pt", "")
     with pytest.warns(rl.DataWarning, match="'runs/seed2', 'runs/seed3', where no"):
         assert list(rl.read("runs")["seed"].unique()) == ["0", "1"]
+
+
+def test_a_source_of_tables_may_lie_within_one_of_logs(write):
+    write("runs/a/progress.csv", TABLE)
+    write("runs/extra/x.csv", "acc\n1\n2\n")
+    assert set(rl.read(["runs/extra", "runs"])["metric"]) == {"acc", "y"}

@@ -88,6 +88,14 @@ def test_mlflow(fixtures, write, points, store):
         assert list(path.parent.iterdir()) == [path]
 
 
+def test_a_database_that_fails_halfway_has_no_metrics(fixtures, write):
+    content = gzip.decompress((fixtures / "mlflow.db.gz").read_bytes())
+    with closing(sqlite3.connect(write("runs/mlflow.db", content))) as db, db:
+        db.execute("UPDATE metrics SET value = 'x' WHERE rowid = 2")
+    with pytest.raises(rl.InputError, match="The database cannot be read"):
+        rl.read("runs")
+
+
 @pytest.mark.parametrize("store", ["mlruns", "mlflow.db"])
 def test_nested_mlflow_runs_with_no_steps(fixtures, write, store):
     parent, runs = "f" * 32, {"a" * 32: "seed0", "b" * 32: "seed1"}

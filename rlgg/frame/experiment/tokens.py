@@ -77,8 +77,8 @@ NAMED_SEED = re.compile(
 _SHORT_SEED = re.compile(
     rf"{START}(?:(?:[sS]|sd)[-_=]?|(?=\d+seed))(\d{{1,20}})(?:seed)?{END}"
 )
-_COUNTER = "(?P<word>(?i:run|exp|experiment|version|job|try|train))[-_= ]?"
-_UNSIGNED = rf"{START}(?<!\de-)(?<![_=]-)(?<!=)"  # Not "3e-1", "bonus_-1", "k=1".
+_COUNTER = "(?P<word>(?i:run|exp|experiment|version|job|try|train))[-_ ]?"
+_UNSIGNED = rf"{START}(?<!\de-)(?<![_=]-)"  # Not the 1 in "3e-1" or in "bonus_-1".
 _NUMBER = re.compile(rf"{_UNSIGNED}(?:{_COUNTER})?(?P<number>\d{{1,10}}){END}")
 # Beside one of these words, a number is a setting or a part: "depth_2", "3_agents".
 _COUNTED = re.compile(

@@ -98,6 +98,7 @@ def _read_file(
     log: LogFile, request: Request, outcome: Outcome
 ) -> tuple[Format | None, list[Run]]:
     """A file's format and runs. All else that it gives is added to the outcome."""
+    seen = set(request.seen)
     try:
         kind = format_of(log)
         found = kind.read(log, request) if kind else _pass_over(log)
@@ -110,6 +111,7 @@ def _read_file(
         if log.named:
             raise InputError(cannot_read(log, error)) from None
         outcome.notes.append(cannot_read(log, error))
+        request.seen = seen  # A file that failed halfway has no metrics.
         return None, []
     if kind and len(found):
         log.decisions.insert(0, Decision(FORMAT, kind.name, "its content"))

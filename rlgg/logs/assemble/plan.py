@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from ...errors import InputError, listed
-from ...frame.categories import as_label
+from ...frame.categories import as_label, grouped
 from ...frame.decisions import LEFT_OUT, Decision, record
 from ...frame.runs import ROW
 from ...frame.schema import natural_key
@@ -103,7 +103,7 @@ def read_jobs(
             again[id(out)] = replace(out.job, files=files)
     second = dict(zip(again, run_all(work, [*again.values()], executor), strict=True))
     outcomes = [second.get(id(outcome), outcome) for outcome in outcomes]
-    for own in _by_source(outcomes).values():
+    for own in grouped(outcomes, lambda outcome: outcome.job.sources[0]).values():
         _drop_strays(own)
     return outcomes
 

@@ -185,7 +185,8 @@ def find_steps(table: pd.DataFrame, outer: float | None = None) -> np.ndarray | 
 def asked_steps(table: pd.DataFrame, name: str, argument: str) -> np.ndarray:
     """The steps in the column that an argument names."""
     column = table[names.find_column(list(table.columns), name, argument)]
-    if not (is_numeric_dtype(column) or (_steps_of(column) > 0).any()):
+    labels = () if is_numeric_dtype(column) else as_categorical(column).categories
+    if len(labels) and all(step_of(label) is None for label in labels):
         raise InputError(f"{argument}={name!r} holds no steps. Name a numeric column.")
     return _steps_of(column)
 
@@ -293,8 +294,8 @@ def without_unusable(
     table: pd.DataFrame, problem: str, score: str, places: Any, notes: list[str]
 ) -> pd.DataFrame:
     """The samples with a problem, a step and a score. `places` says where each is."""
-    lacking = table[[problem, "step"]].isna().set_axis(["problem", "step"], axis=1)
-    lacking["score"] = ~np.isfinite(table[score])
+    lacking = table[problem].isna().to_frame("problem")
+    lacking[["step", "score"]] = ~np.isfinite(table[["step", score]])
     if (lost := lacking.any(axis=1)).any():
         cause = " or ".join(lacking.columns[lacking.any()])
         cause += f", in {listed(places[lost].unique(), most=2)}"

@@ -197,7 +197,8 @@ def _lighteval(log: LogFile, dump: Dump, problem: str | None) -> Iterable[Record
     in_own_folder = log.absolute.split("/")[-2] == named["time"]
     dump.path_ending = ["", ""] if in_own_folder else [""]
     for row in stored.parquet_records(log):
-        sample = {"doc_id": row["doc"]["id"], "doc": problem and row["doc"]}
+        sample = {"doc_id": row["doc"]["id"]}
+        sample |= {} if problem in (None, "problem") else {"doc": row["doc"]}
         if texts := (row.get("model_response") or {}).get("text"):
             sample["characters"] = len(texts[0])
         for name, value in row["metric"].items():

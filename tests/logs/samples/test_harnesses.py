@@ -158,6 +158,7 @@ def test_lightevals_details(write):
     samples = rl.read_samples("details")
     assert (set(samples["run"]), set(samples["benchmark"])) == ({"lab"}, {"sums"})
     assert means(samples) == {100: 0.25, 200: 0.5}
+    assert rl.read_samples("details", problem="problem").equals(samples)
 
 
 @pytest.mark.parametrize("read", [rl.read_samples, rl.read])

@@ -570,3 +570,10 @@ def test_lines_with_no_score_do_not_hide_what_tells_runs_apart(write):
     write("evals.csv", "".join(["judge,problem,correct\n", *scored, *failed]))
     with pytest.warns(rl.DataWarning, match="Left out 9 of 15"):
         assert list(rl.read_samples("evals.csv")["run"].cat.categories) == ["x", "y"]
+
+
+def test_the_step_that_is_asked_for_may_be_0_and_must_be_finite(write):
+    write("evals/a.json", '{"step": 0, "results": [{"qid": 1, "score": 1}]}')
+    write("evals/b.csv", "step,qid,score\n5,1,0\ninf,1,1\n")
+    with pytest.warns(rl.DataWarning, match="1 of 3 samples, which have no step"):
+        assert rl.read_samples("evals", step="step")["step"].tolist() == [0, 5]
