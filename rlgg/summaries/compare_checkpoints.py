@@ -95,6 +95,8 @@ def compare_checkpoints(
     0     0      0.25  0.05  0.70  False            True
     1    50      0.75  0.30  0.95   True            True
     """
+    if isinstance(by, list | tuple):
+        raise InputError(f"by={by!r} must be one column. Give the others as facet=.")
     samples = as_samples(data, metric, problem, better=better)
     facets = facet_labels(samples, facet, [by])
     for name in set(facets) & set(COLUMNS):

@@ -253,6 +253,7 @@ def test_the_order_of_rows_does_not_matter(seed):
         ({"interval": "bootstrap"}, "Use one of 'auto', 't'"),
         ({"level": 95}, "give 0.95"),
         ({"better": "more"}, "'higher', 'lower'"),
+        ({"by": ["run"]}, "must be one column"),
     ],
 )
 def test_bad_arguments(options, message):
