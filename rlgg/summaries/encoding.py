@@ -34,6 +34,9 @@ def choose_encoding(
     It returns `color`, `linetype` and `facet`, with nothing left on "auto". `task` is
     averaged over, and so is the last panel's column if `has_overall`.
     """
+    for argument, name in (("color", color), ("linetype", linetype)):
+        if isinstance(name, list):
+            raise InputError(f"{argument}= takes one column. facet= takes a list.")
     panels = table.facets(facet)
     if has_overall and facet == "auto":
         quantities = [name for name in table.apart() if name != "attempt"]

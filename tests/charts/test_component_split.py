@@ -137,3 +137,8 @@ def test_terms_that_apply_in_turn_add_up_when_smoothed_or_pooled(options):
     drawn = values(rl.component_split(runs, "*", total="sum", kind="stack", **options))
     assert list(drawn) == ["a", "b", "sum"]
     assert_close(np.add(drawn["a"], drawn["b"]), drawn["sum"])
+
+
+def test_an_unknown_colour_is_blamed_on_its_own_argument():
+    with pytest.raises(rl.InputError, match="color='alg'"):
+        rl.component_split(rl.datasets.single_run(), "rewards/*/mean", color="alg")

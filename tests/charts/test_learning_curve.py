@@ -222,6 +222,7 @@ def test_the_users_frame_is_left_alone():
         ({"data": "no/such/*.csv"}, r"no/such/\*\.csv"),
         ({"metric": "eval/rewrd"}, "Did you mean 'eval/reward'"),
         ({"color": "alg"}, "color='alg'.*Did you mean 'algo'"),
+        ({"color": ["algo", "env"]}, "color= takes one column"),
         ({"facet": ["env", "value"]}, "facet='value'"),
         ({"x": "time"}, "needs a clock"),
         ({"x": "stpe"}, "Did you mean 'step'"),

@@ -329,3 +329,9 @@ def test_stock_points_take_the_marker_of_their_role():
     plot += [rl.stat_curve(geom="point"), rl.scale_role({"a": {"marker": "^"}})]
     paths = [points.get_paths()[0] for points in plot.draw().axes[0].collections]
     assert min(len(path.vertices) for path in paths) == 4
+
+
+def test_a_colour_may_mix_numbers_and_words():
+    table = pd.DataFrame({"step": 1, "value": [1, 2], "entropy": ["auto", 0.2]})
+    plot = ggplot(table, aes("step", "value", color="entropy")) + rl.geom_curve()
+    assert rows(plot)["series"].tolist() == ["0.2", "auto"]

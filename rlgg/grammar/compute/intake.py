@@ -90,7 +90,9 @@ class Intake(NamedTuple):
         """The series of each panel of the placed items, in the order of the legend."""
         table = self.aesthetics.reset_index(drop=True)
         looks = packing.records(table)
-        rank = table.sort_values(list(table.columns), kind="stable").index.argsort()
+        # As categories, numbers and words in one column have an order.
+        in_legend = table.astype("category").sort_values([*table], kind="stable")
+        rank = in_legend.index.argsort()
         pairs = zip(map(int, placed["PANEL"]), placed[_ITEM], strict=True)
         singles = [
             Series("", panel, looks[item], tuple(self.runs[item : item + 1]))
