@@ -198,7 +198,7 @@ def test_tasks_are_normalised_and_all_required():
     assert_close(scaled["y"], (raw["y"] - 1) / 2)
     task = scores["env"].iloc[0]
     lacking = scores[(scores["algo"] != "SAC") | (scores["env"] != task)]
-    with pytest.raises(rl.InputError, match=f"'SAC' has no run of env '{task}'"):
+    with pytest.raises(rl.InputError, match=f"'SAC' has no finite value on '{task}'"):
         rl.plot_data(rl.learning_curve(lacking, "score", **options))
 
 

@@ -141,17 +141,16 @@ class CurveStatistic(Statistic):
         for series, own in tasks.items():
             if missing := sorted(every - set(own)):
                 raise InputError(
-                    f"{series.name!r} has no run of {self.task} {listed(missing)}, so "
-                    "its line would cover other tasks than the rest. Add the runs, or "
+                    f"{series.name!r} has no finite value on {listed(missing)}, so its "
+                    "average would cover other tasks than the rest. Add the runs, or "
                     "keep to the shared tasks with where=."
                 )
         sizes = [Counter(own).values() for own in tasks.values() if own]
         is_uneven = any(min(size) < 2 <= max(size) for size in sizes)
         if is_uneven and self.interval in ("auto", "bootstrap"):
             warn(
-                f"Some values of {self.task!r} have one run, which shows no spread, so "
-                "the band is left out, or a bootstrap's is too narrow. Add seeds, or "
-                "pass interval=None."
+                "Some tasks have one run, which shows no spread, so the band is left "
+                "out, or a bootstrap's is too narrow. Add seeds, or pass interval=None."
             )
         return tasks
 
