@@ -42,6 +42,8 @@ class ChartData(MetricRows):
         spread: Spread = None,
         task: str | None = None,
     ) -> None:
+        if not isinstance(x, str):
+            raise InputError(f"x={x!r} must be 'step', 'time', 'progress' or one key.")
         log = load(data)
         super().__init__(log, metric)
         names = [name for c in self.text_columns() for name in self.levels(c)]

@@ -142,3 +142,10 @@ def test_terms_that_apply_in_turn_add_up_when_smoothed_or_pooled(options):
 def test_an_unknown_colour_is_blamed_on_its_own_argument():
     with pytest.raises(rl.InputError, match="color='alg'"):
         rl.component_split(rl.datasets.single_run(), "rewards/*/mean", color="alg")
+
+
+@pytest.mark.parametrize("argument", ["x", "linetype"])
+def test_a_list_in_the_place_of_one_name_is_refused(argument):
+    run = {"a": [1, 2], "b": [2, 3]}
+    with pytest.raises(rl.InputError, match=rf"^{argument}=\['a'\]"):
+        rl.component_split(run, ["a", "b"], **{argument: ["a"]})
