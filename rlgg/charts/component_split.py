@@ -83,7 +83,8 @@ def component_split(
         where = {"metric" if name in fields else name: v for name, v in where.items()}
     table = ChartData(log, names, x=x, where=where, labels=labels)
     table.titles = {n: titles[n] for n in table.levels("metric") if n in titles}
-    linetype = linetype and table.column("linetype", linetype)
+    if linetype not in (None, *fields):
+        table.column("linetype", linetype)
     names_groups = color not in ("auto", None, "metric", *fields)
     panels = [table.column("color", color)] if names_groups else []
     panels += table.facets(facet)

@@ -22,7 +22,6 @@ from .assemble.plan import Path, account_for, plan_jobs, read_jobs
 from .find.layout import Job
 from .find.sources import Listing
 from .formats.consoles import compile_template
-from .read_samples import mean_scores
 from .run_labels import label_runs
 from .tables.request import Request
 from .trackers import CacheChoice
@@ -149,7 +148,11 @@ def _sample_means(
     fruitful = {s for o in outcomes if o.metrics or o.frames for s in o.job.sources}
     paths = [listing for listing in listings if isinstance(listing.source, str)]
     paths = [listing for listing in paths if str(listing) not in fruitful]
-    if not paths or (frame := mean_scores(paths, request, notes)) is None:
+    if not paths:
+        return []
+    from .read_samples import mean_scores  # Most reads never need these modules.
+
+    if (frame := mean_scores(paths, request, notes)) is None:
         return []
     job = Job((), 0, {}, sources=list(map(str, paths)))
     for outcome in outcomes:

@@ -149,3 +149,9 @@ def test_a_list_in_the_place_of_one_name_is_refused(argument):
     run = {"a": [1, 2], "b": [2, 3]}
     with pytest.raises(rl.InputError, match=rf"^{argument}=\['a'\]"):
         rl.component_split(run, ["a", "b"], **{argument: ["a"]})
+
+
+def test_the_field_that_names_the_terms_can_give_their_line_types():
+    run = {"r/a": [1, 2], "r/b": [2, 3]}
+    drawn = rl.plot_data(rl.component_split(run, "r/{name}", linetype="name"))
+    assert drawn.query("layer == 'component'")["y"].tolist() == [1, 2, 2, 3]
