@@ -66,6 +66,8 @@ docs: .venv/dev
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 	@echo "Open build/site/index.html."
 
+# Idle threads of numpy would add to the CPU time.
+bench: export OPENBLAS_NUM_THREADS = 1
 bench: .venv/bench .venv-rliable/peer .venv-trackers/dev
 	$(BIN)/python -m benchmarks.reading $(ARGS)
 	$(BIN)/python -m benchmarks.long_lines
