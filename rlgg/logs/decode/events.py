@@ -7,30 +7,39 @@ same bytes but for those three. So one of each is parsed, and numpy gathers the 
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from . import wire
-from .tfrecord import Array, batches, gather
-
-Columns = list[Array]
+from .tfrecord import Batch, gather
 
 # Field numbers, from event.proto, summary.proto and tensor.proto.
 _WALL_TIME, _STEP, _SUMMARY, _SESSION_LOG = 1, 2, 5, 7
 _TAG, _SIMPLE_VALUE, _TENSOR, _METADATA = 1, 2, 8, 9
-_DTYPE, _SHAPE, _CONTENT, _FLOAT, _DOUBLE, _HALF_FIELD = 1, 2, 4, 5, 6, 13
+_DTYPE, _SHAPE, _CONTENT = 1, 2, 4
+_FLOAT_FIELDS = {5: "<f", 6: "<d"}
 _INTEGER_FIELDS = (7, 10, 11, 16, 17)
-_START = 1  # A SessionLog's status.
-# The types of types.proto, and the struct format of each.
-_HALF, _BFLOAT16 = 19, 14
-_FORMATS = {_HALF: "<e", 1: "<f", 2: "<d", 10: "<?"}
-_FORMATS |= {6: "<b", 5: "<h", 3: "<i", 9: "<q", 4: "<B", 17: "<H", 22: "<I", 23: "<Q"}
+_HALF_FIELD, _HALF, _BFLOAT16 = 13, 19, 14
+_CONTENT_TYPES = {
+    1: "<f",
+    2: "<d",
+    3: "<i",
+    4: "<B",
+    5: "<h",
+    6: "<b",
+    9: "<q",
+    10: "<?",
+    17: "<H",
+    _HALF: "<e",
+    22: "<I",
+    23: "<Q",
+}
+_START = 1
 
 _LONGEST_TEMPLATE = 1024
 _MOST_LAYOUTS = 8
@@ -46,7 +55,17 @@ class Scalar(NamedTuple):
     format: str = ""
 
 
-class _Layout(NamedTuple):
+class Scalars(NamedTuple):
+    """Columns of decoded scalars. `places` are offsets in the file."""
+
+    tags: NDArray[Any]
+    steps: NDArray[Any]
+    values: NDArray[Any]
+    times: NDArray[Any]
+    places: NDArray[Any]
+
+
+class _ValuePlace(NamedTuple):
     """How far from a record's end its value starts, its format, and the byte before."""
 
     back: int
@@ -62,96 +81,125 @@ class EventDecoder:
         self.resumes: dict[int, int] = {}  # Offset of a SessionLog.START: its step.
         self.damaged: list[int] = []
         self.hparams: dict[str, Any] = {}
-        self.count = 0  # Of the scalars so far.
-        self._layouts = [_Layout(4, "<f", _SIMPLE_VALUE << 3 | 5)]
+        self._layouts = [_ValuePlace(4, "<f", _SIMPLE_VALUE << 3 | 5)]
 
-    def scalars(self, chunks: Iterable[bytes]) -> Iterator[Columns]:
-        """Columns of tags, steps, values, times and offsets, in logged order."""
-        return starmap(self._decode, batches(chunks, self.damaged))
-
-    def _decode(self, data: bytes, starts: Array, ends: Array, offset: int) -> Columns:
+    def decode(self, batch: Batch) -> Scalars:
+        """The scalars of a batch, in logged order."""
+        data, starts, ends, offset = batch
         usual = (ends - starts > 16) & (ends - starts < _LONGEST_TEMPLATE)
         usual &= gather(data, starts, "u1") == (_WALL_TIME << 3 | 1)
-        steps, bodies = np.zeros_like(starts), ends.copy()
+        steps, bodies = np.zeros_like(starts), starts.copy()
         steps[usual], bodies[usual] = _steps(data, starts[usual] + 9)
 
-        parts: list[tuple[Array, ...]] = []  # One for each layout.
-        rows, left = [], np.arange(len(starts))
-        while len(left):
-            if len(parts) == len(self._layouts):
-                start, end, left = int(starts[left[0]]), int(ends[left[0]]), left[1:]
-                rows += self._parse(data, start, end, offset)
-                continue
-            layout = self._layouts[len(parts)]
-            tags = self._match(data, bodies[left], ends[left], layout)
-            tags, hits, left = tags[tags >= 0], left[tags >= 0], left[tags < 0]
-            values = gather(data, ends[hits] - layout.back, layout.format)
-            times = gather(data, starts[hits] + 1, "<d")
-            parts.append((tags, steps[hits], values, times, starts[hits]))
+        parts: list[tuple[NDArray[Any], ...]] = []
+        rows, done = [], np.zeros(len(starts), dtype=bool)
+        for i in _not_done(done):
+            for layout in self._layouts[len(parts) :]:
+                left = np.flatnonzero(usual & ~done)
+                hits, tags = self._match(data, bodies[left], ends[left], layout)
+                hits = left[hits]
+                values = gather(data, ends[hits] - layout.back, layout.format)
+                times = gather(data, starts[hits] + 1, "<d")
+                parts.append((tags, steps[hits], values, times, starts[hits]))
+                done[hits] = True
+            if not done[i]:
+                done[i] = True
+                rows += self._parse(data, int(starts[i]), int(ends[i]), offset)
         if rows or not parts:
             columns = zip(*rows, strict=True) if rows else [()] * 5
             parts.append(tuple(map(np.array, columns, "qqddq")))
         *others, places = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(places, kind="stable") if len(parts) > 1 else slice(None)
-        self.count += len(places)
-        return [column[order] for column in (*others, places + offset)]
+        return Scalars._make(column[order] for column in (*others, places + offset))
 
-    def _match(self, data: bytes, bodies: Array, ends: Array, layout: _Layout) -> Array:
-        """The tag of each record that has a layout, and -1 for the others."""
+    def _match(
+        self, data: bytes, bodies: NDArray[Any], ends: NDArray[Any], layout: _ValuePlace
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Which records have a layout, and their tags."""
         at, size = ends - layout.back, struct.calcsize(layout.format)
-        tags, hits = np.full(len(at), -1), np.flatnonzero(at - bodies >= 8)
+        hits = np.flatnonzero(at > bodies)
         hits = hits[gather(data, at[hits] - 1, "u1") == layout.marker]
-        twins = _twins(data, bodies[hits], at[hits], ends[hits], layout.back - size)
-        for i in hits[pd.unique(twins)]:
-            head, tail = data[bodies[i] : at[i]], data[at[i] + size : ends[i]]
-            if (tag := _template_tag(head, layout.format, tail)) is not None:
-                tags[i] = self._number(tag)
-        tags[hits] = tags[hits[twins]]
-        return tags
-
-    def _number(self, tag: str) -> int:
-        return self.tags.setdefault(tag, len(self.tags))
+        hits = hits[at[hits] - bodies[hits] >= 8]
+        bodies, at, ends = bodies[hits], at[hits], ends[hits]
+        kinds = _kinds(data, bodies, at, ends, layout.back - size)
+        examples = np.zeros(kinds.max(initial=-1) + 1, np.intp)
+        examples[kinds] = np.arange(len(kinds))
+        numbers = np.full(len(examples), -1)
+        spans = zip(*(a[examples].tolist() for a in (bodies, at, ends)), strict=True)
+        for kind, (start, value, end) in enumerate(spans):
+            key = data[start:value] + data[value + size : end]
+            if (
+                tag := _template_tag(key, end - value - size, layout.format)
+            ) is not None:
+                numbers[kind] = self.tags.setdefault(tag, len(self.tags))
+        tags = numbers[kinds]
+        return hits[tags >= 0], tags[tags >= 0]
 
     def _parse(self, data: bytes, start: int, end: int, offset: int) -> list[Any]:
         """The scalars of any event, from which a new layout may be learnt."""
         try:
             event = wire.message(data, (start, end))
-            step, clock = wire.integer(data, event.get(_STEP)), event.get(_WALL_TIME)
-            time = _unpack(data, clock, "<d") if clock else 0.0
+            step = wire.integer(data, event.get(_STEP))
+            time = (
+                _unpack(data, event[_WALL_TIME], "<d") if _WALL_TIME in event else 0.0
+            )
             status = wire.message(data, event.get(_SESSION_LOG)).get(1)
-            if not (scalars := list(_scalars(data, event.get(_SUMMARY)))):
+            scalars = list(_scalars(data, event.get(_SUMMARY)))
+            if not scalars:
                 self.hparams.update(_hparams(data, event.get(_SUMMARY)))
         except wire.WireError:
             self.damaged.append(offset + start)
             return []
         if wire.integer(data, status) == _START and step > 0:
             self.resumes[offset + start] = step
-        if len(scalars) == 1 and (one := scalars[0]).format:
-            layout = _Layout(end - one.at, one.format, data[one.at - 1])
-            if layout not in self._layouts and len(self._layouts) < _MOST_LAYOUTS:
+        if (
+            len(scalars) == 1
+            and scalars[0].format
+            and len(self._layouts) < _MOST_LAYOUTS
+        ):
+            _, _, at, form = scalars[0]
+            if (
+                layout := _ValuePlace(end - at, form, data[at - 1])
+            ) not in self._layouts:
                 self._layouts.append(layout)
-        return [(self._number(s.tag), step, s.value, time, start) for s in scalars]
+        return [
+            (self.tags.setdefault(tag, len(self.tags)), step, value, time, start)
+            for tag, value, *_ in scalars
+        ]
 
 
-def _twins(data: bytes, bodies: Array, at: Array, ends: Array, tail: int) -> Array:
-    """For each record, one that stands for all with its bytes but for their value."""
-    sizes, every = at - bodies, np.arange(len(at))
-    offsets = range(0, sizes.max(initial=0), 8)
-    words = [gather(data, np.minimum(bodies + i, at - 8), "<u8") for i in offsets]
+def _kinds(
+    data: bytes, bodies: NDArray[Any], at: NDArray[Any], ends: NDArray[Any], tail: int
+) -> NDArray[Any]:
+    """Number the records, alike where they are the same bytes but for their value."""
+    sizes = at - bodies
+    words = [
+        gather(data, np.minimum(bodies + offset, at - 8), "<u8")
+        for offset in range(0, sizes.max(initial=0), 8)
+    ]
     for back in range(0, tail, 8):
         excess = np.uint64(8 * max(0, back + 8 - tail))  # The value's bits.
         words.append(gather(data, ends - back - 8, "<u8") >> excess)
     mixed = sizes.astype(np.uint64)
     for word in words:
         mixed = (mixed ^ (mixed >> np.uint64(29))) * _ODD + word
-    kinds, examples = pd.factorize(mixed)[0], np.zeros_like(every)
-    examples[kinds] = every
-    twins = examples[kinds]
-    # Where hashes collide, each record stands for itself.
-    return twins if all((c == c[twins]).all() for c in (sizes, *words)) else every
+    guess = pd.factorize(mixed)[0]
+    examples = np.zeros(len(guess), np.intp)
+    examples[guess] = np.arange(len(guess))
+    twins = examples[guess]
+    same = np.all([column == column[twins] for column in (sizes, *words)], axis=0)
+    # Records whose hashes collide are each a kind of their own.
+    return guess if same.all() else np.arange(len(guess))
 
 
-def _steps(data: bytes, at: Array) -> tuple[Array, Array]:
+def _not_done(done: NDArray[np.bool_]) -> Iterator[int]:
+    """Each index that is still False when its turn comes."""
+    i = 0
+    while i < len(done) and not done[i := i + int(done[i:].argmin())]:
+        yield i
+
+
+def _steps(data: bytes, at: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The step fields at some offsets, which are absent at 0, and the offsets after."""
     array = np.frombuffer(data, np.uint8)
     more = array[at] == _STEP << 3
@@ -166,16 +214,19 @@ def _steps(data: bytes, at: Array) -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=20_000)
-def _template_tag(head: bytes, form: str, tail: bytes) -> str | None:
-    """The tag, if some bytes are a summary of one scalar, without its value."""
-    body = head + bytes(struct.calcsize(form)) + tail
-    with suppress(wire.WireError):
+def _template_tag(key: bytes, tail: int, form: str) -> str | None:
+    """The tag of the summary that is `key` with a value put back, if it is one."""
+    at = len(key) - tail
+    body = key[:at] + bytes(struct.calcsize(form)) + key[at:]
+    try:
         event = list(wire.fields(body, 0, len(body)))
-        is_summary = [number for number, _, _ in event] == [_SUMMARY]
-        scalars = list(_scalars(body, event[0][1:])) if is_summary else []
-        if [(one.at, one.format) for one in scalars] == [(len(head), form)]:
-            return scalars[0].tag
-    return None
+        if [number for number, _, _ in event] != [_SUMMARY]:
+            return None
+        scalars = list(_scalars(body, event[0][1:]))
+    except wire.WireError:
+        return None
+    fits = len(scalars) == 1 and scalars[0][2:] == (at, form)
+    return scalars[0].tag if fits else None
 
 
 def _unpack(data: bytes, span: wire.Span, form: str) -> float:
@@ -193,8 +244,10 @@ def _scalars(data: bytes, summary: wire.Span | None) -> Iterator[Scalar]:
         elif _TENSOR in value and not tag.startswith("_hparams_/"):
             plugin_data = wire.message(data, value.get(_METADATA)).get(1)
             plugin = wire.string(data, wire.message(data, plugin_data).get(1))
-            if plugin in ("", "scalars"):
-                yield from filter(None, [_tensor(data, tag, value[_TENSOR])])
+            if plugin in ("", "scalars") and (
+                found := _tensor(data, tag, value[_TENSOR])
+            ):
+                yield found
 
 
 def _hparams(data: bytes, summary: wire.Span | None) -> Iterator[tuple[str, Any]]:
@@ -208,8 +261,10 @@ def _hparams(data: bytes, summary: wire.Span | None) -> Iterator[tuple[str, Any]
             info = wire.message(data, info).get(number)
         for entry in wire.repeated(data, info, 1):
             pair = wire.message(data, entry)
-            name = wire.string(data, pair.get(1))
-            kinds = wire.message(data, pair.get(2))
+            name, kinds = (
+                wire.string(data, pair.get(1)),
+                wire.message(data, pair.get(2)),
+            )
             if 2 in kinds:
                 yield name, _unpack(data, kinds[2], "<d")
             elif 4 in kinds:
@@ -225,18 +280,19 @@ def _tensor(data: bytes, tag: str, span: wire.Span) -> Scalar | None:
         if wire.integer(data, wire.message(data, dimension).get(1)) != 1:
             return None
     dtype = wire.integer(data, tensor.get(_DTYPE))
-    formats = {_FLOAT: "<f", _DOUBLE: "<d", _CONTENT: _FORMATS.get(dtype)}
-    for number, form in formats.items():
+    for number, form in (*_FLOAT_FIELDS.items(), (_CONTENT, _CONTENT_TYPES.get(dtype))):
         start, end = tensor.get(number, (0, 0))
         if form and end - start == struct.calcsize(form):
             return Scalar(tag, _unpack(data, (start, end), form), start, form)
     for number in _INTEGER_FIELDS:
         if number in tensor:
             return Scalar(tag, float(wire.integer(data, tensor[number])))
-    if dtype not in (_HALF, _BFLOAT16):
-        return None
-    start, end = tensor.get(_CONTENT, (0, 0))
-    in_field = wire.integer(data, tensor.get(_HALF_FIELD)) & 0xFFFF
-    bits = data[start:end][:2] or in_field.to_bytes(2, "little")
-    bits, form = (bits, "<e") if dtype == _HALF else (b"\0\0" + bits, "<f")
-    return Scalar(tag, _unpack(bits, (0, len(bits)), form))
+    if dtype in (_HALF, _BFLOAT16):
+        start, end = tensor.get(_CONTENT, (0, 0))
+        bits = data[start:end][:2] or (
+            wire.integer(data, tensor.get(_HALF_FIELD)) & 0xFFFF
+        ).to_bytes(2, "little")
+        if dtype == _BFLOAT16:
+            return Scalar(tag, _unpack(b"\0\0" + bits, (0, 2 + len(bits)), "<f"))
+        return Scalar(tag, _unpack(bits, (0, len(bits)), "<e"))
+    return None

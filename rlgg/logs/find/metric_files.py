@@ -15,6 +15,7 @@ from dataclasses import replace
 
 from ...errors import InputError
 from ...frame.categories import grouped
+from ..decode import tfrecord
 from ..decode.events import EventDecoder
 from ..files import LogFile
 from .sources import Found, Listing, Parts
@@ -110,12 +111,12 @@ def _moved(found: Found, events: dict[Parts, Found]) -> Found:
     parent = next((parts for parts in above if parts in events), None)
     if parent is None or "tfevents" not in found.file.name:
         return found
-    decoder = _peek(found.file)
+    decoder, count = _peek(found.file)
     inner, tags = "/".join(folder[len(parent) :]), list(decoder.tags)
     branch = ""
-    if decoder.hparams and decoder.count == len(tags):
+    if decoder.hparams and count == len(tags):
         # Under a writer with no curves, each call is a trial with its final scores.
-        branch = HPARAMS if _peek(events[parent].file).count else ""
+        branch = HPARAMS if _peek(events[parent].file)[1] else ""
     elif len(tags) == 1:
         for start in (f"{tags[0]}/", tags[0].replace("/", "_") + "_"):
             if inner.startswith(start):
@@ -126,9 +127,10 @@ def _moved(found: Found, events: dict[Parts, Found]) -> Found:
     return events[parent]._replace(file=file, parts=parts)
 
 
-def _peek(log: LogFile) -> EventDecoder:
-    """What the start of an event file holds."""
-    decoder = EventDecoder()
+def _peek(log: LogFile) -> tuple[EventDecoder, int]:
+    """What the start of an event file holds, and its count of scalars."""
+    decoder, count = EventDecoder(), 0
     with suppress(InputError, OSError):  # Reading the file will say what is wrong.
-        list(decoder.scalars([replace(log).head]))
-    return decoder
+        for batch in tfrecord.batches(iter([replace(log).head]), []):
+            count += len(decoder.decode(batch).tags)
+    return decoder, count

@@ -38,12 +38,15 @@ def is_events(log: LogFile) -> bool:
 def read_events(log: LogFile, request: Request) -> list[Run]:
     """Every scalar, plain or a tensor of one number."""
     request.refuse_columns()
-    decoder, branch = EventDecoder(), f"/{log.branch}" if log.branch else ""
+    decoder, total = EventDecoder(), 0
+    branch = f"/{log.branch}" if log.branch else ""
     held: dict[str, Growing] = defaultdict(lambda: Growing("qddq"))
-    for codes, *columns in decoder.scalars(log.chunks()):
+    for batch in tfrecord.batches(log.chunks(), decoder.damaged):
+        codes, *columns = decoder.decode(batch)
+        total += len(codes)
         tags = [tag + branch for tag in decoder.tags]
         found = {tags[codes[rows[0]]]: rows for rows in members(codes)}
-        if request.metrics is not None and decoder.count > SIFT_AFTER // 4:
+        if request.metrics is not None and total > SIFT_AFTER // 4:
             counts = {tag: len(rows) for tag, rows in found.items()}
             for tag in request.unwanted(counts):
                 del found[tag]
