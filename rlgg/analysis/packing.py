@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..frame.categories import combine, stable_order
+from ..frame.categories import combine, stable_order, stretch_starts
 from ..frame.experiment.groups import SUPERSEDED, Design
 from .trace import Floats, Trace
 
@@ -150,11 +150,7 @@ def split_rows(keys: Iterable[pd.Series], length: int) -> list[Rows]:
     Logs are read run by run, so most combinations are one slice, which copies nothing.
     """
     codes = [k.array.codes if k.dtype == "category" else k.factorize()[0] for k in keys]
-    changes = np.zeros(length, bool)
-    changes[:1] = True
-    for column in codes:
-        changes[1:] |= column[1:] != column[:-1]
-    starts = np.flatnonzero(changes)
+    starts = stretch_starts(codes, length)
     groups, distinct = pd.factorize(combine((c[starts] for c in codes), len(starts)))
     if len(distinct) > _MOST_RUNS:
         raise InputError(

@@ -127,6 +127,15 @@ def stable_order(groups: Codes) -> Codes:
     return groups.astype(code_type(int(groups.max(initial=0)))).argsort(kind="stable")
 
 
+def stretch_starts(columns: Iterable[Codes], size: int) -> Codes:
+    """The rows that begin a stretch in which all columns keep their code."""
+    changes = np.zeros(size, dtype=bool)
+    changes[:1] = True
+    for column in columns:
+        changes[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changes)
+
+
 def members(groups: Codes) -> list[Codes]:
     """The rows of each group that has any. Those with -1 are in none."""
     order = stable_order(groups)

@@ -17,7 +17,14 @@ from numpy.typing import NDArray
 
 from ...errors import listed, warn
 from .. import names
-from ..categories import Codes, as_categorical, combine, from_codes, numbered
+from ..categories import (
+    Codes,
+    as_categorical,
+    combine,
+    from_codes,
+    numbered,
+    stretch_starts,
+)
 from ..runs import distinct_names
 from ..schema import OPTIONAL, REQUIRED, label_numbers
 from .tokens import NAMED_SEED
@@ -101,7 +108,7 @@ class Design:
             for name, kind in kinds.items()
             if name in ("run", task) or (kind and _describes_runs(frame, name, problem))
         }
-        starts = np.flatnonzero(_changes(columns.values(), len(frame)))
+        starts = stretch_starts((c.codes for c in columns.values()), len(frame))
         codes = (column.codes[starts] for column in columns.values())
         run_of = pd.factorize(combine(codes, len(starts)))[0]
         first = starts[np.unique(run_of, return_index=True)[1]]
@@ -247,20 +254,11 @@ def changes_in_time(frame: pd.DataFrame, name: str) -> bool:
     """
     if "step" not in frame or "run" not in frame:
         return False
-    rows = np.flatnonzero(_changes([as_categorical(frame[name])], len(frame)))[1:]
+    rows = stretch_starts([as_categorical(frame[name]).codes], len(frame))[1:]
     for key in frame.columns.intersection(["run", "metric"]):
         rows = rows[np.asarray(frame[key].array[rows] == frame[key].array[rows - 1])]
     steps = frame["step"].to_numpy()
     return len(rows) > 0 and bool((steps[rows] > steps[rows - 1]).all())
-
-
-def _changes(columns: Iterable[pd.Categorical], size: int) -> NDArray[np.bool_]:
-    """Which rows begin a stretch in which all columns keep their value."""
-    changes = np.zeros(size, dtype=bool)
-    changes[:1] = True
-    for column in columns:
-        changes[1:] |= column.codes[1:] != column.codes[:-1]
-    return changes
 
 
 def _independent(
