@@ -62,8 +62,12 @@ class Tab:
 
     def leave_and_come_back(self):
         self.go("data:text/html,elsewhere")
+        # A page hears of its restored inputs at `pageshow`, which follows `load`.
+        shown = "var shown = new Promise((done) => addEventListener('pageshow', done))"
+        self.send("Page.addScriptToEvaluateOnNewDocument", source=shown)
         self.run("setTimeout(() => history.back())")
         self.wait_for_load()
+        self.run("shown.then(() => null)")
 
     def run(self, script):
         """The value of a script, which runs as if the user had just clicked."""
